@@ -64,7 +64,7 @@ def test_integer_refuses(value):
 
 
 def test_an_integer_too_long_to_print_is_refused():
-    with pytest.raises(InputError, match="over 300 digits"):
+    with pytest.raises(InputError, match="a huge number"):
         checks.number("reward", 10**5000)
 
 

@@ -2,27 +2,30 @@
 
 import math
 from collections.abc import Collection
+from itertools import islice
 from numbers import Real
-from reprlib import repr as brief
+from operator import length_hint
 from typing import Any, TypeVar
 
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 
 T = TypeVar("T")
 
 # Counts are kept in float64, which is exact up to 2**53.
 MAX_COUNT = 10**15
 MAX_ARMS = 10**6
+MAX_NUMBERS = 2 * 10**9
+_MAX_LISTED_NUMBERS = 3 * 10**8
 
 
 def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
     """`value` as an int in [low, high]. A whole float such as 1e6 counts."""
     if not (_is_number(value) and low <= value <= high and value == int(value)):
         raise InputError(
-            f"{name} must be a whole number from {low:,} to {high:,}, not {_shown(value)}"
+            f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}"
         )
     return int(value)
 
@@ -30,14 +33,14 @@ def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a finite float in [low, high]."""
     if not (_is_number(value) and low <= value <= high and -1e308 < value < 1e308):
-        raise InputError(f"{name} must be {_describe(low, high)}, not {_shown(value)}")
+        raise InputError(f"{name} must be {_describe(low, high)}, not {shown(value)}")
     return float(value)
 
 
 def positive(name: str, value: Any, high: float = math.inf) -> float:
     """`value` as a finite float in (0, high]."""
     if _is_number(value) and value <= 0:
-        raise InputError(f"{name} must be above 0, not {_shown(value)}")
+        raise InputError(f"{name} must be above 0, not {shown(value)}")
     return number(name, value, 0, high)
 
 
@@ -45,12 +48,7 @@ def numbers(
     name: str, values: Any, low: float = -math.inf, high: float = math.inf, *, ndim: int = 1
 ) -> Floats:
     """A float64 copy of `values`: not empty, with `ndim` axes, finite and in [low, high]."""
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError
-        array = np.array(values, dtype=np.float64, order="C")
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{name} must be an array of numbers, not {brief(values)}") from None
+    array = np.array(floats(name, values), order="C")
     if array.ndim != ndim or array.size == 0:
         raise InputError(
             f"{name} must be a non-empty {ndim}-dimensional array, not one of shape {array.shape}"
@@ -63,6 +61,35 @@ def numbers(
     return array
 
 
+def floats(name: str, values: Any) -> Floats:
+    """`values` as float64, of any shape and with any entries. It may not be a copy."""
+    is_array = isinstance(values, np.ndarray)
+    most = MAX_NUMBERS if is_array else _MAX_LISTED_NUMBERS
+    if (values.size if is_array else length_hint(values)) > most:
+        raise InputError(f"{name} may hold at most {most:,} numbers")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be an array of numbers, not {shown(values)}") from None
+
+
+def is_several(value: Any) -> bool:
+    """Whether `value` lists things, where text is one thing."""
+    return not isinstance(value, str | bytes) and np.iterable(value)
+
+
+def listed(name: str, values: Any, most: int) -> list[Any]:
+    """`values` as a list of at most `most` things. An endless one is refused too."""
+    if not is_several(values):
+        raise InputError(f"{name} must be a list, not {shown(values)}")
+    if length_hint(values) > most or len(items := list(islice(values, most + 1))) > most:
+        raise InputError(f"there may be at most {most:,} {name}")
+    return items
+
+
 def one_of(name: str, value: T, options: Collection[Any]) -> T:
     if not any(isinstance(value, type(option)) and value == option for option in options):
         raise unknown(name, value, options)
@@ -71,7 +98,7 @@ def one_of(name: str, value: T, options: Collection[Any]) -> T:
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be true or false, not {_shown(value)}")
+        raise InputError(f"{name} must be true or false, not {shown(value)}")
     return bool(value)
 
 
@@ -84,12 +111,6 @@ def seed(value: Any) -> int:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, int) and value.bit_length() > 1024:
-        return "a number of over 300 digits"
-    return brief(value.item() if isinstance(value, np.generic) else value)
 
 
 def _describe(low: float, high: float) -> str:

@@ -2,10 +2,14 @@
 
 import difflib
 import importlib
+import reprlib
 from collections.abc import Iterable
+from itertools import islice
+from numbers import Number
 from types import ModuleType
+from typing import Any, cast
 
-_NAMES_LISTED = 12
+_NAMES_LISTED, _NAMES_COMPARED, _LONGEST_SHOWN = 12, 10_000, 80
 
 
 class SortesError(Exception):
@@ -20,16 +24,34 @@ class MissingExtraError(SortesError, ImportError):
     """An optional dependency is not installed."""
 
 
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxstring = self.maxother = _LONGEST_SHOWN
+
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to spell out a very long integer.
+        return super().repr_int(x, level) if x.bit_length() < 1024 else "a huge number"
+
+
+def shown(value: object) -> str:
+    """A user's value as a message quotes it: briefly, whatever it is."""
+    # NumPy is not imported here, since the command's start would wait for it.
+    is_numpy_scalar = type(value).__module__ == "numpy" and isinstance(value, Number | str)
+    return _Brief().repr(cast(Any, value).item() if is_numpy_scalar else value)
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest correction."""
-    names = {str(option).lower(): str(option) for option in known}
-    close = difflib.get_close_matches(str(name).lower(), names, n=1)
-    if close and names[close[0]] != str(name):
-        return InputError(f"unknown {what} {name!r}; did you mean {names[close[0]]!r}?")
+    names = {str(option).lower(): str(option) for option in islice(known, _NAMES_COMPARED)}
+    typed = name[:_LONGEST_SHOWN] if isinstance(name, str) else shown(name)
+    close = difflib.get_close_matches(typed.lower(), names, n=1)
+    if close and names[close[0]] != typed:
+        return InputError(f"unknown {what} {shown(name)}; did you mean {names[close[0]]!r}?")
     listed = ", ".join(list(names.values())[:_NAMES_LISTED])
     more = ", ..." if len(names) > _NAMES_LISTED else ""
     hint = f"choose from {listed}{more}" if names else "there are none"
-    return InputError(f"unknown {what} {name!r}; {hint}")
+    return InputError(f"unknown {what} {shown(name)}; {hint}")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

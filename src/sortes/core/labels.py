@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from sortes.core import checks
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 
 Label = str | int
 
@@ -15,18 +15,16 @@ class Labels:
 
     def __init__(self, what: str, names: int | Iterable[Any], most: int = checks.MAX_ARMS) -> None:
         if isinstance(names, str | bytes):
-            raise InputError(f"give the {what}s as a list of names or a count, not {names!r:.80}")
-        if not isinstance(names, Iterable):
+            raise InputError(f"give the {what}s as a list of names or a count, not {shown(names)}")
+        if not checks.is_several(names):
             names = range(checks.integer(f"the number of {what}s", names, 1, most))
         self.what = what
         self.places: dict[Label, int] = {}
-        for name in names:
-            if isinstance(name, bool) or not isinstance(name, str | Integral):
-                raise InputError(f"{what} names are strings or integers, not {name!r:.80}")
+        for name in checks.listed(f"{what}s", names, most):
+            if not _is_label(name):
+                raise InputError(f"{what} names are strings or integers, not {shown(name)}")
             if name in self.places:
-                raise InputError(f"the {what} {name!r} is listed twice")
-            if len(self.places) == most:
-                raise InputError(f"there may be at most {most:,} {what}s")
+                raise InputError(f"the {what} {shown(name)} is listed twice")
             self.places[str(name) if isinstance(name, str) else int(name)] = len(self.places)
         if not self.places:
             raise InputError(f"there must be at least one {what}")
@@ -43,3 +41,9 @@ class Labels:
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.names)
+
+
+def _is_label(name: Any) -> bool:
+    """JSON could not hold an integer of thousands of digits."""
+    is_integer = isinstance(name, Integral) and not isinstance(name, bool)
+    return isinstance(name, str) or (is_integer and int(name).bit_length() <= 4096)
