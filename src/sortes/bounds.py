@@ -19,7 +19,7 @@ from sortes.envs.arms import gaps_of
 from sortes.envs.bernoulli import Bernoulli
 from sortes.kinds.base import Environment
 
-Arms = Environment | Sequence[float]
+FixedArms = Environment | Sequence[float]
 """A bandit with fixed means, or the means of Bernoulli arms."""
 
 
@@ -36,11 +36,12 @@ class Curve:
         return f"{self.name} (order only)" if self.order_only else self.name
 
     def __call__(self, times: ArrayLike) -> Floats:
-        return self.formula(checks.numbers("times", times, 1, ndim=np.ndim(times)))
+        array = checks.floats("times", times)
+        return self.formula(checks.numbers("times", array, 1, 1e100, ndim=array.ndim))
 
     def through(self, time: float, value: float) -> "Curve":
         """The same shape, scaled to pass through a point, such as the end of a regret curve."""
-        height = float(self(time))
+        height = float(self(checks.number("time", time)))
         if height == 0:
             raise InputError(f"{self.name} is 0 at time {time:g}, so it cannot be scaled")
         factor = checks.number("value", value) / height
@@ -53,13 +54,13 @@ class Curve:
 # Bandits.
 
 
-def lai_robbins(arms: Arms) -> Curve:
+def lai_robbins(arms: FixedArms) -> Curve:
     """Lower bound as T grows, for any sound agent: ln T · Σ Δᵢ / KL(μᵢ ‖ μ*)."""
     constant = _lai_robbins_constant(arms)
     return Curve("Lai-Robbins lower bound, asymptotic", lambda t: constant * np.log(t), False)
 
 
-def thompson_bernoulli(arms: Arms, epsilon: float = 0.1) -> Curve:
+def thompson_bernoulli(arms: FixedArms, epsilon: float = 0.1) -> Curve:
     """Beta Thompson sampling on 0/1 rewards: (1 + ε) times Lai-Robbins, plus O(N/ε²)."""
     epsilon = checks.number("epsilon", epsilon, 1e-100, 1)
     slope, offset = (1 + epsilon) * _lai_robbins_constant(arms), len(_means(arms)) / epsilon**2
@@ -68,7 +69,7 @@ def thompson_bernoulli(arms: Arms, epsilon: float = 0.1) -> Curve:
     )
 
 
-def thompson_gaps(arms: Arms) -> Curve:
+def thompson_gaps(arms: FixedArms) -> Curve:
     """Thompson sampling, and UCB, on any bounded rewards: O(ln T · Σ 1/Δᵢ)."""
     constant = float(np.sum(1 / gaps_of(_means(arms))[1]))
     return Curve("Thompson sampling: ln T Σ 1/Δ", lambda t: constant * np.log(t))
@@ -87,13 +88,13 @@ def bandit_lower(arms: int) -> Curve:
 
 def two_arm_pulls(gap: float) -> Curve:
     """The pulls that tell two arms apart, 16 ln T / Δ². Times Δ, it is their regret."""
-    constant = 16 / checks.number("gap", gap, 1e-100) ** 2
+    constant = 16 / checks.number("gap", gap, 1e-100, 1e100) ** 2
     return Curve("16 ln T / Δ²", lambda t: constant * np.log(t), False)
 
 
 def greedy_trap(gap: float) -> Curve:
     """What an agent loses once it has settled on an arm that is worse by Δ."""
-    gap = checks.positive("gap", gap)
+    gap = checks.positive("gap", gap, 1e100)
     return Curve("stuck on the worse arm: ΔT", lambda t: gap * t, False)
 
 
@@ -162,11 +163,11 @@ def _product(**sizes: float) -> float:
     return float(np.prod([checks.positive(name, size, 1e30) for name, size in sizes.items()]))
 
 
-def _bandit(arms: Arms) -> Environment:
+def _bandit(arms: FixedArms) -> Environment:
     return arms if isinstance(arms, Environment) else Bernoulli(arms)
 
 
-def _means(arms: Arms) -> Sequence[float]:
+def _means(arms: FixedArms) -> Sequence[float]:
     bandit = _bandit(arms)
     means: Sequence[float] | None = getattr(bandit, "means", None)
     if means is None:
@@ -174,7 +175,7 @@ def _means(arms: Arms) -> Sequence[float]:
     return means
 
 
-def _lai_robbins_constant(arms: Arms) -> float:
+def _lai_robbins_constant(arms: FixedArms) -> float:
     bandit = _bandit(arms)
     constant = bandit.lai_robbins()
     if constant is None:

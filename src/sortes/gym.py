@@ -11,7 +11,7 @@ from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, import_extra
 from sortes.envs.catalogue import ENVIRONMENTS
-from sortes.envs.tabular import TabularProblem
+from sortes.envs.tabular import TabularEnvironment
 
 if TYPE_CHECKING:
     import gymnasium
@@ -34,12 +34,12 @@ NAMES = (
 )
 
 
-class TabularEnv(gymnasium.Env[Any, Any]):
+class GymnasiumEnv(gymnasium.Env[Any, Any]):
     """An episode terminates at an end of the model, and is truncated at the problem's horizon."""
 
     def __init__(self, problem: str, render_mode: None = None, **settings: Any) -> None:
         found = ENVIRONMENTS.resolve({"name": problem, **settings})
-        assert isinstance(found, TabularProblem)
+        assert isinstance(found, TabularEnvironment)
         self.problem, self.mdp = found, found.mdp
         found.reward_range()
         self.observation_space = gymnasium.spaces.Discrete(self.mdp.states)
@@ -56,7 +56,7 @@ class TabularEnv(gymnasium.Env[Any, Any]):
         return self._state, self._info()
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        action = checks.integer("action", np.asarray(action).item(), 0, self.mdp.actions - 1)
+        action = checks.integer("action", _scalar(action), 0, self.mdp.actions - 1)
         model, choice = self.mdp.choices, self._choice[self._state, action]
         if choice < 0:
             raise InputError(f"action {action} does not exist in state {self._state}")
@@ -77,5 +77,10 @@ class TabularEnv(gymnasium.Env[Any, Any]):
         return {"action_mask": self.mdp.available[self._state].astype(np.int8)}
 
 
+def _scalar(action: Any) -> Any:
+    """Agents often give an array of one element."""
+    return np.asarray(action).item() if np.size(action) == 1 else action
+
+
 for _name in NAMES:
-    gymnasium.register(f"sortes/{_name}-v0", f"{__name__}:TabularEnv", kwargs={"problem": _name})
+    gymnasium.register(f"sortes/{_name}-v0", f"{__name__}:GymnasiumEnv", kwargs={"problem": _name})

@@ -44,7 +44,7 @@ def test_a_policy_may_be_silent_where_the_action_does_not_matter():
         (["left", "rihgt", "left"], "did you mean 'right'"),
         ({0: "left"}, "state 1 sum to 0"),
         ([[0.5, 0.4]] * 3, "sum to 0.9"),
-        (None, "shape"),
+        (None, "must be a list"),
     ],
 )
 def test_bad_policies_are_refused(policy, message):

@@ -75,14 +75,14 @@ def test_a_sparse_archive(read_saved):
 
 
 def test_damaged_archives_are_refused(read_saved, tmp_path):
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match="is damaged"):
         read_saved(P=np.array([None]))
     read_saved(P=RIVER.dense(), R=RIVER.rewards)
     path = tmp_path / "model.npz"
     whole = path.read_bytes()
     for damaged in b"", whole[:200], whole[:100] + bytes(100) + whole[200:]:
         path.write_bytes(damaged)
-        with pytest.raises(InputError, match="cannot be read"):
+        with pytest.raises(InputError, match="is damaged"):
             MDP.read(path)
 
 

@@ -1,5 +1,6 @@
 """The entry point: gathers the commands, and turns errors into one line and an exit code."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -59,8 +60,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    # Importing and compiling make many objects and little garbage.
+    # Importing and compiling make many objects and little garbage: collect seldom, and not at exit.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # What the library logs, such as that it is compiling, goes to standard error.
     notes = logging.getLogger("sortes")
     notes.addHandler(logging.StreamHandler())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sortes import envs
-from sortes.core import files
+from sortes.core import files, text
 from sortes.core.errors import InputError
 from sortes.envs.catalogue import ENVIRONMENTS
 from sortes.kinds.base import Environment
@@ -29,7 +29,7 @@ def open_problem(source: Any, options: dict[str, Any]) -> tuple[Environment, str
         if options:
             return dataclasses.replace(env, **options), None
         return env, source if isinstance(source, str) and len(source) <= LONGEST_TITLE else None
-    title = ", ".join([files.existing(source).name, *options.get("where", ())])
+    title = text.cell(", ".join([files.existing(source).name, *options.get("where", ())]))[:200]
     if "label" in options:
         _allow(options, (*_TABLE, "label"), "a labelled table")
         return envs.Labelled(source, **options), title

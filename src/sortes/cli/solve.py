@@ -8,8 +8,14 @@ import typer
 from sortes.cli import models, tables
 from sortes.cli.output import JsonFlag, count_option, show
 
+_FILE_OPTIONS = (
+    *("transitions", "reward", "cost", "start", "state", "action", "next_state", "probability"),
+    *("done", "ends", "where", "sheet", "decimal"),
+)
+
 
 def command(
+    context: typer.Context,
     model: Annotated[
         str, typer.Argument(help="A problem such as riverswim:states=6, an .npz file, or a table.")
     ],
@@ -51,38 +57,23 @@ def command(
         from sortes.core.figures import check_path
 
         check_path(plot)
-    problem = _problem(
-        model,
-        transitions=transitions,
-        reward=reward,
-        cost=cost,
-        start=start,
-        state=state,
-        action=action,
-        next_state=next_state,
-        probability=probability,
-        done=done,
-        ends=ends,
-        where=where,
-        sheet=sheet,
-        decimal=decimal,
-    )
-    mdp = problem.mdp.restarted() if restart else problem.mdp
-    horizon = horizon_of(problem, horizon)
+    env = _environment(model, {key: context.params[key] for key in _FILE_OPTIONS})
+    mdp = env.mdp.restarted() if restart else env.mdp
+    horizon = horizon_of(env, horizon)
     if discount is None and horizon is None and not restart and mdp.ends.any():
         typer.echo("This model has ends: for its total use --discount 1, or --restart.", err=True)
     solution = solve(mdp, discount=discount, horizon=horizon, tolerance=tolerance)
     overview = Overview.of(solution, full=full)
     if plot is not None:
-        overview.plot(plot, problem.floor() if isinstance(problem, Grid) else None)
+        overview.plot(plot, env.floor() if isinstance(env, Grid) else None)
     show(overview, as_json)
 
 
-def _problem(model: str, **options: Any) -> Any:
+def _environment(model: str, options: dict[str, Any]) -> Any:
     from sortes.cli.problems import is_data_file
     from sortes.core.errors import InputError
     from sortes.envs.catalogue import ENVIRONMENTS
-    from sortes.envs.tabular import Tabular, TabularProblem
+    from sortes.envs.tabular import Tabular, TabularEnvironment
     from sortes.planning.reading import read_model
 
     given = {name: value for name, value in options.items() if value}
@@ -90,7 +81,7 @@ def _problem(model: str, **options: Any) -> Any:
         return Tabular(read_model(model, **given))
     if given:
         raise InputError(f"{next(iter(given))} is an option for a file, and {model} is not one")
-    problem = ENVIRONMENTS.resolve(model, allow_files=True)
-    if not isinstance(problem, TabularProblem):
-        raise InputError(f"{problem.name} is not an MDP with a table of transitions")
-    return problem
+    env = ENVIRONMENTS.resolve(model, allow_files=True)
+    if not isinstance(env, TabularEnvironment):
+        raise InputError(f"{env.name} is not an MDP with a table of transitions")
+    return env

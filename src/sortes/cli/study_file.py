@@ -8,7 +8,7 @@ from typing import Any
 
 from sortes.cli.problems import is_data_file
 from sortes.core import files
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 
 VERSION = 1
 MAX_BYTES = 2**24
@@ -41,7 +41,7 @@ def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
             value = [f"{column}={wanted}" for column, wanted in conditions(value)]
         items = value if key in _LISTS and isinstance(value, list) else [value]
         if key not in _NOT_TEXT and not all(isinstance(item, str) for item in items):
-            raise InputError(f"{path}: {typed} must be text in quotes, not {value!r:.80}")
+            raise InputError(f"{path}: {typed} must be text in quotes, not {shown(value)}")
         placed = [_placed(key, item, file.parent) for item in items]
         options[key] = placed if key in _LISTS else placed[0]
     if "problem" not in options:
@@ -55,7 +55,7 @@ def _placed(key: str, value: Any, folder: Path) -> Any:
     if not isinstance(value, str):
         return value
     if "\0" in value:
-        raise InputError(f"{key} must not hold a NUL character, as {value!r:.80} does")
+        raise InputError(f"{key} must not hold a NUL character, as {shown(value)} does")
     is_code = key in ("problem", "agents") and re.search(r"\.py(:|$)", value)
     if is_code or key in ("plot", "save", "resume") or (key == "problem" and is_data_file(value)):
         return str(folder / value)

@@ -1,6 +1,7 @@
 """Validation at the Python edge: compiled code checks neither types nor bounds."""
 
 import math
+import re
 from collections.abc import Collection
 from itertools import islice
 from numbers import Real
@@ -19,6 +20,7 @@ MAX_COUNT = 10**15
 MAX_ARMS = 10**6
 MAX_NUMBERS = 2 * 10**9
 _MAX_LISTED_NUMBERS = 3 * 10**8
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
@@ -93,6 +95,15 @@ def listed(name: str, values: Any, most: int) -> list[Any]:
 def one_of(name: str, value: T, options: Collection[Any]) -> T:
     if not any(isinstance(value, type(option)) and value == option for option in options):
         raise unknown(name, value, options)
+    return value
+
+
+def text(name: str, value: Any, longest: int = 1000) -> str:
+    """`value` as text that can be printed and saved."""
+    if not (isinstance(value, str) and len(value) <= longest and not _UNWRITABLE.search(value)):
+        raise InputError(
+            f"{name} must be text of at most {longest:,} characters, not {shown(value)}"
+        )
     return value
 
 

@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 
 PathLike = str | os.PathLike[str]
+
+_LONGEST_PATH, _LONGEST_NAME = 4096, 255
+_DAMAGE = AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError
 
 
 def existing(path: PathLike) -> Path:
     """`path`, which must be a file."""
     file = _as_path(path)
-    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        raise InputError(f"no such file: {file}")
+    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises in a closed folder)
+        raise InputError(f"{file} is a folder" if os.path.isdir(file) else f"no such file: {file}")  # noqa: PTH112
     return file
 
 
@@ -55,9 +58,36 @@ def check_version(path: PathLike, found: object, newest: int) -> None:
         )
 
 
+@contextmanager
+def blaming_damage(source: PathLike) -> Iterator[None]:
+    """Around code that takes saved data apart: whatever trips it up is the data's fault."""
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{source} is damaged: {cause}") from error
+
+
+def folder(path: PathLike) -> Path:
+    """`path` as a folder, which is made if it is missing."""
+    place = _as_path(path)
+    try:
+        place.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {place}: {error.strerror}") from error
+    return place
+
+
 def _as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path, not {type(path).__name__}")
-    if "\0" in str(path):
-        raise InputError(f"a path cannot hold a NUL character: {path!r:.80}")
-    return Path(path)
+    file = Path(path)
+    try:
+        lengths = [len(os.fsencode(part)) for part in file.parts]
+    except UnicodeEncodeError:
+        raise InputError(f"a path cannot hold the characters of {shown(str(path))}") from None
+    if "\0" in str(file):
+        raise InputError(f"a path cannot hold a NUL character: {shown(str(path))}")
+    if sum(lengths) + len(lengths) > _LONGEST_PATH or max(lengths, default=0) > _LONGEST_NAME:
+        raise InputError(f"the path {shown(str(path))} is too long")
+    return file

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -31,7 +31,7 @@ class Settings:
         hints = typing.get_type_hints(cls)
         values = {}
         for key, value in options.items():
-            field = key.strip().lower().replace("-", "_") if key not in fields else key
+            field = str(key).strip().lower().replace("-", "_") if key not in fields else key
             if field not in fields:
                 raise unknown(f"{cls.name} setting", key, fields)
             values[field] = _read(field, value, hints[field]) if isinstance(value, str) else value
@@ -63,7 +63,7 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     for part in parts:
         key, _, value = part.partition("=")
         if key in options:
-            raise InputError(f"{key} is set twice in {spec!r}")
+            raise InputError(f"{key} is set twice in {shown(spec)}")
         options[key] = value.strip()
     return name, options
 
@@ -73,7 +73,7 @@ def read_number(name: str, text: str) -> int | float:
     try:
         return int(text) if re.fullmatch(r"\s*[-+]?[\d_]{1,60}\s*", text) else float(text)
     except ValueError:
-        raise InputError(f"{name} must be a number, not {text!r}") from None
+        raise InputError(f"{name} must be a number, not {shown(text)}") from None
 
 
 def _read(name: str, text: str, hint: Any) -> Any:

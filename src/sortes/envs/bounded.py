@@ -14,7 +14,7 @@ from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Environment
 
 _QUANTILES = (np.arange(512) + 0.5) / 512
-_MOST_ARMS_INTEGRATED = 100
+_MOST_ARMS_INTEGRATED, _BISECTIONS = 100, 60
 
 
 @compiled
@@ -53,15 +53,17 @@ class Bounded(Environment):
         best = max(self.means)
         if best == 1 or len(self.means) > _MOST_ARMS_INTEGRATED:
             return None
-        constant = 0.0
-        for mean, gap in zip(*gaps_of(self.means), strict=True):
-            shapes = self.concentration * mean, self.concentration * (1 - mean)
-            rewards = special.betaincinv(*shapes, _QUANTILES) if mean > 0 else 0 * _QUANTILES
-            # K_inf is the largest E ln(1 - λ(X - μ*)) over λ in [0, 1 / (1 - μ*)].
-            excess = np.minimum(rewards - rewards.mean() - gap, 1 - best)
-            slopes = np.geomspace(1e-3 * gap, 1 - 1e-9, 400)[:, None] / (1 - best)
-            constant += gap / np.log1p(-slopes * excess).mean(axis=1).max()
-        return float(constant)
+        means, gaps = (column[:, np.newaxis] for column in gaps_of(self.means))
+        shapes = self.concentration * means, self.concentration * (1 - means)
+        rewards = np.where(means > 0, special.betaincinv(*shapes, _QUANTILES), 0.0)
+        excess = np.minimum(rewards - rewards.mean(axis=1, keepdims=True) - gaps, 1 - best)
+        # K_inf is the largest E ln(1 - λ(X - μ*)) over λ in [0, 1 / (1 - μ*)]. It is concave.
+        low, high = np.zeros_like(gaps), np.full_like(gaps, (1 - 1e-9) / (1 - best))
+        for _ in range(_BISECTIONS):
+            slope = (low + high) / 2
+            rising = (excess / (1 - slope * excess)).sum(axis=1, keepdims=True) < 0
+            low, high = np.where(rising, slope, low), np.where(rising, high, slope)
+        return float(np.sum(gaps.ravel() / np.log1p(-high * excess).mean(axis=1)))
 
 
 @dataclass(frozen=True)

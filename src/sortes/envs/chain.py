@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import MAX_STATES, TabularProblem
+from sortes.envs.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.mdp import MDP
 
 
 @dataclass(frozen=True)
-class Chain(TabularProblem):
+class Chain(TabularEnvironment):
     """Advance to the end for 1 a step, or go back to the start for 0.2; actions sometimes swap."""
 
     states: int = 5

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import MAX_STATES, TabularProblem
+from sortes.envs.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.mdp import MDP
 
 
 @dataclass(frozen=True)
-class DeepSea(TabularProblem):
+class DeepSea(TabularEnvironment):
     """A dive of `size` steps, in which only going right every time finds the treasure.
 
     `seed` fixes which action means right in each cell. With `horizon=size` a dive is an episode.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import TabularProblem
+from sortes.envs.tabular import TabularEnvironment
 from sortes.planning.frame import Frame, check_size
 from sortes.planning.mdp import MDP
 from sortes.planning.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
-class Garnet(TabularProblem):
+class Garnet(TabularEnvironment):
     """A random MDP, fixed by `seed`: a few random successors a pair, and rewards from U[0, 1]."""
 
     states: int = 20

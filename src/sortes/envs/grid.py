@@ -8,14 +8,14 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError
-from sortes.envs.tabular import MAX_STATES, TabularProblem
+from sortes.envs.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.mdp import MDP
 
 _MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 
 
 @dataclass(frozen=True)
-class Grid(TabularProblem):
+class Grid(TabularEnvironment):
     """Rooms joined by doors: the far corner pays 1 and leads back to the start.
 
     A move goes sideways with chance `slip`. States are the floor cells, row by row.

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from sortes.core import checks
-from sortes.envs.tabular import TabularProblem
-from sortes.planning.episodes import read_gymnasium
+from sortes.envs.tabular import TabularEnvironment
 from sortes.planning.mdp import MDP
+from sortes.planning.toy_text import read_gymnasium
 
 
 @dataclass(frozen=True)
-class Gym(TabularProblem):
+class Gym(TabularEnvironment):
     """A Gymnasium environment that publishes its table, such as gym:id=FrozenLake-v1."""
 
     id: str
@@ -19,6 +19,9 @@ class Gym(TabularProblem):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        checks.text("id", self.id)
+        if self.map_name is not None:
+            checks.text("map_name", self.map_name)
         for name in ("is_slippery", "is_rainy"):
             if getattr(self, name) is not None:
                 checks.flag(name, getattr(self, name))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import TabularProblem, unit_range
+from sortes.envs.tabular import TabularEnvironment
 from sortes.planning.mdp import MDP
+
+_NEGLIGIBLE = 1e-18
 
 
 @dataclass(frozen=True)
-class Inventory(TabularProblem):
+class Inventory(TabularEnvironment):
     """Order stock, then meet a Poisson demand. Profits are scaled to [0, 1].
 
     The state is the stock, and the action the order. What does not fit is paid for, and lost.
@@ -37,9 +39,16 @@ class Inventory(TabularProblem):
         log_factorials = np.cumsum(np.log(np.maximum(units, 1)))
         exactly = np.exp(units * np.log(self.demand) - self.demand - log_factorials)
         at_least = np.maximum(1 - np.cumsum(exactly) + exactly, 0)
-        stock, order, left = np.ix_(units, units, units)
+        stock, order = np.ix_(units, units)
         shelf = np.minimum(stock + order, self.capacity)
-        sold = np.maximum(shelf - left, 0)
-        chance = np.where(left == 0, at_least[sold], exactly[sold]) * (left <= shelf)
         cost = self.order_cost * (order > 0) + self.unit_cost * order + self.holding_cost * shelf
-        return MDP(chance, unit_range(self.price * sold - cost))
+        least, most = -cost.max(), (self.price * shelf - cost).max()
+
+        # The last outcome sells out. The others are the smaller demands that are not negligible.
+        demands = units[exactly > _NEGLIGIBLE]
+        shelf, cost = shelf[..., np.newaxis], cost[..., np.newaxis]
+        sold = np.concatenate([np.minimum(demands, shelf), shelf], axis=2)
+        chance = np.concatenate([exactly[demands] * (demands < shelf), at_least[shelf]], axis=2)
+        profit = (self.price * sold - cost - least) / (most - least or 1.0)
+        pair = stock[..., np.newaxis], order[..., np.newaxis]
+        return MDP.from_outcomes(*pair, shelf - sold, chance, profit)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.jit import compiled
 from sortes.core.labels import Label
 from sortes.core.rng import Rng
@@ -72,7 +72,7 @@ class Labelled(Environment):
     answers: Ints = field(init=False)
 
     def __post_init__(self) -> None:
-        read = _from_arrays if np.ndim(self.label) else _from_table
+        read = _from_arrays if checks.is_several(self.label) else _from_table
         arms, features, answers = read(self)
         if not 2 <= len(arms) <= _MAX_LABELS:
             raise InputError(
@@ -106,13 +106,14 @@ class Labelled(Environment):
 
 def _from_arrays(env: Labelled) -> tuple[list[Label], Floats, Any]:
     features = checks.numbers("table", env.table, -LARGEST, LARGEST, ndim=2)
-    labels = np.asarray(env.label)
-    if labels.shape != features.shape[:1]:
+    labels = checks.listed("labels", env.label, max(len(features), checks.MAX_ARMS))
+    if len(labels) != len(features) or any(map(checks.is_several, labels)):
         raise InputError(f"there must be one label for each of the {len(features):,} rows")
-    for row, label in enumerate(labels.tolist()):
+    for row, label in enumerate(labels):
         if label is None or label != label:
             raise InputError(f"row {row} has no label")
-    comparable = labels.astype(str) if labels.dtype == object else labels
+    typed = np.array(labels)
+    comparable = typed.astype(str) if typed.dtype == object else typed
     arms, answers = np.unique(comparable, return_inverse=True)
     return arms.tolist(), features, answers
 
@@ -158,8 +159,8 @@ def _refuse_stray_text(rows: "Rows", name: str, cells: "Coded") -> None:
     stray = ~numerals[cells.codes] & ~cells.equal_to("")
     if numerals.sum() > 10 and 0 < stray.mean() < 0.1:
         row = int(stray.argmax())
-        shown = cells.names[cells.codes[row]]
-        raise rows.error(row, f"{name} must be a number or empty, not {shown!r:.80}")
+        cell = cells.names[cells.codes[row]]
+        raise rows.error(row, f"{name} must be a number or empty, not {shown(cell)}")
 
 
 def _check_size(rows: int, columns: int) -> None:

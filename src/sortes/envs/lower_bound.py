@@ -7,13 +7,13 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.errors import InputError
-from sortes.envs.tabular import TabularProblem
+from sortes.envs.tabular import TabularEnvironment
 from sortes.planning.frame import check_size
 from sortes.planning.mdp import MDP
 
 
 @dataclass(frozen=True)
-class LowerBound(TabularProblem):
+class LowerBound(TabularEnvironment):
     """Pairs of a poor and a rich state, joined in a tree; one action gets rich a little sooner.
 
     Pairs switch with chance δ = 4/diameter, and the good action, placed by `seed`, with δ + ε.

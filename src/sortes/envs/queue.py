@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import TabularProblem, unit_range
+from sortes.envs.tabular import TabularEnvironment, unit_range
 from sortes.planning.mdp import MDP
 
 
 @dataclass(frozen=True)
-class Queue(TabularProblem):
+class Queue(TabularEnvironment):
     """Choose how fast to serve a queue: speed costs, and so does waiting. Scaled to [0, 1].
 
     In a step a job comes with chance `arrival`, and speed k of n ends one with chance

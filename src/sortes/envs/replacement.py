@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import MAX_STATES, TabularProblem, unit_range
+from sortes.envs.tabular import MAX_STATES, TabularEnvironment, unit_range
 from sortes.planning.mdp import MDP
 
 
 @dataclass(frozen=True)
-class Replacement(TabularProblem):
+class Replacement(TabularEnvironment):
     """Keep a machine that costs more as it wears, or buy a new one. Scaled to [0, 1].
 
     A step adds a level of wear with chance `wear`. Running costs rise evenly from 0 to 1.

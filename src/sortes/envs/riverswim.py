@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import checks
-from sortes.envs.tabular import MAX_STATES, TabularProblem
+from sortes.envs.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.mdp import MDP
 
 _ACTIONS = "left", "right"
 
 
 @dataclass(frozen=True)
-class RiverSwim(TabularProblem):
+class RiverSwim(TabularEnvironment):
     """A row of states: drift left for a tiny reward, or swim upstream for a large one."""
 
     name = "riverswim"
@@ -34,7 +34,7 @@ class RiverSwim(TabularProblem):
 
 
 @dataclass(frozen=True)
-class JumpRiverSwim(TabularProblem):
+class JumpRiverSwim(TabularEnvironment):
     """A RiverSwim in which any step may jump to a random state, so that every policy mixes.
 
     The numbers are those of Wei, Jafarnia-Jahromi, Luo, Sharma and Jain (2020).

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sortes.envs.tabular import TabularProblem
+from sortes.envs.tabular import TabularEnvironment
 from sortes.planning.mdp import MDP
 
 _ENTRY = np.array([1, 0.15, 0.1, 0.05, 0.03, 0.01])
@@ -12,7 +12,7 @@ _PAY = np.array([50, 133, 300, 800, 1660, 6000]) / 6000
 
 
 @dataclass(frozen=True)
-class SixArms(TabularProblem):
+class SixArms(TabularEnvironment):
     """A hub and six rooms: the harder a room is to enter, the more it pays to stay."""
 
     def build(self) -> MDP:

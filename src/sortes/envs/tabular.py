@@ -61,7 +61,7 @@ class TabularWorld(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TabularProblem(Environment):
+class TabularEnvironment(Environment):
     """A problem made from a model. With a `horizon` it is episodic; without, ends restart it."""
 
     noise: Literal["none", "bernoulli"] = field(default="none", kw_only=True)
@@ -127,7 +127,7 @@ class TabularProblem(Environment):
 
 
 @dataclass(frozen=True)
-class Tabular(TabularProblem):
+class Tabular(TabularEnvironment):
     """Any `sortes.MDP`; on the command line, give the path of a model instead."""
 
     mdp: MDP = field()  # With no default, although the base class has this attribute.

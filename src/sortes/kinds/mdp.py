@@ -12,6 +12,8 @@ from sortes.core.rng import Rng
 from sortes.kinds.base import STRIDE, Match, Problem, Tally, World
 
 CONTINUING, EPISODIC = "continuing MDP", "episodic MDP"
+# In a model of more pairs, one step's planning can be all that Ctrl-C should wait for.
+_SMALL_MODEL = 256
 
 
 class MDPAgent(Protocol):
@@ -73,7 +75,7 @@ class MDPMatch(NamedTuple):
 
     def play(self, limit: int, rng: Rng) -> int:
         states, actions = self.allowed.shape
-        steps = min(limit, STRIDE)
+        steps = min(limit, STRIDE if states * actions <= _SMALL_MODEL else 1)
         for _ in range(steps):
             state = self.world.state()
             if not 0 <= state < states:

@@ -2,15 +2,13 @@
 
 import logging
 import re
-import zipfile
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sortes.core import files
+from sortes.core.archives import read_arrays
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
 from sortes.planning.mdp import MDP
@@ -25,29 +23,19 @@ _USUAL = {
     "state_names": "statenames",
     "action_names": "actionnames",
 }
-_UNREADABLE = (
-    ValueError,
-    TypeError,
-    EOFError,
-    MemoryError,
-    RuntimeError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 _log = logging.getLogger(__name__)
 
 
 def read_archive(
-    source: files.PathLike,
+    path: files.PathLike,
     transitions: str | None,
     reward: str | None,
     cost: str | None,
     start: Label | None,
 ) -> MDP:
     """Each array is the one named, or the only one with a usual name, or the only one that fits."""
-    path = files.existing(source)
+    archive = _Archive(read_arrays(path, MAX_BYTES))
     try:
-        archive = _Archive(_load(path))
         mdp = archive.model(transitions, reward, cost, start)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -65,6 +53,8 @@ class _Archive:
     def model(
         self, transitions: str | None, reward: str | None, cost: str | None, start: Label | None
     ) -> MDP:
+        if {"data", "indices", "indptr"} <= self.arrays.keys():
+            self.arrays["transitions"] = _sparse(self.arrays)
         matrix = self.require("transitions", transitions, _is_stochastic)
         states = matrix.shape[-1] if matrix.ndim else 1
         actions = int(np.prod(matrix.shape)) // max(states, 1) ** 2
@@ -76,10 +66,10 @@ class _Archive:
             self.require("reward", reward, lambda a: a.shape in shapes) if costs is None else costs
         )
         law: Any = start
-        if start is None or start in self.arrays:
+        if start is None or str(start) in self.arrays:
             law = self.find("start", start, lambda a: a.shape == (states,) and _is_mixed_law(a))
             law = 0 if law is None else law[()]
-        elif str(start).isdecimal():
+        elif re.fullmatch(r"[0-9]{1,18}", str(start)):
             law = int(start)
         return MDP(
             matrix,
@@ -122,28 +112,17 @@ class _Archive:
         return None if array is None else array.ravel().tolist()
 
 
-def _load(path: Path) -> dict[str, Any]:
-    try:
-        with zipfile.ZipFile(path) as packed:
-            if sum(member.file_size for member in packed.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB")
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = {name: np.asarray(stored[name]) for name in stored}
-        if {"data", "indices", "indptr"} <= arrays.keys():
-            arrays["transitions"] = _sparse(arrays)
-    except _UNREADABLE as error:
-        raise InputError(f"cannot be read as an .npz file: {error}") from None
-    return arrays
-
-
 def _sparse(arrays: dict[str, Any]) -> Any:
     """The parts of a CSR matrix, under the names that SciPy saves them by."""
     from scipy.sparse import csr_array
 
-    if arrays.pop("format", np.array(b"csr")).astype(str) != "csr":
-        raise ValueError("its sparse matrix is not in CSR format")
+    if arrays.pop("format", np.array("csr")).tolist() not in ("csr", b"csr"):
+        raise InputError("its sparse matrix is not in CSR format")
     parts = arrays.pop("data"), arrays.pop("indices"), arrays.pop("indptr")
-    return csr_array(parts, shape=tuple(arrays.pop("shape")) if "shape" in arrays else None)
+    try:
+        return csr_array(parts, shape=tuple(arrays.pop("shape")) if "shape" in arrays else None)
+    except (OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"its sparse matrix is not valid: {error}") from None
 
 
 def _is_stochastic(array: Any) -> bool:

@@ -1,6 +1,6 @@
 """The states and actions of a model: their names, their number, and the limits on it."""
 
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -77,7 +77,9 @@ def check_size(pairs: int, outcomes: int) -> None:
 def _names(what: str, names: Any, count: int) -> Sequence[Label]:
     if names is None or (isinstance(names, range) and names == range(count)):
         return range(count)
-    labels = Labels(what, names, MAX_PAIRS).names
+    if isinstance(names, Set) and not isinstance(names, KeysView):
+        raise InputError(f"give the {what} names as a list: a set has no order")
+    labels = Labels(what, names, max(count, checks.MAX_ARMS)).names
     if len(labels) != count:
         raise InputError(f"the model has {count:,} {what}s, but {len(labels):,} {what} names")
     return labels
@@ -91,5 +93,5 @@ def _number(what: str, name: Any, numbers: dict[Label, int], count: int) -> int:
     if isinstance(name, str | int | np.integer) and name in numbers:
         return numbers[name]  # type: ignore[index]
     if numbers and (isinstance(name, str) or isinstance(next(iter(numbers)), int)):
-        raise unknown(what, name, list(numbers)[:1000])
+        raise unknown(what, name, numbers)
     return checks.integer(what, name, 0, count - 1)

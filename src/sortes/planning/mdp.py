@@ -65,7 +65,7 @@ class MDP:
     @staticmethod
     def from_gymnasium(env: Any) -> "MDP":
         """From a toy-text environment, or its id. States keep their numbers."""
-        from sortes.planning.episodes import read_gymnasium
+        from sortes.planning.toy_text import read_gymnasium
 
         return read_gymnasium(env)
 

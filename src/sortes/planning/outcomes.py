@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
@@ -139,7 +138,7 @@ def from_columns(
 ) -> Outcomes:
     given = {"state": state, "action": action, "next_state": target}
     arrays: list[Any] = [_indices(name, column) for name, column in given.items()]
-    arrays += [_floats("probability", chance), _floats("reward", reward)]
+    arrays += [checks.floats("probability", chance), checks.floats("reward", reward)]
     try:
         spread = np.broadcast_arrays(*arrays)
     except ValueError:
@@ -156,7 +155,7 @@ def from_columns(
 def _matrix(name: str, given: Any) -> Any:
     """A float64 array, or a SciPy CSR array if it came sparse."""
     if not hasattr(given, "tocsr"):
-        return _floats(name, given)
+        return checks.floats(name, given)
     from scipy.sparse import csr_array
 
     check_size(math.prod(given.shape[:-1]), given.nnz)
@@ -184,21 +183,14 @@ def _entries(matrix: Any) -> tuple[Ints, Any, Floats]:
 def _cells(available: Any, frame: Frame) -> Ints:
     if available is None:
         return np.arange(frame.states * frame.actions)
-    mask = _floats("available", available)
+    mask = checks.floats("available", available)
     if mask.shape != (frame.states, frame.actions) or not np.isin(mask, (0, 1)).all():
         raise InputError(f"available must be true or false, in shape {frame.states, frame.actions}")
     return np.flatnonzero(mask)
 
 
-def _floats(name: str, given: Any) -> Floats:
-    try:
-        return np.asarray(given).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array of numbers, not {brief(given)}") from None
-
-
 def _indices(name: str, given: Any) -> Ints:
-    numbers = _floats(name, given)
+    numbers = checks.floats(name, given)
     if (
         not (numbers.size and numbers.min() >= 0 and numbers.max() < MAX_PAIRS)
         or (numbers % 1).any()

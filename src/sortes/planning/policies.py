@@ -58,7 +58,10 @@ def _table(mdp: MDP, policy: Any) -> Floats:
         for state, action in policy.items():
             table[mdp.frame.state(state), mdp.frame.action(action)] = 1
         return table
-    given = np.asarray(policy, None if isinstance(policy, np.ndarray) else object)
+    given = policy
+    if not isinstance(policy, np.ndarray):
+        most = max(mdp.states, checks.MAX_ARMS)
+        given = np.array(checks.listed("actions of a policy", policy, most), object)
     if given.shape == table.shape:
         return checks.numbers("policy", given, 0, 1 + ROW_SLACK, ndim=2)
     if given.shape != (mdp.states,):

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.arrays import Ints
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label
 from sortes.planning.archive import read_archive
 from sortes.planning.episodes import with_ends, with_loops
@@ -54,7 +55,7 @@ def _read_table(
     next_state: str | None = None,
     probability: str | None = None,
     done: str | None = None,
-    ends: Iterable[Label] = (),
+    ends: Any = (),
     where: Any = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -82,7 +83,9 @@ def _read_table(
     states, (sources, targets) = _numbered(origins, after)
     actions, (chosen,) = _numbered(rows.labels(action))
     columns = sources, chosen, targets, rows.numbers(probability, 0, 1.001), rows.numbers(paid)
-    declared = [_place("end", name, states) for name in ([ends] if np.isscalar(ends) else ends)]
+    places = {str(name): place for place, name in enumerate(states)}
+    ends = checks.listed("ends", ends, checks.MAX_ARMS) if checks.is_several(ends) else [ends]
+    declared = [_place("end", name, places) for name in ends]
     stuck = ~np.isin(targets, sources)
     if (lost := stuck & ~finished & ~np.isin(targets, declared)).any():
         name = states[targets[lost.argmax()]]
@@ -90,7 +93,7 @@ def _read_table(
             int(lost.argmax()),
             f"the next state {name!r} has no rows of its own; if it is an end, say so with --end",
         )
-    first = 0 if start is None else _place("start state", start, states)
+    first = 0 if start is None else _place("start state", start, places)
     columns, states = with_ends(columns, finished, states)
     columns = with_loops(columns, np.unique(targets[stuck]), np.arange(len(actions)))
     try:
@@ -112,8 +115,8 @@ def _numbered(*columns: Any) -> tuple[Sequence[Label], list[Ints]]:
     return names, [new[column.codes] for new, column in zip(recoded, columns, strict=True)]
 
 
-def _place(what: str, name: Any, states: Sequence[Label]) -> int:
-    texts = list(map(str, states))
-    if str(name) not in texts:
-        raise unknown(what, name, texts[:1000])
-    return texts.index(str(name))
+def _place(what: str, name: Any, places: dict[str, int]) -> int:
+    spelled = name if isinstance(name, str) else shown(name)
+    if spelled not in places:
+        raise unknown(what, name, places)
+    return places[spelled]

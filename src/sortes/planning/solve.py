@@ -5,7 +5,7 @@ from typing import Any, overload
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.planning.average import average_reward
 from sortes.planning.horizon import check_horizon, finite_horizon
 from sortes.planning.mdp import MDP
@@ -81,7 +81,7 @@ def model_of(given: Any) -> MDP:
     if not isinstance(mdp, MDP):
         raise InputError(
             "expected a sortes.MDP, such as MDP.read(path), or an MDP problem, such as "
-            f"envs.RiverSwim(), not {given!r:.80}"
+            f"envs.RiverSwim(), not {shown(given)}"
         )
     return mdp
 

@@ -3,8 +3,6 @@
 import csv
 import dataclasses
 import json
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core import files, text
+from sortes.core.archives import read_arrays
 from sortes.core.errors import InputError
 from sortes.study.job import MAX_RESULT_BYTES
 from sortes.study.results import Comparison, Result, Setup
@@ -37,28 +36,27 @@ def save_study(results: Sequence[Result], path: files.PathLike, *, single: bool)
 
 
 def load_study(path: files.PathLike) -> Result | Comparison:
-    try:
-        with np.load(path, allow_pickle=False) as saved:
-            if sum(member.file_size for member in saved.zip.infolist()) > _MOST_AGENTS_BYTES:
-                raise ValueError("it is too large")
-            header = json.loads(str(saved["header"])) if "header" in saved else {}
-            if header.get("format") != FORMAT:
-                raise InputError(f"{path} is not a saved study")
-            files.check_version(path, header.get("version"), VERSION)
-            results = [_result(saved, i, entry) for i, entry in enumerate(header["results"])]
-            first = results[0]
-            return first if header["single"] else Comparison(results)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+    saved = read_arrays(path, _MOST_AGENTS_BYTES)
+    with files.blaming_damage(path):
+        header = json.loads(str(saved.get("header", {})))
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise InputError(f"{path} is not a saved study")
+    files.check_version(path, header.get("version"), VERSION)
+    with files.blaming_damage(path):
+        results = [_result(saved, i, entry) for i, entry in enumerate(header["results"])]
+        first = results[0]
+        return first if header["single"] else Comparison(results)
 
 
-def _result(saved: Any, place: int, entry: dict[str, Any]) -> Result:
+def _result(saved: dict[str, Any], place: int, entry: dict[str, Any]) -> Result:
     label = str(entry.pop("label"))
     times, regret, realized, visits = (saved[f"{name}_{place}"] for name in _ARRAYS)
-    if not (regret.size and regret.shape == realized.shape == (len(visits), *times.shape)):
+    fits = regret.size and regret.shape == realized.shape == (len(visits), *times.shape)
+    kinds = "".join(array.dtype.kind for array in (times, regret, realized, visits))
+    if not (fits and times.ndim == 1 and kinds == "iffi"):
         raise ValueError(f"the arrays of {label} do not fit together")
+    if not (np.isfinite(regret).all() and np.isfinite(realized).all()):
+        raise ValueError(f"a regret of {label} is not finite")
     return Result(label, Setup(**entry), times, regret, realized, visits)
 
 
@@ -88,7 +86,3 @@ def _write_csv(results: Sequence[Result], header: dict[str, Any], path: Path) ->
 
 
 _WRITERS = {".npz": _write_npz, ".json": _write_json, ".csv": _write_csv}
-_DAMAGE = (
-    *(AttributeError, EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError),
-    *(zipfile.BadZipFile, zlib.error),
-)

@@ -38,11 +38,12 @@ def check_agent(agent: Agent | str, env: Environment | str | None = None) -> Non
     if env is None and not (resolved.kinds and set(resolved.kinds) <= set(PRACTICE)):
         raise InputError(f"{resolved.name}.kinds must be a tuple of: {', '.join(PRACTICE)}")
     for spec in [PRACTICE[kind] for kind in resolved.kinds] if env is None else [env]:
-        problem = as_environment(spec)
-        job = Job(problem, resolved, np.array([_COMPILED_STEPS]), seed=0, fast_forward=False)
+        job = Job(
+            as_environment(spec), resolved, np.array([_COMPILED_STEPS]), seed=0, fast_forward=False
+        )
         with _blaming(resolved):
             _check_interpreted(job)
-            first, second = (simulate(problem, resolved, _COMPILED_STEPS, 4, 0) for _ in range(2))
+            first, second = (simulate(job.env, resolved, _COMPILED_STEPS, 4, 0) for _ in range(2))
         if not np.array_equal(first.visits, second.visits):
             raise InputError(
                 f"{resolved.name} gave two results for one seed; "

@@ -12,7 +12,7 @@ from typing import Any, Self, cast
 
 import sortes
 from sortes.core.catalogue import run_as_module
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.study.job import Job, Player, Runs
 from sortes.study.threads import POLL_SECONDS
 
@@ -26,7 +26,7 @@ def as_executor(given: Any) -> Any:
         return given.get_executor(pure=False)
     if not callable(getattr(given, "submit", None)):
         raise InputError(
-            f"executor must be a concurrent.futures executor or a Dask client, not {given!r:.80}"
+            f"executor must be a concurrent.futures executor or a Dask client, not {shown(given)}"
         )
     return given
 

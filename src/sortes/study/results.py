@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError, unknown
 from sortes.core.files import PathLike
@@ -39,7 +40,7 @@ class _Reportable(ABC):
 
     def summary(self, *, realized: bool = False) -> Summary:
         """The final regret of each agent: its mean and interval, median and worst runs."""
-        return Summary.of(self.results(), realized)
+        return Summary.of(self.results(), checks.flag("realized", realized))
 
     def to_dict(self) -> dict[str, Any]:
         """The settings, the summary and each agent's mean curve."""
@@ -105,7 +106,7 @@ class Comparison(_Reportable, Mapping[str, Result]):
         return list(self._results.values())
 
     def __getitem__(self, label: str) -> Result:
-        if label not in self._results:
+        if not isinstance(label, str) or label not in self._results:
             raise _UnknownAgentError(str(unknown("agent", label, self._results)))
         return self._results[label]
 

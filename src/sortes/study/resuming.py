@@ -1,19 +1,18 @@
 """Finished runs kept in a folder, so that an interrupted study need not repeat them."""
 
 import logging
-import zipfile
-from pathlib import Path
 
 import numpy as np
 
 import sortes
 from sortes.core import files
+from sortes.core.archives import read_arrays
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError
 from sortes.core.fingerprint import Fingerprint
 from sortes.core.rng import Rng
 from sortes.kinds.base import Match
-from sortes.study.job import Job, Runs
+from sortes.study.job import MAX_RESULT_BYTES, Job, Runs
 
 VERSION = 1
 _log = logging.getLogger(__name__)
@@ -23,11 +22,7 @@ class FinishedRuns:
     """One job's runs. Their files are named after its code, data and seed, so none is stale."""
 
     def __init__(self, folder: files.PathLike, job: Job, fresh: Match) -> None:
-        try:
-            self._folder = Path(folder)
-            self._folder.mkdir(parents=True, exist_ok=True)
-        except (OSError, TypeError) as error:
-            raise InputError(f"cannot keep finished runs in {folder}: {error}") from error
+        self._folder = files.folder(folder)
         identity = Fingerprint([VERSION, sortes.__version__, job.seed, job.times, fresh, Rng])
         self._prefix = f"v{VERSION}-{identity.digest[:24]}"
 
@@ -36,12 +31,13 @@ class FinishedRuns:
         done = np.zeros(len(out.regret), bool)
         for path in self._folder.glob(f"{self._prefix}-*.npz"):
             try:
-                with np.load(path, allow_pickle=False) as saved:
+                with files.blaming_damage(path):
+                    saved = read_arrays(path, 2 * MAX_RESULT_BYTES)
                     first, runs = int(saved["first"]), Runs(*(saved[name] for name in Runs._fields))
-                wanted = range(first, max(first, min(first + len(runs.regret), done.size)))
-                out.put(wanted, runs.rows(range(len(wanted))))
+                    wanted = range(first, max(first, min(first + len(runs.regret), done.size)))
+                    out.put(wanted, runs.rows(range(len(wanted))))
                 done[wanted.start : wanted.stop] = True
-            except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile):
+            except InputError:
                 _log.warning("%s is damaged; its runs are played again.", path)
         return done
 

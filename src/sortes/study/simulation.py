@@ -21,7 +21,7 @@ from sortes.study.results import Comparison, Result, Setup
 from sortes.study.runner import Runner
 from sortes.study.threads import available_cores
 
-MAX_WORKERS = 1024
+MAX_WORKERS, MAX_AGENTS, MAX_CHECKPOINTS = 1024, 10**4, 10**6
 LONGEST_TITLE = 70
 _ROUND_DIGITS = (1, 1.5, 2, 3, 4, 5, 7)
 
@@ -79,12 +79,12 @@ def compare(
         progress: show a bar; by default, when standard error is a terminal.
         title: what tables and plots call the problem; by default its spec.
     """
-    problem = as_environment(env)
+    env = as_environment(env)
     times = _times(checks.integer("steps", steps, 1), checkpoints)
     runs = checks.integer("runs", runs, 1)
     seed, batch = checks.seed(seed), checks.integer("batch", batch, 1)
     jobs = {
-        label: Job(problem, agent, times, seed, batch, checks.flag("fast_forward", fast_forward))
+        label: Job(env, agent, times, seed, batch, checks.flag("fast_forward", fast_forward))
         for label, agent in _labelled(agents).items()
     }
     cores = available_cores() if workers is None else workers
@@ -96,8 +96,8 @@ def compare(
         from sortes.study.executors import as_executor
 
         executor = as_executor(executor)
-    shown = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
-    runner = Runner(cores, executor, resume, shown)
+    progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
+    runner = Runner(cores, executor, resume, checks.flag("progress", progress))
 
     shared, results = _setup(next(iter(jobs.values())), title), []
     for label, job in jobs.items():
@@ -109,9 +109,8 @@ def compare(
 
 
 def _labelled(agents: Any) -> dict[str, Agent]:
-    if isinstance(agents, str | Agent) or not isinstance(agents, Iterable):
-        agents = [agents]
-    pairs = agents.items() if isinstance(agents, Mapping) else ((given, given) for given in agents)
+    listed = checks.listed("agents", agents, MAX_AGENTS) if checks.is_several(agents) else [agents]
+    pairs = agents.items() if isinstance(agents, Mapping) else zip(listed, listed, strict=True)
     labelled: dict[str, Agent] = {}
     for name, given in pairs:
         agent = AGENTS.resolve(given, allow_files=True)
@@ -129,10 +128,11 @@ def _times(steps: int, checkpoints: Any) -> Ints:
     if checkpoints is None:
         decades = 10.0 ** np.arange(math.ceil(math.log10(steps)))
         times = np.append(np.outer(decades, _ROUND_DIGITS), np.linspace(0, steps, 51)[1:])
-    elif isinstance(checkpoints, Iterable):
-        times = np.array([checks.integer("a checkpoint", t, 1, steps) for t in checkpoints])
+    elif checks.is_several(checkpoints):
+        listed = checks.listed("checkpoints", checkpoints, MAX_CHECKPOINTS)
+        times = np.array([checks.integer("a checkpoint", t, 1, steps) for t in listed])
     else:
-        count = checks.integer("checkpoints", checkpoints, 1, 10**6)
+        count = checks.integer("checkpoints", checkpoints, 1, MAX_CHECKPOINTS)
         times = np.linspace(0, steps, count + 1)[1:]
     return np.unique(np.append(times, steps).round().clip(1, steps).astype(np.int64))
 
@@ -150,7 +150,7 @@ def _setup(job: Job, title: str | None) -> Setup:
     spec = job.env.spec()
     short = spec if len(spec) <= LONGEST_TITLE else f"{spec[: LONGEST_TITLE - 3]}..."
     return Setup(
-        title=short if title is None else str(title),
+        title=short if title is None else checks.text("title", title),
         problem=spec,
         agent=job.agent.spec(defaults=True),
         kind=job.env.problem(job.steps).kind,

@@ -13,7 +13,7 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.rng import Rng
 from sortes.envs.catalogue import as_environment
-from sortes.envs.tabular import TabularProblem
+from sortes.envs.tabular import TabularEnvironment
 from sortes.kinds.base import REALIZED_REGRET, Agent, Environment
 from sortes.planning import analysis, rows
 from sortes.planning.choices import Choices
@@ -115,17 +115,17 @@ def trace(
 
     `diameters=False` skips the diameters, which take most of the time.
     """
-    world, player = as_environment(env), AGENTS.resolve(agent)
-    if not isinstance(world, TabularProblem) or world.horizon is not None:
-        raise InputError(f"a trace needs a continuing MDP, not {world.spec():.80}")
-    if not isinstance(player, SamplingAgent):
-        raise InputError(f"a trace needs opsrl, psrl or tsde, not {player.name}")
+    env, agent = as_environment(env), AGENTS.resolve(agent)
+    if not isinstance(env, TabularEnvironment) or env.horizon is not None:
+        raise InputError(f"a trace needs a continuing MDP, not {env.spec():.80}")
+    if not isinstance(agent, SamplingAgent):
+        raise InputError(f"a trace needs opsrl, psrl or tsde, not {agent.name}")
     steps, diameters = checks.integer("steps", steps, 1), checks.flag("diameters", diameters)
-    job = Job(world, player, np.array([steps]), checks.seed(seed))
+    job = Job(env, agent, np.array([steps]), checks.seed(seed))
     match: Any = job.start()
     rng = Rng.from_seed(job.seed)
     match.world.reset(rng)
-    true_diameter = _diameter(world.played) if diameters else math.nan
+    true_diameter = _diameter(env.played) if diameters else math.nan
 
     play = jit.bind(_play_to_next_plan, (match, rng), 0)
     epochs: list[tuple[int, float, float, float]] = []
@@ -144,7 +144,7 @@ def trace(
     regrets = np.diff(regrets_before, append=match.tally.regrets[REALIZED_REGRET])
     optimism = lengths * (gain - sampled_gains)
     return Trace(
-        agent=player.spec(),
+        agent=agent.spec(),
         gain=gain,
         diameter=true_diameter,
         epoch_bound=match.tally.visits.size * math.log2(max(steps, 2)),

@@ -3,10 +3,8 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
-from sortes.core import checks, figures
-from sortes.core.files import PathLike
+from sortes.core import checks, figures, files
 from sortes.study.reproduce import (
     anti_concentration,
     bandit_proof,
@@ -45,7 +43,7 @@ def describe(name: str) -> tuple[str, str]:
 
 def reproduce(
     names: Sequence[str],
-    folder: PathLike,
+    folder: files.PathLike,
     *,
     seed: int = 0,
     quick: bool = False,
@@ -54,9 +52,9 @@ def reproduce(
     """Draw each figure as NAME.png in `folder`, and yield what it measured."""
     chosen = [checks.one_of("figure", name.lower(), FIGURES) for name in names]
     seed = checks.seed(seed)
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    out = files.folder(folder)
     for name in chosen:
-        path = Path(folder) / f"{name}.png"
+        path = out / f"{name}.png"
         with figures.drawing(path) as figure:
             findings = tuple(FIGURES[name](Lab(figure, seed, quick, workers)))
         if quick:
