@@ -1,5 +1,8 @@
 """How often the intervals of evaluate, replay and plan hold the truth, and periods mislead."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
 import sortes
@@ -24,6 +27,15 @@ def main(data):
         ],
         evaluate_rows(),
     )
+    header = [
+        "live experiment",
+        "policy",
+        "unreliable",
+        "if_steady's coverage",
+        "width",
+        "DR width",
+    ]
+    harness.show(header, live_rows())
     harness.show(["agent", "rows", "replay's coverage"], replay_rows())
     harness.show(
         ["model", "transitions", "value's coverage", "sure states", "of which right"], plan_rows()
@@ -96,6 +108,38 @@ def score(table, weights, truth):
     dr = result.estimates["dr"]
     held = (e.low <= truth <= e.high for e in result.estimates.values())
     return [result.reliable, *held, *plain, dr.high - dr.low]
+
+
+def live_log(means, decisions, seed, folder):
+    """The export of an experiment with default settings."""
+    rng, log = np.random.default_rng(seed), Path(folder, f"{seed}.csv")
+    with sortes.Experiment.create(
+        Path(folder, "live.db"), str(seed), len(means), seed=seed
+    ) as live:
+        with live.transaction():
+            for _ in range(20):
+                batch = live.decide_many(decisions // 20)
+                live.reward_many({made.id: rng.random() < means[made.arm] for made in batch})
+        live.export(log)
+    return log
+
+
+def live_rows():
+    for means in ([0.1, 0.15, 0.25], [0.05, 0.06, 0.04]):
+        with tempfile.TemporaryDirectory() as folder:
+            logs = [live_log(means, 2000, seed, folder) for seed in range(REPEATS // 2)]
+            for policy, truth in (("uniform", np.mean(means)), ("always:0", means[0])):
+                results = [sortes.evaluate(log, policy) for log in logs]
+                pairs = [(r.if_steady, r.estimates["dr"]) for r in results if r.if_steady]
+                scores = [
+                    [s.low <= truth <= s.high, s.high - s.low, d.high - d.low] for s, d in pairs
+                ]
+                yield [
+                    str(means),
+                    policy,
+                    len(pairs) / len(logs),
+                    *np.mean(scores, axis=0).tolist(),
+                ]
 
 
 def replay_rows():

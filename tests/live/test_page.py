@@ -48,6 +48,8 @@ def test_the_page_shows_each_experiment_with_no_outside_help(
     page.select_option("#experiments", "new & empty?")
     expect(page.locator("#verdict")).to_contain_text("no trials")
     expect(page.locator("#traffic")).to_have_text("Nothing yet")
+    page.click("text=API")
+    expect(page.locator("article", has_text="/reward").first).to_contain_text("{reward: number")
     assert not errors
     assert all(url.startswith(server.url) for url in requests)
     page.close()

@@ -1,11 +1,14 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import sortes
-from benchmarks.suites.logs_coverage import logged
+from benchmarks.suites.logs_coverage import live_log, logged
 from sortes import InputError, envs
 
 L = {"arm": list("AABB"), "reward": [1, 0, 0, 0], "propensity": [0.5] * 4}
@@ -65,6 +68,8 @@ def test_estimates_follow_their_formulas():
         (L, "always:C", "cannot answer for an unknown arm 'C'"),
         (L, {"A": -1}, "the weight of A"),
         (L, "A=x", "in the policy"),
+        (L, "A=0,8,B=0,2", "decimal mark is the point"),
+        (L, "A=1,B", "'B' has no weight"),
         (L, None, "a policy is"),
         (L | {"new": [0, 0, 0, 2]}, "new", "row 3: new must be at most 1"),
         (L | {"new": [0, 0, 0, 0]}, "new", "never makes a choice that was logged"),
@@ -104,6 +109,18 @@ def test_it_says_when_the_log_cannot_answer():
     assert not deterministic.reliable
     assert "the weights average 0.33" in deterministic.verdict
     assert "such as new" in sortes.evaluate(log, sortes.Bandit([0, 1, "new"])).verdict
+
+
+def test_a_live_experiment_with_no_floor_is_answered_by_the_arms_own_means(tmp_path):
+    log = pl.read_csv(live_log([0.1, 0.5], 2000, 0, tmp_path))
+    means = log.group_by("arm").agg(pl.mean("reward"))["reward"]
+    result = sortes.evaluate(log)
+    assert not result.reliable
+    assert result.if_steady.value == pytest.approx(means.mean())
+    assert result.if_steady.low < 0.3 < result.if_steady.high
+    assert "a floor" in result.verdict
+    # Any other logger may have chosen by something that also moves the reward.
+    assert sortes.evaluate(log.with_columns(context_age=30)).to_dict()["if_steady"] is None
 
 
 def test_policies_keep_to_the_eligible_arms():
@@ -183,6 +200,12 @@ def test_replay_refuses_a_log_that_is_not_uniform(cli, tmp_path):
     done = cli("replay", tmp_path / "log.csv")
     assert done.code == 2
     assert "needs a uniformly random log" in done.err
+
+
+@given(st.lists(st.sampled_from([*"AB=,:. %1", "weights:", "always:", "column:", "nan", "-"])))
+def test_any_policy_is_evaluated_or_refused(pieces):
+    with suppress(InputError):
+        assert 0 <= sortes.evaluate(L, "".join(pieces)).estimates["snips"].value <= 1
 
 
 def test_a_table_of_frequencies_is_not_a_log():

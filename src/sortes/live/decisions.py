@@ -11,7 +11,7 @@ from uuid import UUID
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label
 from sortes.live.design import check_text
 from sortes.live.errors import ConflictError
@@ -44,7 +44,7 @@ def request(
     if isinstance(eligible, str | bytes | Mapping) or not (
         eligible is None or np.iterable(eligible)
     ):
-        raise InputError(f"give the eligible arms as a list, not {eligible!r:.80}")
+        raise InputError(f"give the eligible arms as a list, not {shown(eligible)}")
     return Request(
         None if eligible is None else list(bounded(eligible)),
         None if unit is None else _identifier("unit", unit),
@@ -71,7 +71,9 @@ def _unkeyed(given: Any) -> list[Request]:
     checked = []
     for arguments in bounded(given):
         if not isinstance(arguments, Mapping):
-            raise InputError(f"a request is a mapping such as {{'unit': 7}}, not {arguments!r:.80}")
+            raise InputError(
+                f"a request is a mapping such as {{'unit': 7}}, not {shown(arguments)}"
+            )
         for name in arguments.keys() - Request._fields:
             raise unknown("part of a request", name, Request._fields)
         checked.append(request(**arguments))
@@ -136,7 +138,7 @@ def _context_json(context: Any) -> str:
         if "\\ud" in text:  # Half a surrogate pair could never be exported.
             json.dumps(plain, default=_plain, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError):
-        raise InputError(f"a context holds numbers and text, not {context!r:.80}") from None
+        raise InputError(f"a context holds numbers and text, not {shown(context)}") from None
     if len(text) > MAX_CONTEXT:
         raise InputError(f"a context may take at most {MAX_CONTEXT:,} characters as JSON")
     return text

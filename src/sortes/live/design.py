@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from sortes.agents.catalogue import AGENTS
 from sortes.core import checks
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label, Labels
 from sortes.kinds import contextual
 from sortes.kinds.base import Agent
@@ -156,7 +156,7 @@ def new_design(
     if counts is None:
         return design
     if not isinstance(counts, Mapping):
-        raise InputError(f"counts must map each arm to its figures, not {counts!r:.80}")
+        raise InputError(f"counts must map each arm to its figures, not {shown(counts)}")
     past = {design.place(name): _past(name, given, rewards) for name, given in counts.items()}
     return design.with_arms(
         arm._replace(past=past.get(place, arm.past)) for place, arm in enumerate(design.arms)
@@ -173,7 +173,7 @@ def check_text(what: str, text: Any) -> str:
     if not (isinstance(text, str) and 0 < len(text) <= MAX_TEXT and _STORABLE.fullmatch(text)):
         raise InputError(
             f"{what} must be text of 1 to {MAX_TEXT} characters, with no control characters, "
-            f"not {text!r:.80}"
+            f"not {shown(text)}"
         )
     return text
 
@@ -207,7 +207,7 @@ def _seconds(window: Any) -> Any:
         return window
     written = re.fullmatch(r"(\d+\.?\d*) ?([smhd]?)", window.strip().lower())
     if written is None:
-        raise InputError(f"write the window as 90s, 30m, 12h or 7d, not {window!r:.80}")
+        raise InputError(f"write the window as 90s, 30m, 12h or 7d, not {shown(window)}")
     return float(written[1]) * _SECONDS[written[2] or "s"]
 
 
@@ -216,7 +216,9 @@ def _past(name: Label, given: Any, rewards: str) -> tuple[float, float, float]:
     if isinstance(given, tuple | list) and len(given) == len(fields):
         given = dict(zip(fields, given, strict=True))
     if not isinstance(given, Mapping) or set(given) != set(fields):
-        raise InputError(f"the counts of {name!r} must be ({', '.join(fields)}), not {given!r:.80}")
+        raise InputError(
+            f"the counts of {name!r} must be ({', '.join(fields)}), not {shown(given)}"
+        )
     trials, total, squares = summarize(
         rewards, *map(given.get, ("trials", "successes", "mean", "sd"))
     )

@@ -11,8 +11,8 @@ from typing import Any
 
 from sortes.core.text import spreadsheet_safe
 from sortes.live.replica import Replica
+from sortes.logs.live_log import COLUMNS, CONTEXT_PREFIX, WAITING
 
-_COLUMNS = ("id", "time", "arm", "propensity", "reward", "status", "unit", "eligible")
 _ROWS_A_CHUNK = 2000
 
 
@@ -39,9 +39,9 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 status = "late" if record.is_late(design.window) else "rewarded"
             else:
                 zeros_left[record.arm] -= 1
-                counted = "presumed" if zeros_left[record.arm] >= 0 else "waiting"
+                counted = "presumed" if zeros_left[record.arm] >= 0 else WAITING
                 status = "expired" if record.time <= closing else counted
-                reward = None if status == "waiting" else 0.0
+                reward = None if status == WAITING else 0.0
             context = _features(record.context)
             yield [
                 record.id,
@@ -55,7 +55,8 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 *(_cell(context.get(feature)) for feature in features),
             ]
 
-    return _chunks(chain([[*_COLUMNS, *(f"context_{name}" for name in features)]], rows()))
+    header = [*COLUMNS, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
+    return _chunks(chain([header], rows()))
 
 
 def _features(context: str | None) -> dict[Any, Any]:

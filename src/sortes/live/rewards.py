@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.live.decisions import bounded
 from sortes.live.errors import ConflictError, NotFoundError
 from sortes.live.replica import Replica
@@ -30,7 +30,7 @@ def pairs(given: Any) -> list[tuple[Any, Any]]:
     listed = list(bounded(items)) if np.iterable(items) else [items]
     for item in listed:
         if not isinstance(item, tuple | list) or len(item) != 2:
-            raise InputError(f"give rewards as (id, reward) pairs or a mapping, not {item!r:.80}")
+            raise InputError(f"give rewards as (id, reward) pairs or a mapping, not {shown(item)}")
     return listed
 
 
@@ -62,5 +62,5 @@ def _find(replica: Replica, id_: Any) -> Record:
     parts = _ID.fullmatch(id_) if isinstance(id_, str) else None
     found = replica.store.numbered(int(parts[1])) if parts else None
     if found is None or found.id != id_:
-        raise NotFoundError(f"this experiment has no decision with the id {id_!r:.80}")
+        raise NotFoundError(f"this experiment has no decision with the id {shown(id_)}")
     return found

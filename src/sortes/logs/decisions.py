@@ -1,17 +1,18 @@
 """A log with one row a decision, as `evaluate` and `replay` need it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.tables import Rows, Table, roles
+from sortes.logs import live_log
+from sortes.logs.features import require_room
 from sortes.logs.moments import are_binary
 from sortes.logs.reading import read_log
-from sortes.logs.regression import require_room
 
 UNIFORM = "uniform"
 
@@ -27,6 +28,8 @@ class Decisions:
     menus: Bools
     """Each distinct set of eligible arms, as a row."""
     menu_of: Ints
+    blind: bool
+    """Whether it is the export of a live experiment that saw no contexts."""
     notes: list[str]
 
 
@@ -41,14 +44,11 @@ def read_decisions(
     features: Sequence[str] = (),
 ) -> Decisions:
     """A `propensity` of "uniform" says that the logger drew evenly from the eligible arms."""
-    arm, named, reward = (
-        table.column("arm", arm),
-        reward is not None,
-        table.column("reward", reward),
-    )
+    named = reward is not None
+    arm, reward = table.column("arm", arm), table.column("reward", reward)
     if arm in features or reward in features:
         raise InputError("a feature must be known before the decision, unlike the arm or reward")
-    even = propensity == UNIFORM and UNIFORM not in table.columns
+    even = isinstance(propensity, str) and propensity == UNIFORM and UNIFORM not in table.columns
     if not even and propensity is None and not table.candidates("propensity"):
         raise InputError(
             f"{table.name} has no propensities, the probability with which each row's arm was "
@@ -76,8 +76,8 @@ def read_decisions(
     lists, menu_of = _eligible(rows, eligible)
     names = list(dict.fromkeys([*names, *(name for menu in lists for name in menu or ())]))
     require_room(len(lists) * len(names), "the sets of eligible arms")
-    menus = np.array([[menu is None or name in menu for name in names] for menu in lists])
-    if not (allowed := menus[menu_of, arms]).all():
+    menus = _menus(lists, names)
+    if not menus.all() and not (allowed := menus[menu_of, arms]).all():
         row = int(allowed.argmin())
         raise rows.error(row, f"the arm {names[arms[row]]!r} is not among those eligible")
     if even:
@@ -86,7 +86,16 @@ def read_decisions(
         propensities = rows.numbers(given[0])
         valid = (propensities >= 1e-30) & (propensities <= 1)
         rows.require(valid, given[0], "must be above 0 and at most 1")
-    return Decisions(rows, names, arms, rewards, propensities, menus, menu_of, notes)
+    blind = tuple(table.columns) == live_log.COLUMNS
+    return Decisions(rows, names, arms, rewards, propensities, menus, menu_of, blind, notes)
+
+
+def _menus(lists: Sequence[Collection[str] | None], names: Sequence[str]) -> Bools:
+    places = {name: place for place, name in enumerate(names)}
+    menus = np.zeros((len(lists), len(names)), bool)
+    for menu, listed in zip(menus, lists, strict=True):
+        menu[slice(None) if listed is None else [places[name] for name in listed]] = True
+    return menus
 
 
 def _eligible(rows: Rows, columns: list[str]) -> tuple[list[dict[str, None] | None], Ints]:
@@ -99,5 +108,5 @@ def _eligible(rows: Rows, columns: list[str]) -> tuple[list[dict[str, None] | No
             lists.append(dict.fromkeys(map(str, json.loads(text))) if text else None)
         except (RecursionError, TypeError, ValueError):
             row = int(coded.equal_to(text).argmax())
-            raise rows.error(row, f"{columns[0]} must be a JSON list, not {text!r:.60}") from None
+            raise rows.error(row, f"{columns[0]} must be a JSON list, not {shown(text)}") from None
     return lists, coded.codes.astype(np.int64)

@@ -43,27 +43,30 @@ class Sample(NamedTuple):
 
 
 def effective_size(weights: Floats) -> float:
-    return float(weights.sum() ** 2 / (weights @ weights))
+    return float(weights.sum()) ** 2 / _dot(weights, weights)
 
 
 def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
     rewards, weights, size = sample.rewards, sample.weights, sample.rewards.size
-    ips = float(weights @ rewards) / size
+    ips = _dot(weights, rewards) / size
     snips = ips / float(weights.mean())
     residuals = rewards - sample.fitted
-    dr = float(sample.expected.mean() + weights @ residuals / size)
+    dr = float(sample.expected.mean()) + _dot(weights, residuals) / size
 
     # First: a logger that drops an arm seldom logs the huge weights that the arm is owed, so for
     # the variance each arm's weights are scaled up to its share of the policy.
     owed = weights * sample.scarcity
     owed /= min(owed.mean(), 1)
-    shape = _Shape.of(rewards, owed, snips, level)
-    noise = float(owed @ residuals**2 / owed.sum()) / shape.size
-    modelled = float(sample.expected.var() + (owed**2 @ residuals**2) / size) / size
+    deviations = rewards - snips
+    spread = _dot(owed, deviations, deviations) / float(owed.sum())
+    shape = _Shape.of(rewards, spread, effective_size(owed), level)
+    noise = _dot(owed, residuals, residuals) / float(owed.sum()) / shape.size
+    residuals *= owed
+    modelled = (float(sample.expected.var()) + _dot(residuals, residuals) / size) / size
     robust = shape.around(dr, max(modelled, noise))
 
-    linear = owed * (rewards - snips)
-    variance = max(float(linear @ linear) / size**2, shape.variance / shape.size)
+    deviations *= owed
+    variance = max(_dot(deviations, deviations) / size**2, spread / shape.size)
     weighted = {
         "ips": shape.around(ips, max(float((weights * rewards).var()) / size, variance)),
         "snips": shape.around(snips, variance),
@@ -73,9 +76,13 @@ def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
 
 
 def plain_mean(rewards: Floats, level: float) -> Estimate:
-    mean = float(rewards.mean())
-    shape = _Shape.of(rewards, np.ones(rewards.size), mean, level)
-    return shape.around(mean, shape.variance / shape.size)
+    shape = _Shape.of(rewards, float(rewards.var()), rewards.size, level)
+    return shape.around(float(rewards.mean()), shape.variance / shape.size)
+
+
+def _dot(*factors: Floats) -> float:
+    """The sum of their product, with no array in between."""
+    return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
 
 
 class _Shape(NamedTuple):
@@ -89,12 +96,10 @@ class _Shape(NamedTuple):
     binary: bool
 
     @classmethod
-    def of(cls, rewards: Floats, weights: Floats, mean: float, level: float) -> "_Shape":
+    def of(cls, rewards: Floats, variance: float, size: float, level: float) -> "_Shape":
         binary = are_binary(rewards)
         least, greatest = (0.0, 1.0) if binary else (float(rewards.min()), float(rewards.max()))
-        variance = float(weights @ (rewards - mean) ** 2 / weights.sum())
-        z = NormalDist().inv_cdf((1 + level) / 2)
-        return cls(variance, least, greatest, effective_size(weights), z, binary)
+        return cls(variance, least, greatest, size, NormalDist().inv_cdf((1 + level) / 2), binary)
 
     def around(self, value: float, variance: float) -> Estimate:
         low = value - self._reach(value - self.least, variance)

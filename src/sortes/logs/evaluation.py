@@ -4,27 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from sortes.core import checks, text
-from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.tables import Where, read_table
-from sortes.logs.decisions import Decisions, read_decisions
-from sortes.logs.estimators import (
-    Estimate,
-    Sample,
-    effective_size,
-    estimates,
-    estimates_table,
-    plain_mean,
-)
-from sortes.logs.policies import Column, Saved, Target, parse_policy
-from sortes.logs.regression import cross_fit, design
+from sortes.logs import weighting
+from sortes.logs.decisions import read_decisions
+from sortes.logs.estimators import Estimate, effective_size, estimates, estimates_table, plain_mean
+from sortes.logs.features import feature_matrix
+from sortes.logs.policies import Column, Saved, parse_policy
 
 LEAST_EFFECTIVE_SIZE = 50
-# The shares of the policy's choices that may fall on arms never logged, and may lack weight.
-_MOST_UNSEEN, _MOST_SHORT = 0.01, 0.25
 _TITLES = {"ips": "IPS", "snips": "SNIPS", "dr": "doubly robust"}
 
 
@@ -41,6 +30,8 @@ class Evaluation:
     """The reasons why the log cannot answer."""
     level: float
     notes: tuple[str, ...]
+    if_steady: Estimate | None
+    """Where the weights fail: the answer if an arm pays alike whenever and whomever it serves."""
 
     @property
     def reliable(self) -> bool:
@@ -48,12 +39,18 @@ class Evaluation:
 
     @property
     def verdict(self) -> str:
-        if self.doubts:
-            return f"Unreliable: this log cannot answer, because {'; and '.join(self.doubts)}."
-        value, low, high = map(text.cell, self.estimates["dr"])
+        if not self.doubts:
+            return (
+                f"The policy would have earned {_about(self.estimates['dr'])}; "
+                f"the log earned {text.cell(self.logged.value)}."
+            )
+        verdict = f"Unreliable: this log cannot answer, because {'; and '.join(self.doubts)}."
+        if self.if_steady is None:
+            return verdict
         return (
-            f"The policy would have earned about {value} a decision ({low} to {high}); "
-            f"the log earned {text.cell(self.logged.value)}."
+            f"{verdict}\nBut if each arm pays the same whenever and to whomever it is served, the "
+            f"policy would have earned {_about(self.if_steady)}, by the arms' own means. "
+            "To do without that assumption, give the next experiment a floor, such as 0.05."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -61,6 +58,7 @@ class Evaluation:
             "policy": self.policy,
             "estimates": {name: estimate._asdict() for name, estimate in self.estimates.items()},
             "logged": self.logged._asdict(),
+            "if_steady": self.if_steady and self.if_steady._asdict(),
             "rows": self.rows,
             "effective_sample_size": self.effective_sample_size,
             "reliable": self.reliable,
@@ -109,71 +107,32 @@ def evaluate(
     log = read_decisions(
         source, arm, reward, propensity, labels=labels, numbers=numbers + own, features=features
     )
-    inputs = design(log.rows, list(dict.fromkeys([*features, *labels, *numbers])))
-    notes = log.notes
+    inputs = feature_matrix(log.rows, list(dict.fromkeys([*features, *labels, *numbers])))
     if isinstance(chosen, Column):
         if policy in log.names:
             raise InputError(
                 f"{policy!r} is a column and an arm; write column:{policy} or always:{policy}"
             )
-        sample, doubts = _from_column(log, log.rows.numbers(chosen.column, 0, 1), inputs)
+        target = None
+        sample, doubts = weighting.by_column(log, log.rows.numbers(chosen.column, 0, 1), inputs)
     else:
-        sample, doubts = _from_target(log, chosen.target(log), inputs)
+        target = chosen.target(log)
+        sample, doubts = weighting.by_target(log, target, inputs)
+    notes, size = log.notes, effective_size(sample.weights)
     if skipped := len(log.rows) - sample.rewards.size:
         notes = [*notes, f"Rows left out as none of the policy's arms was eligible: {skipped:,}."]
-    size = effective_size(sample.weights)
     if size < LEAST_EFFECTIVE_SIZE:
         doubts.insert(0, f"its effective sample size is only {size:.1f}")
+    steady = None
+    if doubts and target and log.blind and not (labels or numbers):
+        steady = weighting.by_frequencies(log, target)
     return Evaluation(
         chosen.name, estimates(sample, level), plain_mean(sample.rewards, level),
         sample.rewards.size, size, tuple(doubts), level, tuple(notes),
+        steady and estimates(steady, level)["snips"],
     )  # fmt: skip
 
 
-def _from_column(log: Decisions, chances: Floats, inputs: Floats) -> tuple[Sample, list[str]]:
-    """The chances of the arms not chosen are unknown, so the reward model ignores the arm."""
-    weights, same = _weights(chances, log.propensities), np.zeros_like(log.arms)
-    predictions = cross_fit(inputs, same, log.rewards, np.ones((1, 1)), same)
-    return Sample(log.rewards, weights, np.ones(1), *predictions), _imbalance(weights, 0.0)
-
-
-def _from_target(log: Decisions, target: Target, inputs: Floats) -> tuple[Sample, list[str]]:
-    chances, names = target.chances, target.names
-    possible = (chances.sum(axis=1) > 0)[target.groups]
-    kept = slice(None) if possible.all() else possible
-    groups, arms, rewards = target.groups[kept], log.arms[kept], log.rewards[kept]
-    propensities, inputs = log.propensities[kept], inputs[kept]
-    weights = _weights(chances[groups, arms], propensities)
-    owed = np.bincount(groups, minlength=len(chances)) @ chances / arms.size
-    found = np.bincount(arms, weights, len(names)) / arms.size
-    scarcity = np.maximum(owed / np.where(found > 0, found, np.inf), 1)[arms]
-    sample = Sample(rewards, weights, scarcity, *cross_fit(inputs, arms, rewards, chances, groups))
-
-    unseen = np.where(found > 0, 0, owed)
-    if unseen.sum() > _MOST_UNSEEN:
-        example = text.cell(names[unseen.argmax()])
-        return sample, [
-            f"{unseen.sum():.0%} of the policy's choices are of arms that the log never made "
-            f"in their place, such as {example}"
-        ]
-    return sample, _imbalance(weights, float(np.maximum(owed - found, 0).sum()))
-
-
-def _weights(chances: Floats, propensities: Floats) -> Floats:
-    weights = chances / propensities
-    if not weights @ weights > 0:
-        raise InputError("the log cannot answer: the policy never makes a choice that was logged")
-    return weights
-
-
-def _imbalance(weights: Floats, shortfall: float) -> list[str]:
-    """If the propensities are right and cover the policy, each arm gets its share of the weight."""
-    mean = float(weights.mean())
-    if abs(mean - 1) > max(0.1, 4 * weights.std() / np.sqrt(weights.size)):
-        return [
-            f"the weights average {mean:.2f}, not 1: the logger seldom or never makes some of the "
-            "policy's choices, or the propensities are wrong"
-        ]
-    if max(shortfall, 1 - mean) > _MOST_SHORT:
-        return [f"{max(shortfall, 1 - mean):.0%} of the policy's choices are too rare in it"]
-    return []
+def _about(estimate: Estimate) -> str:
+    value, low, high = map(text.cell, estimate)
+    return f"about {value} a decision ({low} to {high})"

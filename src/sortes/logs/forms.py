@@ -4,7 +4,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Ints
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.tables import Coded, Rows, Table, roles
 from sortes.core.tables.times import in_time_order
 from sortes.logs.moments import Moments
@@ -14,7 +14,7 @@ _LONGEST_RAMP = 6
 _FEW_PERIODS = 50
 
 
-def take_outcomes(table: Table, given: dict[str, str | None]) -> tuple[list[str], list[str]]:
+def take_outcomes(table: Table, given: dict[str, str]) -> tuple[list[str], list[str]]:
     """Decide which form the table has, and return its columns of counts and of other numbers."""
     trials, successes, reward, count, mean, sd = map(
         given.get, ("trials", "successes", "reward", "count", "mean", "sd")
@@ -89,7 +89,7 @@ def ordered_periods(table: Table, periods: Coded, guessed: bool) -> Coded:
     ordered, column = in_time_order(periods), table.taken["period"]
     if ordered is None and guessed and len(periods.names) > _FEW_PERIODS:
         raise InputError(
-            f"{table.name}: periods such as {periods.names[0]!r:.60} cannot be sorted; write them "
+            f"{table.name}: periods such as {shown(periods.names[0])} cannot be sorted; write them "
             f"as 2026-03-31 14:05, or say --period {column} if the rows are in order of time, "
             "or --pool to ignore them"
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sortes.core import text
 from sortes.core.errors import unknown
 from sortes.core.labels import Label
+from sortes.core.tables import spelled
 from sortes.logs.transitions import Transitions
 
 if TYPE_CHECKING:
@@ -75,8 +76,9 @@ class Plan:
         }
 
     def __getitem__(self, state: Label) -> StateRow:
+        name = spelled(state)
         for row in self.states:
-            if str(row.state) == str(state):
+            if str(row.state) == name:
                 return row
         raise unknown("state", state, [row.state for row in self.states])
 

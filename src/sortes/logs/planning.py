@@ -10,7 +10,7 @@ from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
-from sortes.core.tables import Where, read_table
+from sortes.core.tables import Where, read_table, spelled
 from sortes.logs.draws import posterior_draws
 from sortes.logs.models import Models
 from sortes.logs.plan_report import Plan, StateRow
@@ -146,10 +146,10 @@ def _ends(log: Transitions, named: Sequence[Label] | None) -> Bools:
         return np.asarray(~(left | cut_off | has_actions | any_done))
     places = {str(name): place for place, name in enumerate(log.states)}
     final = np.zeros(size, bool)
-    for name in named if isinstance(named, list | tuple | set | range | np.ndarray) else [named]:
-        if str(name) not in places:
+    for name in map(spelled, named if checks.is_several(named) else [named]):
+        if name not in places:
             raise unknown("state", name, log.states)
-        final[places[str(name)]] = True
+        final[places[name]] = True
     if final[left].all():
         raise InputError("every state that the log leaves has been named as an end")
     return final

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
-from sortes.core.errors import InputError, unknown
-from sortes.core.tables import Table, roles
+from sortes.core.errors import InputError, shown, unknown
+from sortes.core.tables import Table, roles, spelled
 from sortes.logs.decisions import UNIFORM, Decisions
-from sortes.logs.regression import require_room
+from sortes.logs.features import require_room
+from sortes.logs.live_log import CONTEXT_PREFIX
 from sortes.online.loading import load_online
 
 _FORMS = "uniform, always:ARM, weights:A=0.8,B=0.2, column:NAME or the path of a saved bandit"
@@ -100,11 +101,11 @@ def parse_policy(given: Any, table: Table) -> Weights | Column | Saved:
         return _weights(list(given.items()))
     if hasattr(given, "allocation"):
         return _saved(type(given).__name__, given, table)
-    if isinstance(given, os.PathLike) or str(given).lower().endswith(".json"):
-        return _saved(str(given), load_online(given), table)
-    if not isinstance(given, str | int) or given == "":
-        raise InputError(f"a policy is {_FORMS}, not {given!r:.80}")
-    text = str(given).strip()
+    if not isinstance(given, str | int | os.PathLike) or given == "":
+        raise InputError(f"a policy is {_FORMS}, not {shown(given)}")
+    text = spelled(given).strip()
+    if isinstance(given, os.PathLike) or text.lower().endswith(".json"):
+        return _saved(text, load_online(given if isinstance(given, os.PathLike) else text), table)
     form, _, rest = text.partition(":")
     if text.lower() == UNIFORM:
         return Weights(UNIFORM, None)
@@ -113,12 +114,22 @@ def parse_policy(given: Any, table: Table) -> Weights | Column | Saved:
     if form == "column" and rest:
         return _column(table, rest.removeprefix("name="))
     if "=" in text:
-        pairs = re.findall(r"\s*(.+?)\s*=\s*([^,:]*)(?:[,:]|$)", text.removeprefix("weights:"))
         try:
-            return _weights([(arm, float(weight.removesuffix("%"))) for arm, weight in pairs])
+            return _weights(list(_pairs(text.removeprefix("weights:"))))
         except ValueError as error:
-            raise InputError(f"in the policy {text!r:.80}: {error}") from None
+            raise InputError(f"in the policy {shown(text)}: {error!s:.200}") from None
     return _column(table, text) if text in table.columns else _always(text)
+
+
+def _pairs(text: str) -> Iterator[tuple[str, float]]:
+    """From A=0.8,B=0.2. An arm's name may hold a comma or a colon, since a weight cannot."""
+    arm, *rests = text.split("=")
+    for rest in rests:
+        weight, *after = re.split("[,:]", rest, maxsplit=1)
+        yield arm.strip(), float(weight.strip().removesuffix("%"))
+        arm = "".join(after)
+    if arm.strip():
+        raise ValueError(f"{shown(arm)} has no weight; a weight's decimal mark is the point")
 
 
 def _column(table: Table, name: str) -> Column:
@@ -132,7 +143,8 @@ def _always(arm: str) -> Weights:
 
 
 def _weights(pairs: Sequence[tuple[Any, Any]]) -> Weights:
-    weights = {str(arm): checks.number(f"the weight of {arm}", w, 0, 1e100) for arm, w in pairs}
+    named = ((spelled(arm), weight) for arm, weight in pairs)
+    weights = {arm: checks.number(f"the weight of {arm:.80}", w, 0, 1e100) for arm, w in named}
     total = sum(weights.values())
     if len(weights) < len(pairs) or not total:
         raise InputError("weights must name each arm once, and give one a weight above 0")
@@ -146,8 +158,7 @@ def _saved(name: str, bandit: Any, table: Table) -> Saved:
     numbers: dict[Any, str] = {}
     if hasattr(bandit, "allocation_many"):
         for feature in bandit.to_dict()["columns"] or ():
-            # A live experiment's export puts this before the name of each feature.
-            exported = f"context_{feature['name']}"
+            exported = f"{CONTEXT_PREFIX}{feature['name']}"
             column = exported if exported in table.columns else table.named(feature["name"])
             (numbers if feature["level"] is None else categories)[feature["name"]] = column
     return Saved(name, bandit, categories, numbers)

@@ -8,6 +8,7 @@ import numpy as np
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.core.tables import Coded, Rows, Table
+from sortes.logs.live_log import WAITING
 
 
 class Log(NamedTuple):
@@ -29,8 +30,8 @@ def read_log(
     status = table.candidates("status")[:1] if "reward" in table.taken else []
     rows = table.read(labels=[*labels, *by, *identifiers, *status], **columns)
     notes = []
-    if status and "waiting" in rows.coded[status[0]].names:
-        due = rows.coded[status[0]].equal_to("waiting")
+    if status and WAITING in rows.coded[status[0]].names:
+        due = rows.coded[status[0]].equal_to(WAITING)
         due &= np.isnan(rows.values[table.taken["reward"]])
         if due.all():
             raise InputError(f"{table.name}: every decision is still waiting for its reward")

@@ -24,8 +24,8 @@ from sortes.kinds.base import Agent
 from sortes.kinds.contextual import ContextualAgent, ContextualProblem
 from sortes.logs.decisions import UNIFORM, Decisions, read_decisions
 from sortes.logs.estimators import Estimate, estimates_table, plain_mean
+from sortes.logs.features import feature_matrix
 from sortes.logs.moments import are_binary
-from sortes.logs.regression import design
 
 MAX_RUNS = 10_000
 # Compiled code returns this often, so that Ctrl-C is seen.
@@ -91,7 +91,7 @@ def replay(
     log = read_decisions(source, arm, reward, propensity, features=features)
     _require_uniform(log, source.name, source.taken.get("propensity"))
 
-    contexts, pulls, scores = design(log.rows, features), np.zeros(len(log.names)), []
+    contexts, pulls, scores = feature_matrix(log.rows, features), np.zeros(len(log.names)), []
     for run in range(runs):
         used = _play(settings, log, contexts, Rng.from_seed(seed, run))
         if not used.any():

@@ -70,9 +70,10 @@ def tally(
     pool: bool = False,
     arm: str | None = None,
     period: str | None = None,
-    **given: str | None,
+    **columns: str | None,
 ) -> Tallies:
-    """`given` may name the columns of trials, successes, reward, count, mean and sd."""
+    """`columns` may name those of trials, successes, reward, count, mean and sd."""
+    given = table.by_role(columns)
     by = [table.column(f"by {place}" if place else "by", name) for place, name in enumerate(by)]
     arm = table.column("arm", arm)
     counts, numbers = forms.take_outcomes(table, given)

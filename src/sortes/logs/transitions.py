@@ -96,7 +96,7 @@ def _refuse_summary(table: Table) -> None:
 
 def _take_pay(table: Table, given: dict[str, str | None], own_table: bool) -> tuple[str, float]:
     """The column of rewards or of costs, and the sign that makes it a reward."""
-    roles = [role for role in ("reward", "cost") if given[role]]
+    roles = [role for role in ("reward", "cost") if given[role] is not None]
     roles = roles or [role for role in ("reward", "cost") if table.candidates(role)]
     if len(roles) > 1:
         raise InputError(f"{table.name} has rewards and costs; name one with --reward or --cost")

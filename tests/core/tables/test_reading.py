@@ -108,6 +108,8 @@ def test_json_lines_name_their_line(file):
     assert read(file(good, "t.jsonl")) == (["7"], [1], [1])
     with pytest.raises(InputError, match="line 3: revenue must be a number, not 'x'"):
         read(file(good + good.replace("true", '"x"'), "t.jsonl"))
+    with pytest.raises(InputError, match="line 3: JSON has no NaN"):
+        read(file(good + good.replace("true", "NaN"), "t.jsonl"))
 
 
 def test_an_ambiguous_number_follows_the_option_or_the_other_columns(file):
@@ -115,6 +117,27 @@ def test_an_ambiguous_number_follows_the_option_or_the_other_columns(file):
     assert [read(path, decimal=mark)[2] for mark in ".,"] == [[1.234], [1234]]
     assert read(file("variant;visitors;revenue\nA;1.000.000;1.234\n"))[2] == [1234]
     assert read(file("variant,visitors,revenue\nA,1,1.234\n"))[2] == [1.234]
+
+
+@pytest.mark.parametrize(("cells", "mark"), [(("1.5", "1.200"), ","), (("1,5", "1,200"), ".")])
+def test_a_column_that_contradicts_the_decimal_option_is_refused(file, cells, mark):
+    path = file("variant;visitors;revenue\nA;1;{}\nA;1;{}\n".format(*cells))
+    assert read(path)[2] == [1.5, 1.2]
+    for condense in (None, "revenue"):
+        with pytest.raises(InputError, match=f"line 3: .* contradict --decimal {mark}"):
+            read_table(path, decimal=mark).read(numbers=["revenue"], condense=condense)
+
+
+def test_a_feature_follows_the_decimal_mark_of_the_table(file):
+    table = read_table(file("income;age\n1.250;30,5\n950;n/a\n"))
+    assert table.read(features=["income", "age"]).feature("income").tolist() == [1250, 950]
+    with pytest.raises(InputError, match=r"line 2: income .* --decimal"):
+        table.read(features=["income"])
+
+
+def test_labels_that_look_alike_are_pointed_out(file, caplog):
+    assert read(file(CLEAN + "na.,1,1\n"))[0][-1] == "na."
+    assert "variant has both 'na.' and 'NA'" in caplog.text
 
 
 def test_an_arm_called_total_stays(file):

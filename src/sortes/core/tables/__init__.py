@@ -7,6 +7,6 @@ rows.labels(arm), rows.numbers(reward, low=0)
 """
 
 from sortes.core.tables.rows import Coded, Rows
-from sortes.core.tables.table import Table, Where, conditions, read_table
+from sortes.core.tables.table import Table, Where, conditions, read_table, spelled
 
-__all__ = ["Coded", "Rows", "Table", "Where", "conditions", "read_table"]
+__all__ = ["Coded", "Rows", "Table", "Where", "conditions", "read_table", "spelled"]

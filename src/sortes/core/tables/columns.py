@@ -1,10 +1,12 @@
 """Gathering a column from its batches, compactly: four bytes a label, eight a number."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
-from sortes.core.arrays import Floats, Ints
-from sortes.core.errors import InputError
+from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label
 from sortes.core.tables import numerals
 from sortes.core.tables.rows import Coded, Rows
@@ -64,20 +66,24 @@ class LabelColumn:
 
 
 class NumberColumn:
-    def __init__(self, name: str, *, whole: bool) -> None:
-        self.name, self._whole = name, whole
+    """`whole` is for counts, `decimal` is the user's mark, and `gaps` are texts that mean NaN."""
+
+    def __init__(
+        self, name: str, decimal: str | None, *, whole: bool = False, gaps: Sequence[str] = ("",)
+    ) -> None:
+        self._name, self._decimal, self._whole, self._gaps = name, decimal, whole, gaps
         self._parts: list[numerals.Numerals] = []
         self._length = 0
 
     def add(self, cells: pl.Series) -> None:
         typed = cells.dtype.is_numeric() or cells.dtype == pl.Boolean
-        part = numerals.scan(cells if typed else as_text(cells))
+        part = numerals.scan(cells if typed else as_text(cells), self._decimal)
         texts = part.odd_texts.cast(pl.String).cast(pl.Categorical)
         self._parts.append(numerals.Numerals(part.values, part.odd_rows + self._length, texts))
         self._length += len(cells)
 
-    def gather(self) -> set[str]:
-        """Join the batches, and return the decimal marks that this column proves."""
+    def gather(self) -> None:
+        """Join the batches. `marks` are then the decimal marks that this column proves."""
         values, rows, texts = zip(*self._parts, strict=True)
         self._parts.clear()
         self._values: Floats = np.concatenate(values)
@@ -87,46 +93,69 @@ class NumberColumn:
         self._texts = distinct.cast(pl.String)
         places = odd.to_physical().replace_strict(distinct.to_physical(), range(len(distinct)))
         self._odd_codes = places.to_numpy()
-        self._marks = numerals.evident_marks(self._values, self._texts) if len(odd) else set()
-        return self._marks
+        self.marks = numerals.evident_marks(self._values, self._texts) if len(odd) else set()
 
-    def finish(self, rows: Rows, marks: set[str]) -> Floats:
-        """The numbers. `marks` are the decimal marks that the user or the whole table prove."""
+    def holds_measurements(self) -> bool:
+        """Whether some cell is a number, and each is a gap or a finite number in digits."""
+        texts = self._texts.filter(~self._are_gaps())
+        if len(self.marks) > 1 or not texts.str.contains(r"\d").all():
+            return False
+        if np.isinf(self._values).any() or (texts.is_empty() and np.isnan(self._values).all()):
+            return False
+        return any(np.isfinite(numerals.read_as(texts, mark)).all() for mark in self.marks or ".")
+
+    def finish(self, rows: Rows, table_marks: set[str]) -> Floats:
+        """The numbers. `table_marks` are the decimal marks that the other columns prove."""
         if len(self._texts):
-            read = numerals.read_as(self._texts, self._decimal_mark(rows, self._marks or marks))
-            bad = np.isnan(read) & (tidy(self._texts) != "").to_numpy()
+            read = numerals.read_as(self._texts, self._decimal_mark(rows, table_marks))
+            bad = np.isnan(read) & ~self._are_gaps()
             if bad.any():
-                raise self._error(rows, int(bad.argmax()), "must be a number, not {!r:.60}")
+                raise self._error(rows, int(bad.argmax()), "must be a number, not {}")
             self._values[self._odd_rows] = read[self._odd_codes]
         return self._values
 
-    def _decimal_mark(self, rows: Rows, marks: set[str]) -> str:
-        if len(marks) == 1:
-            return next(iter(marks))
-        differ = numerals.read_as(self._texts, ".") != numerals.read_as(self._texts, ",")
-        differ &= self._texts.str.contains(r"^[^.,]*\d[.,]\d{3}\D*$").to_numpy()
-        if self._marks or not differ.any():
-            return "."
-        first = int(differ.argmax())
-        mark = numerals.likely_mark(self._texts[first], rows.source.separator, self._whole)
+    def _are_gaps(self) -> Bools:
+        return tidy(self._texts).str.to_lowercase().is_in(self._gaps).to_numpy()
+
+    def _decimal_mark(self, rows: Rows, table_marks: set[str]) -> str:
+        ambiguous = numerals.are_ambiguous(self._texts)
+        if not ambiguous.any():
+            return "," if self.marks == {","} else "."
+        first = int(ambiguous.argmax())
+        if self._decimal and self.marks - {self._decimal}:
+            cause = f"has {{}}, but other cells in it contradict --decimal {self._decimal}"
+            raise self._error(rows, first, cause)
+        if self.marks:
+            return max(self.marks)  # With both, a cell with a decimal comma will be refused.
+        mark = self._decimal or (min(table_marks) if len(table_marks) == 1 else None)
+        mark = mark or numerals.likely_mark(self._texts[first], rows.source.separator, self._whole)
         if mark is None:
-            cause = "has {!r:.60}, which could be thousands or decimals; say which with --decimal"
+            cause = "has {}, which could be thousands or decimals; say which with --decimal"
             raise self._error(rows, first, cause)
         return mark
 
     def _error(self, rows: Rows, code: int, cause: str) -> InputError:
         row = self._odd_rows[(self._odd_codes == code).argmax()]
-        return rows.error(row, f"{self.name} {cause.format(self._texts[code])}")
+        return rows.error(row, f"{self._name} {cause.format(shown(self._texts[code]))}")
 
 
-def as_numbers(coded: Coded, decimal: str | None) -> Floats | None:
-    """A column of labels as numbers, if each label is a number or marks a gap."""
-    texts = pl.Series([str(name) for name in coded.names])
-    gaps = texts.str.to_lowercase().is_in(_MISSING).to_numpy()
-    if not (gaps | texts.str.contains(r"\d").to_numpy()).all():
-        return None
-    for mark in decimal or ".,":
-        values = numerals.read_as(texts, mark)
-        if (gaps | np.isfinite(values)).all() and not gaps.all():
-            return values[coded.codes]
-    return None
+class FeatureColumn:
+    """Numbers if every cell is one or marks a gap, and otherwise labels."""
+
+    def __init__(self, name: str, decimal: str | None, *, in_memory: bool) -> None:
+        self._numbers = NumberColumn(name, decimal, gaps=_MISSING)
+        self._labels = LabelColumn(in_memory=in_memory)
+        self._parts: list[pl.Series] = []
+
+    def add(self, cells: pl.Series) -> None:
+        self._parts.append(as_text(cells) if cells.dtype == pl.Boolean else cells)
+
+    def settle(self) -> LabelColumn | NumberColumn:
+        cells = pl.concat(self._parts)
+        self._parts.clear()
+        self._numbers.add(cells)
+        self._numbers.gather()
+        if self._numbers.holds_measurements():
+            return self._numbers
+        self._labels.add(cells)
+        return self._labels

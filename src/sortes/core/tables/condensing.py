@@ -9,11 +9,11 @@ from sortes.core.tables.source import LINE
 REPEATS, SQUARES = " repeats", " squares"
 
 
-def condensed(batch: pl.DataFrame, column: str) -> pl.DataFrame:
+def condensed(batch: pl.DataFrame, column: str, decimal: str | None) -> pl.DataFrame:
     """One row for many, with the first line, the count, and the mean and spread of `column`."""
     keys = [name for name in batch.columns if name not in (LINE, column)]
     first = {LINE: pl.col(LINE).min(), REPEATS: pl.len()}
-    values = _fractions(batch[column])
+    values = _fractions(batch[column], decimal)
     if values is None:
         # Only equal cells are merged, so each is still read, and refused, as it was typed.
         merged = batch.lazy().group_by(*keys, column).agg(**first).with_columns(**{SQUARES: 0.0})
@@ -25,11 +25,11 @@ def condensed(batch: pl.DataFrame, column: str) -> pl.DataFrame:
     return merged.sort(LINE).collect(engine="streaming")
 
 
-def _fractions(cells: pl.Series) -> pl.Series | None:
+def _fractions(cells: pl.Series, decimal: str | None) -> pl.Series | None:
     """The numbers, if all are plain and some have a fraction: such cells are seldom equal."""
-    if cells.dtype != pl.String and not cells.dtype.is_float():
+    if not (cells.dtype.is_float() or (cells.dtype == pl.String and decimal != ",")):
         return None
-    if not numerals.has_fraction(numerals.scan(cells.head(1000)).values):
+    if not numerals.has_fraction(numerals.scan(cells.head(1000), decimal).values):
         return None
     values = cells.cast(pl.Float64, strict=False)
     plain = not values.has_nulls() and (values.abs() <= LARGEST).all()

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.tables import header, roles
 from sortes.core.tables.blocks import blocks, decode
 from sortes.core.tables.source import LINE, Source, without_blank_rows
@@ -83,7 +83,7 @@ class _Layout:
                 if "".join(cells[width:]).strip():
                     raise csv.Error(
                         f"{len(cells)} cells under {width} column names, in "
-                        f"{self.separator.join(cells)!r:.80}; quote cells with {self.separator!r}"
+                        f"{shown(self.separator.join(cells))}; quote cells with {self.separator!r}"
                     )
                 cells += [""] * (width - len(cells))
                 records.append([line + lines, *(cells[place] or None for place in places)])

@@ -1,9 +1,8 @@
 """Opening a table of any format: text, Parquet, JSON Lines, a workbook or a data frame."""
 
 import dataclasses
-import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,11 @@ import polars as pl
 
 from sortes.core import files
 from sortes.core.errors import InputError
-from sortes.core.tables import header
-from sortes.core.tables.blocks import blocks, decode
 from sortes.core.tables.delimited import open_delimited
-from sortes.core.tables.source import LINE, Source, from_columns
+from sortes.core.tables.json_lines import open_json_lines
+from sortes.core.tables.parquet import open_parquet
+from sortes.core.tables.source import Source, from_columns
 
-_PARQUET_ROWS = 1 << 20
 _FRAME = "the table"
 
 
@@ -32,9 +30,9 @@ def open_source(data: Any, sheet: str | None) -> Source:
     if sheet is not None:
         raise InputError(f"{path} is not an .xlsx workbook, so it has no sheet {sheet!r}")
     if suffix in (".parquet", ".pq"):
-        return _open_parquet(path)
+        return open_parquet(path)
     if suffix in (".jsonl", ".ndjson", ".json"):
-        return _open_json_lines(path)
+        return open_json_lines(path)
     return open_delimited(path)
 
 
@@ -71,52 +69,3 @@ def _from_pandas(cells: Any) -> pl.Series:
         codes, values = cells.map(str).factorize()
     plain = [cell if isinstance(cell, int | float) else str(cell) for cell in values.tolist()]
     return pl.Series([*plain, None], strict=False).gather(codes)
-
-
-def _open_parquet(path: Path) -> Source:
-    scan = pl.scan_parquet(path, glob=False)
-    stored = scan.collect_schema().names()
-    names = header.column_names(stored)
-
-    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        chosen = scan.select(pl.nth(names.index(column)).alias(column) for column in columns)
-        for start in range(0, scan.select(pl.len()).collect().item(), _PARQUET_ROWS):
-            yield chosen.slice(start, _PARQUET_ROWS).collect().with_row_index(LINE, start + 1)
-
-    return Source(str(path), names, batches)
-
-
-def _open_json_lines(path: Path) -> Source:
-    first = next(blocks(path, 1 << 20), b"")
-    keys = list({key: None for record in _records(path, first, 1) for key in record})
-    names = header.column_names(keys)
-
-    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        schema = {keys[names.index(column)]: pl.String for column in columns}
-        line = 1
-        for block in blocks(path):
-            text = decode(path, block, line).encode()
-            filled = pl.read_lines(text)[:, 0].str.strip_chars() != ""
-            try:
-                frame = pl.read_ndjson(text, schema=schema)
-                frame.columns = list(columns)
-                yield frame.with_columns((filled.arg_true() + line).alias(LINE))
-            except pl.exceptions.PolarsError:
-                _records(path, block, line)
-                raise
-            line += len(filled)
-
-    return Source(str(path), names, batches, "line", ",")
-
-
-def _records(path: Path, block: bytes, first_line: int) -> list[dict[str, Any]]:
-    records = []
-    for line, text in enumerate(decode(path, block, first_line).split("\n"), first_line):
-        try:
-            record = json.loads(text.strip() or "{}")
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise InputError(f"{path}, line {line}: expected one JSON object, not {text!r:.60}")
-        records.append(record)
-    return records

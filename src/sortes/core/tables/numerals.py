@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sortes.core.arrays import Floats, Ints
+from sortes.core.arrays import Bools, Floats, Ints
 
 _TRUTH = {"true": "1", "yes": "1", "t": "1", "y": "1", "false": "0", "no": "0", "f": "0", "n": "0"}
 # Reads as a plain number, but its point may be grouping thousands.
@@ -22,12 +22,13 @@ class Numerals(NamedTuple):
     odd_texts: pl.Series
 
 
-def scan(cells: pl.Series) -> Numerals:
+def scan(cells: pl.Series, decimal: str | None) -> Numerals:
+    """`decimal` is the mark that the user gave, if any."""
     if cells.dtype != pl.String:
         return Numerals(cells.cast(pl.Float64).to_numpy(), np.empty(0, np.int64), cells.clear())
     values = cells.cast(pl.Float64, strict=False)
     odd = values.is_null() & cells.is_not_null()
-    if not _proves_point(cells.head(100)):
+    if decimal == "," or not _proves_point(cells.head(100)):
         odd |= cells.str.contains(_TWO_FACED).fill_null(False)
     if odd.any():
         values = values.set(odd, None)
@@ -67,6 +68,12 @@ def evident_marks(values: Floats, texts: pl.Series) -> set[str]:
     by_point, by_comma = np.isnan(read_as(texts, ".")), np.isnan(read_as(texts, ","))
     point = (by_comma & ~by_point).any() or has_fraction(values)
     return {mark for mark, seen in ((".", point), (",", (by_point & ~by_comma).any())) if seen}
+
+
+def are_ambiguous(texts: pl.Series) -> Bools:
+    """Which texts spell one number with a decimal point, and another with a decimal comma."""
+    grouped = texts.str.contains(r"^[^.,]*\d[.,]\d{3}\D*$").to_numpy()
+    return np.asarray(grouped & (np.abs(read_as(texts, ".") - read_as(texts, ",")) > 0))
 
 
 def likely_mark(text: str, separator: str, whole: bool) -> str | None:

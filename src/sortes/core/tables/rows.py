@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from sortes.core.tables.source import Source
 
 # Squares and sums of anything smaller stay finite.
 LARGEST = 1e100
+_NAMES_COMPARED = 1000
 _NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
 _WHOLE = re.compile(r"(-?\d+\.0)?")
 
@@ -48,6 +50,15 @@ class Coded(NamedTuple):
         if not known.isdisjoint(filter(None, texts)) or not all(map(_WHOLE.fullmatch, texts)):
             return self
         return Coded([text.removesuffix(".0") for text in texts], self.codes)
+
+    def look_alikes(self) -> tuple[Label, Label] | None:
+        """Two names that differ only in case, in the width of their letters or by a full stop."""
+        seen: dict[str, Label] = {}
+        for name in self.names[:_NAMES_COMPARED]:
+            plain = unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".")
+            if seen.setdefault(plain, name) != name:
+                return name, seen[plain]
+        return None
 
     def keep(self, mask: Bools) -> "Coded":
         codes = self.codes[mask]

@@ -1,16 +1,18 @@
 """A table that has been opened: its columns are known, and its rows are read on request."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from sortes.core import checks
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 from sortes.core.tables import roles
-from sortes.core.tables.columns import LabelColumn, NumberColumn, as_numbers, as_text, tidy
+from sortes.core.tables.columns import FeatureColumn, LabelColumn, NumberColumn, as_text, tidy
 from sortes.core.tables.condensing import REPEATS, SQUARES, condensed
 from sortes.core.tables.formats import open_source
 from sortes.core.tables.rows import Rows
@@ -20,9 +22,11 @@ from sortes.core.tables.totals import without_totals
 from sortes.core.text import spreadsheet_safe
 
 MAX_CELLS = 10**9
+MAX_LISTED = 10**6
 
 Where = Mapping[str, Any] | Iterable[str] | None
 """{"country": "FR"}, {"country": ["FR", "DE"]} or, as on the command line, ["country=FR"]."""
+Gathering = LabelColumn | NumberColumn | FeatureColumn
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +37,9 @@ def read_table(
     """Open a path, a Polars or pandas frame, a dict of columns or a list of records."""
     if decimal is not None:
         checks.one_of("decimal mark", decimal, (".", ","))
-    with _reading(data):
+    if sheet is not None:
+        checks.text("sheet", sheet)
+    with _reading(data if isinstance(data, str | os.PathLike) else "the table"):
         return Table(open_source(data, sheet), where, decimal)
 
 
@@ -51,17 +57,23 @@ class Table:
 
     def named(self, name: Any) -> str:
         """The column that a user means by `name`, whatever its case."""
-        if str(name) in self.columns:
-            return str(name)
-        alike = [column for column in self.columns if roles.key(column) == roles.key(str(name))]
+        if (text := spelled(name)) in self.columns:
+            return text
+        key = roles.key(text)
+        alike = [column for column in self.columns if roles.key(column) == key]
         if len(alike) != 1:
             raise unknown("column", name, self.columns)
         return alike[0]
 
     def all_named(self, names: Any) -> list[str]:
         """`named` for a list of names, one name, or None."""
-        several = isinstance(names, Iterable) and not isinstance(names, str)
-        return [self.named(name) for name in (names if several else [names]) if name is not None]
+        return (
+            [] if names is None else list(dict.fromkeys(map(self.named, _each("columns", names))))
+        )
+
+    def by_role(self, given: Mapping[str, Any]) -> dict[str, str]:
+        """`named` for the roles that a user has given a column."""
+        return {role: self.named(name) for role, name in given.items() if name is not None}
 
     def candidates(self, role: str) -> list[str]:
         """The columns, not yet taken, that have a usual name for `role`."""
@@ -113,35 +125,53 @@ class Table:
         timestamp is cut to its minute. Rows that differ only in the number `condense` may be
         merged, with its mean in their place.
         """
-        in_memory = self._source.in_memory
-        coded = {name: LabelColumn(in_memory=in_memory) for name in (*labels, *features, *times)}
-        numeric = {name: NumberColumn(name, whole=name in counts) for name in (*numbers, *counts)}
+        in_memory, decimal = self._source.in_memory, self._decimal
+        coded = {name: LabelColumn(in_memory=in_memory) for name in (*labels, *times)}
+        numeric = {n: NumberColumn(n, decimal, whole=n in counts) for n in (*numbers, *counts)}
+        either = {n: FeatureColumn(n, decimal, in_memory=in_memory) for n in features}
+        rows = self._fill([*coded.items(), *numeric.items(), *either.items()], times, condense)
+
+        for column in numeric.values():
+            column.gather()
+        marks = set().union(*(column.marks for column in numeric.values()))
+        rows.values.update((name, column.finish(rows, marks)) for name, column in numeric.items())
+        # A feature may only look like numbers, so its marks say nothing of the columns above.
+        settled = {name: feature.settle() for name, feature in either.items()}
+        measured = {n: column for n, column in settled.items() if isinstance(column, NumberColumn)}
+        marks = marks or set().union(*(column.marks for column in measured.values()))
+        rows.values.update((name, column.finish(rows, marks)) for name, column in measured.items())
+        coded |= {n: column for n, column in settled.items() if isinstance(column, LabelColumn)}
+        rows.coded.update((name, column.finish()) for name, column in coded.items())
+
+        rows = without_totals(rows, counts, numbers)
+        self._tell(rows, labels)
+        return rows
+
+    def _fill(
+        self, columns: Sequence[tuple[str, Gathering]], times: Sequence[str], condense: str | None
+    ) -> Rows:
+        """Hand each column its cells. The rows that come back know only their places."""
         places = []
-        for batch in self._batches([*coded, *numeric]):
+        for batch in self._batches([name for name, _ in columns]):
             batch = batch.with_columns(to_the_minute(batch[name]) for name in times)
             if condense:
-                batch = condensed(batch, condense)
+                batch = condensed(batch, condense, self._decimal)
             places.append(batch[[LINE, REPEATS, SQUARES] if condense else [LINE]])
-            for name, numbers_so_far in numeric.items():
-                numbers_so_far.add(batch[name])
-            for name, labels_so_far in coded.items():
-                labels_so_far.add(batch[name])
-
+            for name, column in columns:
+                column.add(batch[name])
         lines, *merged = pl.concat(places)
         sizes = (column.cast(pl.Float64).to_numpy() for column in merged)
-        rows = Rows(self._source, lines.to_numpy(), {}, {}, *sizes)
-        rows.coded.update((name, column.finish()) for name, column in coded.items())
-        marks = set().union(*(column.gather() for column in numeric.values()))
-        for name, column in numeric.items():
-            rows.values[name] = column.finish(rows, {self._decimal} if self._decimal else marks)
-        rows = without_totals(rows, counts)
-        for name in features:
-            if (values := as_numbers(rows.coded[name], self._decimal)) is not None:
-                rows.values[name] = values
+        return Rows(self._source, lines.to_numpy(), {}, {}, *sizes)
+
+    def _tell(self, rows: Rows, labels: Sequence[str]) -> None:
         if self.taken:
             took = (f"{column!r} as {_spoken(role)}" for role, column in self.taken.items())
             _log.info("%s: took %s", self.name, ", ".join(took))
-        return rows
+        for column in labels:
+            if pair := rows.coded[column].look_alikes():
+                _log.warning(
+                    "%s: %s has both %.80r and %.80r, kept apart", self.name, column, *pair
+                )
 
     def _batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """The rows that pass the filters."""
@@ -157,7 +187,7 @@ class Table:
                 yield batch
         if not kept:
             tests = (f"{column} is {' or '.join(v)}" for column, v in self.filters.items())
-            where = f" where {' and '.join(tests)}" if self.filters else ""
+            where = f" where {' and '.join(tests):.300}" if self.filters else ""
             raise InputError(f"{self.name} has no rows{where}")
 
 
@@ -165,18 +195,27 @@ def conditions(where: Where) -> Iterator[tuple[str, str]]:
     """Each column with each text that is wanted in it."""
     if isinstance(where, Mapping):
         for column, wanted in where.items():
-            several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-            for value in wanted if several else [wanted]:
-                yield column, str(value).lower() if isinstance(value, bool) else str(value)
+            for value in _each("values in a filter", wanted):
+                is_truth = isinstance(value, bool | np.bool_)
+                yield column, str(value).lower() if is_truth else spelled(value)
                 if isinstance(value, float) and value.is_integer():
                     yield column, str(int(value))
     elif where is not None:
-        single = isinstance(where, str) or not isinstance(where, Iterable)
-        for condition in [where] if single else where:
-            column, equals, value = str(condition).partition("=")
+        for condition in _each("filters", where):
+            column, equals, value = spelled(condition).partition("=")
             if not equals:
-                raise InputError(f"a filter is written COLUMN=VALUE, not {condition!r:.80}")
+                raise InputError(f"a filter is written COLUMN=VALUE, not {shown(condition)}")
             yield column, value
+
+
+def spelled(value: Any) -> str:
+    """What a user gave for a name or a label, as the text that a table would hold."""
+    text = shown(value) if isinstance(value, int | list | tuple | dict) else str(value)
+    return checks.text("a name or label", text, MAX_LISTED)
+
+
+def _each(name: str, given: Any) -> list[Any]:
+    return checks.listed(name, given, MAX_LISTED) if checks.is_several(given) else [given]
 
 
 def _is_among(cells: pl.Series, values: Sequence[str]) -> pl.Series:

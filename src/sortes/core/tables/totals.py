@@ -14,7 +14,7 @@ _EQUAL, _NEAR = 1e-4, 0.05
 _log = logging.getLogger(__name__)
 
 
-def without_totals(rows: Rows, counts: Sequence[str]) -> Rows:
+def without_totals(rows: Rows, counts: Sequence[str], numbers: Sequence[str]) -> Rows:
     """Leave out rows that are called totals and whose numbers do add up to those of the rest.
 
     Where there are `counts`, they alone decide, since means and rates do not add up.
@@ -24,12 +24,12 @@ def without_totals(rows: Rows, counts: Sequence[str]) -> Rows:
         called = pl.Series(list(map(str, coded.names))).str.contains(_TOTAL).to_numpy()
         if called.any():
             totals |= called[coded.codes]
-    if not (rows.values and totals.any()):
+    if not ((counts or numbers) and totals.any()):
         return rows
     repeats = np.ones(len(rows)) if rows.repeats is None else rows.repeats
     if not counts and repeats[totals].sum() > 1:
         return rows  # These are the events of an arm with such a name.
-    cells = np.nan_to_num([rows.values[name] for name in counts or rows.values])
+    cells = np.nan_to_num([rows.values[name] for name in counts or numbers])
     columns = cells.clip(-LARGEST, LARGEST) * repeats
     own, rest = columns[:, totals].sum(axis=1), columns[:, ~totals].sum(axis=1)
     first = int(totals.argmax())

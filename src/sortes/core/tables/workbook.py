@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import fastexcel
 
@@ -16,6 +16,10 @@ from sortes.core.tables.source import Source, from_columns
 
 MAX_BYTES = 1 << 30
 MAX_CELLS = 5 * 10**7
+# The place of a row, or of a cell beyond Z999999. The others are many, and cannot be too far.
+_PLACE = re.compile(rb' r="(?![A-Z]\d{1,6}")([A-Z]{0,9})(\d{1,20})"')
+# zipfile raises each of these for some damaged header.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError
 
 # It warns of every empty column.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
@@ -32,25 +36,34 @@ def open_workbook(path: Path, sheet: str | None) -> Source:
         place = header.find_header(tops[sheet])
         body = book.load_sheet(sheet, header_row=None, skip_rows=place + 1, schema_sample_rows=None)
         frame = body.to_polars()
-    except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError) as error:
+    except (*_DAMAGE, fastexcel.FastExcelError) as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None
     return from_columns(str(path), tops[sheet][place], frame.to_series, first_row=place + 2)
 
 
 def _require_small(path: Path) -> None:
-    """A sheet is loaded whole, out to its furthest cell."""
+    """A sheet is loaded whole, out to its furthest cell, whatever size it claims to have."""
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
             raise InputError(f"{path} unpacks to over 1 GB; export the sheet as CSV")
         for name in archive.namelist():
             with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            columns = 0
-            for letter in corner[1] if corner else b"":
-                columns = 26 * columns + letter - ord("A") + 1
-            if corner and columns * int(corner[2]) > MAX_CELLS:
-                cell = b"".join(corner.groups()).decode()
-                raise InputError(f"{path} has a sheet that reaches {cell}; export it as CSV")
+                letters, row = _furthest_cell(part)
+            width = sum((ord(c) - ord("A") + 1) * 26**i for i, c in enumerate(letters[::-1]))
+            if width * row > MAX_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that reaches {letters}{row}; export it as CSV"
+                )
+
+
+def _furthest_cell(part: IO[bytes]) -> tuple[str, int]:
+    column, row = b"Z", 0
+    while places := part.read(1 << 22):
+        for letters, digits in _PLACE.findall(places):
+            row = max(row, int(digits))
+            if len(letters) > 1:
+                column = max(column, letters, key=lambda name: (len(name), name))
+    return column.decode(), row
 
 
 def _top_rows(book: Any, sheet: str) -> list[tuple[str, ...]]:

@@ -17,8 +17,8 @@ from sortes.live.service.desk import Desk
 from sortes.live.service.express import Express
 from sortes.live.service.guard import Guard, is_loopback
 from sortes.live.service.metrics import ExperimentMetrics, Timing
+from sortes.live.service.pages import add_pages
 from sortes.live.service.refusals import refusal
-from sortes.live.service.status import add_status_page
 
 MAX_CONNECTIONS = 4096
 _log = logging.getLogger("sortes.serve")
@@ -38,13 +38,15 @@ def create_app(database: files.PathLike, token: str | None = None) -> ASGIApp:
         title="Sortes",
         summary="Live experiments. Every write is on disk before it is answered.",
         version=sortes.__version__,
+        # FastAPI's own pages would run scripts from the web.
+        docs_url=None,
         redoc_url=None,
         responses={"4XX": {"model": messages.Refusal}, 503: {"model": messages.Refusal}},
         exception_handlers={SortesError: _refuse},
     )
     routes.add_decision_routes(app, desk)
     routes.add_experiment_routes(app, desk)
-    add_status_page(app, desk)
+    add_pages(app, desk)
 
     @app.get("/health")
     async def health() -> dict[str, str]:

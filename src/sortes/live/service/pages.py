@@ -1,4 +1,4 @@
-"""The status page: its files, and the figures that it draws."""
+"""The status page, with the figures that it draws, and the page of endpoints."""
 
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,14 @@ _ARMS_DRAWN = 8
 _POINTS = 80
 
 
-def add_status_page(app: FastAPI, desk: Desk) -> None:
+def add_pages(app: FastAPI, desk: Desk) -> None:
     @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
+    async def status_page() -> FileResponse:
         return FileResponse(_FILES / "index.html", headers=_HEADERS)
+
+    @app.get("/docs", include_in_schema=False)
+    async def api_page() -> FileResponse:
+        return FileResponse(_FILES / "api.html", headers=_HEADERS)
 
     @app.get("/experiments/{name}/status")
     async def status(name: str) -> dict[str, Any]:

@@ -1,0 +1,7 @@
+"""The form of a live experiment's export, which `live` writes and `logs` recognises."""
+
+COLUMNS = ("id", "time", "arm", "propensity", "reward", "status", "unit", "eligible")
+CONTEXT_PREFIX = "context_"
+"""Each feature follows the other columns, with this before its name."""
+WAITING = "waiting"
+"""The status of a decision that has no reward yet, and does not count as a zero."""
