@@ -209,6 +209,33 @@ def test_a_late_arm_gets_a_fair_trial_and_no_more():
     assert 20 < bandit.report()[2].trials < 2000
 
 
+@pytest.mark.parametrize("curved", [False, True])
+def test_a_late_arm_gets_an_even_share_until_its_rewards_come(curved):
+    random, bandit = np.random.default_rng(12), ContextualBandit(3, seed=0)
+    contexts, arms = random.normal(size=(3000, 3)), np.arange(3000) % 3
+    bandit.update_many(arms, contexts[np.arange(3000), arms] ** (1 + curved), contexts)
+    bandit.add_arm("new")
+    bandit.update("new", 0.0, contexts[0])
+    assert np.allclose(bandit.allocation_many(contexts[:50])[:, 3], 1 / 4)
+    assert bandit.allocation(contexts[0], [0, "new"]) == pytest.approx(
+        {0: 0.5, 1: 0, 2: 0, "new": 0.5}
+    )
+    assert abs(bandit.choose_many(contexts).count("new") - 750) < 4 * np.sqrt(3000 * 3 / 16)
+    chosen = [bandit.choose(x, [0, "new"]) for x in contexts]
+    assert set(chosen) == {0, "new"} and abs(chosen.count(0) - 1500) < 4 * np.sqrt(750)
+    bandit.update_many(["new"] * 30, 50 + random.normal(size=30), contexts[:30])
+    assert bandit.allocation_many(contexts[:50])[:, 3].min() > 0.99
+
+
+def test_the_kernel_rests_in_a_linear_world_and_wakes_when_it_bends():
+    random, bandit = np.random.default_rng(13), ContextualBandit(2, seed=0)
+    contexts = random.normal(size=(12_000, 4))
+    play(bandit, contexts[:3000], contexts[:3000, :2], noise=0.1)
+    assert bandit._engine.desk.agent.kernel.posterior.resting[0]
+    bent = 3 * np.eye(2)[(contexts[:, 0] * contexts[:, 1] > 0).astype(int)]
+    assert play(bandit, contexts[3000:], bent[3000:], noise=0.1)[-2000:].mean() < 0.3
+
+
 def test_forgetting_follows_a_swap():
     contexts = np.random.default_rng(9).normal(size=(3000, 2))
     means = contexts * np.repeat([1, -1], [2000, 1000])[:, None]

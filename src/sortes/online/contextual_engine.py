@@ -8,6 +8,7 @@ import numpy as np
 
 from sortes.agents.contextual import batch
 from sortes.agents.contextual.default import Committee
+from sortes.agents.contextual.outliers import pull_in
 from sortes.agents.contextual.sampling import Sampling
 from sortes.core import jit
 from sortes.core.arrays import Bools, Floats, Ints
@@ -17,9 +18,8 @@ from sortes.kinds.base import Agent
 from sortes.kinds.contextual import LARGEST, MAX_FEATURES, ContextualProblem
 from sortes.online.contextual_layout import Layout, most_columns
 from sortes.online.features import Features
-from sortes.online.outliers import pull_in, pull_in_all
+from sortes.posteriors.scales import Scales
 
-_RECENT = 128
 _TRAY = 64
 # A compiled call holds the GIL, so long jobs are cut into about this many scores each.
 _SCORES_A_CALL = 2**13
@@ -38,7 +38,6 @@ class Desk(NamedTuple):
     agent: Sampling | Committee
     layout: Layout
     rng: Rng
-    recent: Floats
     tray: Tray
 
 
@@ -83,12 +82,12 @@ class Engine:
         )
         self._tray = Tray(rows, np.zeros(_TRAY, np.int64), np.zeros(_TRAY), np.ones(arms, bool))
         self._first_row, self._eligible = rows[0], self.every_arm
-        self.desk = Desk(state, layout, rng, np.zeros((_RECENT, self.room)), self._tray)
+        self.desk = Desk(state, layout, rng, self._tray)
         self._calls: dict[tuple[Any, int], Callable[..., None]] = {}
 
     @property
     def updates(self) -> int:
-        return int(self.desk.agent.turns.rounds[0])
+        return int(self.desk.agent.history.rounds[0])
 
     def stage_array(self, x: Any) -> bool:
         """The quick way to `stage` one context. Does not apply unless it is a good, plain array."""
@@ -113,10 +112,12 @@ class Engine:
 
     def choose_many(self, rows: Floats, eligible: Bools) -> Ints:
         chooser, chosen = self.desk.agent.chooser(), np.empty(len(rows), np.int64)
-        if batch.suits(chooser):
-            state = chooser.posterior, chooser.rule, chooser.turns.neglect, self.desk.rng
+        if batch.suits(chooser) and not self.desk.agent.newcomers().any():
+            state = chooser.posterior, chooser.rule, self.desk.rng
+            widenings = chooser.rule.widening(chooser.history.neglect)
             for part in self.parts(len(rows)):
-                self._call(batch.choose_by_eights, state, rows[part], eligible, chosen[part])
+                arrays = rows[part], widenings, eligible, chosen[part]
+                self._call(batch.choose_by_eights, state, *arrays)
             return chosen
         for part, count in self._staged(rows):
             self.choose(eligible, count)
@@ -145,9 +146,9 @@ class Engine:
 
     def recent(self) -> Floats:
         """The contexts of the last updates, as they were learned."""
-        rows = self.desk.recent[: self.updates, : len(self.features.columns)].copy()
+        rows = self.desk.agent.history.recent[: self.updates, : len(self.features.columns)].copy()
         if len(rows) and isinstance(self.desk.agent, Committee):
-            self._call(pull_in_all, (self.desk.agent.kernel.posterior.scales,), rows)
+            self._call(_pull_in_all, (self.desk.agent.kernel.posterior.scales,), rows)
         return rows
 
     def learned(self) -> dict[str, Floats]:
@@ -157,7 +158,7 @@ class Engine:
     def take(self, learned: Mapping[str, Floats], source: "Engine", kept: Bools) -> None:
         """Adopt what `source` learned. Its `kept` arms, and its columns, come first in this one."""
         places = np.arange(self.every_arm.size) < kept.sum()
-        axes = {name: letters for name, (letters, _) in self._arrays().items()}
+        axes = {name: letters for name, (letters, _) in self.desk.agent.stored().items()}
         for name, array, index in self._stored(source, places):
             per_arm = axes[name][0] == "a" or (axes[name][0] == "m" and not self.shared)
             given = learned[name][kept] if per_arm else learned[name]
@@ -177,8 +178,7 @@ class Engine:
 
     @cached_property
     def _update(self) -> Callable[[int], None]:
-        default = isinstance(self.desk.agent, Committee)
-        return jit.bind(_update_default if default else _update, self.desk, 0)
+        return jit.bind(_update, self.desk, 0)
 
     @cached_property
     def _first_is_good(self) -> Callable[[], bool]:
@@ -196,9 +196,6 @@ class Engine:
             self._calls[key] = jit.bind(function, state, *examples)
         self._calls[key](*arrays)
 
-    def _arrays(self) -> dict[str, tuple[str, Floats]]:
-        return self.desk.agent.stored() | {"recent_contexts": ("-x", self.desk.recent)}
-
     def _stored(self, source: "Engine", arms: Bools) -> Iterator[tuple[str, Floats, Any]]:
         """Each learned array, and the index in it of these arms and the columns of `source`."""
         used, blocks = len(source.features.columns), len(source.arm_features.columns) + 1
@@ -208,7 +205,7 @@ class Engine:
             "x": np.arange(used),
             "c": np.add.outer(np.arange(blocks) * (self.room + 1), np.arange(used + 1)).ravel(),
         }
-        for name, (axes, array) in self._arrays().items():
+        for name, (axes, array) in self.desk.agent.stored().items():
             sizes = zip(axes, array.shape, strict=True)
             yield name, array, np.ix_(*(places.get(axis, np.arange(size)) for axis, size in sizes))
 
@@ -229,30 +226,18 @@ def _choose(desk: Desk, count: int) -> int:
 
 
 def _update(desk: Desk, count: int) -> None:
+    agent, tray = desk.agent, desk.tray
     for i in range(count):
-        _remember(desk, desk.tray.rows[i])
-        _learn(desk, i)
+        # Products are taken in between, so that they are of what the agent has admitted.
+        agent.admit(tray.arms[i], tray.rows[i])
+        desk.layout.complete(tray.arms[i], agent.history.latest)
+        agent.learn(tray.arms[i], tray.rewards[i])
 
 
-def _update_default(desk: Any, count: int) -> None:
-    for i in range(count):
-        row, rows = desk.tray.rows[i], int(desk.agent.turns.rounds[0]) + 1
-        _remember(desk, row)
-        pull_in(row, desk.recent[:rows], desk.agent.kernel.posterior.scales)
-        _learn(desk, i)
-
-
-@jit.compiled
-def _remember(desk: Desk, row: Floats) -> None:
-    recent = desk.recent[int(desk.agent.turns.rounds[0]) % _RECENT]
-    for j in range(row.size):
-        recent[j] = row[j]
-
-
-@jit.compiled
-def _learn(desk: Desk, i: int) -> None:
-    tray = desk.tray
-    desk.agent.update(tray.arms[i], tray.rewards[i], desk.layout.spread_out(tray.rows[i]), desk.rng)
+def _pull_in_all(state: tuple[Scales], rows: Floats) -> None:
+    recent = rows.copy()
+    for i in range(rows.shape[0]):
+        pull_in(rows[i], recent, state[0])
 
 
 def _predict(state: tuple[Sampling, Layout], rows: Floats, means: Floats, sds: Floats) -> None:

@@ -22,18 +22,21 @@ class Layout(NamedTuple):
     context: Floats
 
     def spread_out(self, row: Floats) -> Floats:
-        context, stride = self.context, self.origins.size + 1
-        for arm in range(context.shape[0]):
+        for arm in range(self.context.shape[0]):
             for j in range(row.size):
-                context[arm, j] = row[j]
-            for i in range(self.arm_origins.size):
-                value, start = self.arm_rows[arm, i], (i + 1) * stride
-                context[arm, start - 1] = value
-                # About zero, a product with a year or a timestamp would just repeat its factor.
-                value -= self.arm_origins[i]
-                for j in range(row.size):
-                    context[arm, start + j] = value * (row[j] - self.origins[j])
-        return context
+                self.context[arm, j] = row[j]
+            self.complete(arm, self.context[arm])
+        return self.context
+
+    def complete(self, arm: int, out: Floats) -> None:
+        """Write the arm's features and the products after the context, with which `out` begins."""
+        for i in range(self.arm_origins.size):
+            value, start = self.arm_rows[arm, i], (i + 1) * (self.origins.size + 1)
+            out[start - 1] = value
+            # About zero, a product with a year or a timestamp would just repeat its factor.
+            value -= self.arm_origins[i]
+            for j in range(self.origins.size):
+                out[start + j] = value * (out[j] - self.origins[j])
 
 
 def most_columns(others: Features) -> int:

@@ -32,11 +32,20 @@ class ContextualReport(ArmsReport):
         return "No arm is known to be the best in every context."
 
 
-def allocations(engine: Engine, rows: Floats, eligible: Bools, *, honest: bool = False) -> Floats:
-    """For each row, the chance that each arm is chosen or, if `honest`, that it is the best."""
+def allocations(engine: Engine, rows: Floats, eligible: Bools) -> Floats:
+    """For each row, the chance that each arm is chosen."""
+    agent = engine.desk.agent
+    new = agent.newcomers() & eligible
+    shares = np.tile(new / eligible.sum(), (len(rows), 1))
+    if (settled := eligible & ~new).any():
+        left = settled.sum() / eligible.sum()
+        shares += left * _chances_under(agent.chooser().rule, engine, rows, settled)
+    return shares
+
+
+def _chances_under(rule: Rule, engine: Engine, rows: Floats, eligible: Bools) -> Floats:
     chooser = engine.desk.agent.chooser()
-    posterior, rule = chooser.posterior, Rule(spread=1.0) if honest else chooser.rule
-    widening = rule.widening(chooser.turns.neglect[eligible])
+    posterior, widening = chooser.posterior, rule.widening(chooser.history.neglect[eligible])
     shares = np.zeros((len(rows), eligible.size))
     for part in engine.parts(len(rows)):
         means, sds = (array[:, eligible] for array in engine.predict(rows[part]))
@@ -53,14 +62,14 @@ def allocations(engine: Engine, rows: Floats, eligible: Bools, *, honest: bool =
 
 
 def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualReport:
-    rows, trials = engine.recent(), engine.desk.agent.turns.trials.astype(int).tolist()
+    rows, trials = engine.recent(), engine.desk.agent.history.trials.astype(int).tolist()
     if not len(rows):
         return blank_report(arms)
     means, sds = engine.predict(rows)
     to_reward = np.vectorize(engine.desk.agent.to_reward)
     centres, lows, highs = (to_reward(means + z * sds) for z in (0, -_DEVIATIONS, _DEVIATIONS))
     scales = (highs - lows) / (2 * _DEVIATIONS)
-    p_best = allocations(engine, rows, engine.every_arm, honest=True).mean(axis=0)
+    p_best = _chances_under(Rule(spread=1.0), engine, rows, engine.every_arm).mean(axis=0)
     losses, split = _chances_apart(centres, scales)[1], allocations(engine, rows, engine.every_arm)
     mean, low, high, loss, share = (x.mean(axis=0) for x in (centres, lows, highs, losses, split))
     figures = (x.tolist() for x in (mean, low, high, p_best, loss, share))

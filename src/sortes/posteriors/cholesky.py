@@ -9,7 +9,10 @@ import math
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
 from sortes.core.lane_math import dot
-from sortes.core.lanes import WIDTH, load, store
+from sortes.core.lanes import WIDTH, load, multiply_add, store
+
+# Four sums side by side keep the CPU busy.
+STRIP = 4 * WIDTH
 
 
 @compiled
@@ -17,6 +20,21 @@ def add_multiple(target: Floats, multiple: float, source: Floats) -> None:
     """target += multiple · source, over the length of `target`."""
     for start in range(0, target.size, WIDTH):
         store(target, start, load(target, start, 0.0) + multiple * load(source, start, 0.0))
+
+
+@routine
+def add_rows(target: Floats, scale: float, multiples: Floats, rows: Floats, first: int) -> None:
+    """target += scale · Σ multiples[k] · rows[k], from column `first` on."""
+    size = target.size
+    for i in range(0, size, STRIP):
+        j, m, n = min(i + WIDTH, size), min(i + 2 * WIDTH, size), min(i + 3 * WIDTH, size)
+        a = b = c = d = load(target, size, 0.0)
+        for k in range(multiples.size):
+            row, x = rows[k, first : first + size], multiples[k]
+            a, b = multiply_add(load(row, i, 0.0), x, a), multiply_add(load(row, j, 0.0), x, b)
+            c, d = multiply_add(load(row, m, 0.0), x, c), multiply_add(load(row, n, 0.0), x, d)
+        for start, total in ((i, a), (j, b), (m, c), (n, d)):
+            store(target, start, load(target, start, 0.0) + scale * total)
 
 
 @routine
@@ -28,22 +46,24 @@ def factor(matrix: Floats, size: int, least: float) -> None:
     """
     for i in range(size):
         row = matrix[i, i:size]
-        for k in range(0, i - 3, 4):
-            _subtract_four(row, matrix[k:, i], matrix[k:], i)
-        for k in range(i - i % 4, i):
-            add_multiple(row, -matrix[k, i], matrix[k, i:size])
-        row[0] = max(row[0], least)
-        scale = 1 / math.sqrt(row[0])
-        for j in range(row.size):
-            row[j] *= scale
+        add_rows(row, -1.0, matrix[:i, i], matrix, i)
+        pivot = math.sqrt(max(row[0], least))
+        for start in range(0, row.size, WIDTH):
+            store(row, start, load(row, start, 0.0) * (1 / pivot))
+        row[0] = pivot
 
 
 @routine
 def solve_transposed(root: Floats, vector: Floats) -> None:
     """Overwrite x with R′⁻¹x, whose squared length is x′A⁻¹x."""
-    for i in range(vector.size):
-        vector[i] /= root[i, i]
-        add_multiple(vector[i + 1 :], -vector[i], root[i, i + 1 :])
+    for start in range(0, vector.size, WIDTH):
+        end = min(start + WIDTH, vector.size)
+        for i in range(start, end):
+            rest = vector[i]
+            for k in range(start, i):
+                rest -= vector[k] * root[k, i]
+            vector[i] = rest * (1 / root[i, i])
+        add_rows(vector[end:], -1.0, vector[start:end], root[start:], end)
 
 
 @routine
@@ -52,32 +72,37 @@ def solve(root: Floats, vector: Floats) -> None:
 
     After `solve_transposed`, it completes A⁻¹x.
     """
-    for i in range(vector.size - 1, -1, -1):
-        vector[i] = (vector[i] - dot(vector[i + 1 :], root[i, i + 1 :])) / root[i, i]
+    for end in range(vector.size, 0, -WIDTH):
+        start = max(end - WIDTH, 0)
+        for i in range(start, end):
+            vector[i] -= dot(vector[end:], root[i, end : vector.size])
+        for i in range(end - 1, start - 1, -1):
+            rest = vector[i]
+            for k in range(end - 1, i, -1):
+                rest -= vector[k] * root[i, k]
+            vector[i] = rest * (1 / root[i, i])
 
 
 @routine
-def invert(root: Floats, size: int, out: Floats) -> None:
+def invert_factor(root: Floats, size: int, out: Floats) -> None:
     """Write S = R⁻¹, for which SS′ = A⁻¹, to another matrix, with zeros below the diagonal."""
     for i in range(size - 1, -1, -1):
         for j in range(size):
             out[i, j] = 0.0
-        out[i, i] = 1.0
-        for k in range(i + 1, size - 3, 4):
-            _subtract_four(out[i, k:size], root[i, k:], out[k:], k)
-        for k in range(size - (size - i - 1) % 4, size):
-            add_multiple(out[i, k:size], -root[i, k], out[k, k:size])
-        scale, row = 1 / root[i, i], out[i, i:size]
+        for start in range(i + 1, size, STRIP):
+            end = min(start + STRIP, size)
+            add_rows(out[i, start:end], -1 / root[i, i], root[i, i + 1 : end], out[i + 1 :], start)
+        out[i, i] = 1 / root[i, i]
+
+
+@routine
+def invert(root: Floats, size: int, out: Floats) -> None:
+    """Write the whole of A⁻¹ to another matrix, by Takahashi's recurrence."""
+    for i in range(size - 1, -1, -1):
+        scale, multiples, row = 1 / root[i, i], root[i, i + 1 : size], out[i, i + 1 : size]
         for j in range(row.size):
-            row[j] *= scale
-
-
-@compiled
-def _subtract_four(target: Floats, multiples: Floats, rows: Floats, first: int) -> None:
-    """Take multiples of four rows, from column `first` on, in one pass over `target`."""
-    a, b, c, d = multiples[0], multiples[1], multiples[2], multiples[3]
-    for start in range(0, target.size, WIDTH):
-        at = first + start
-        total = a * load(rows[0], at, 0.0) + b * load(rows[1], at, 0.0)
-        total = total + c * load(rows[2], at, 0.0) + d * load(rows[3], at, 0.0)
-        store(target, start, load(target, start, 0.0) - total)
+            row[j] = 0.0
+        add_rows(row, -scale, multiples, out[i + 1 :], i + 1)
+        for j in range(row.size):
+            out[i + 1 + j, i] = row[j]
+        out[i, i] = scale * (scale - dot(multiples, row))

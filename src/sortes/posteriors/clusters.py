@@ -45,32 +45,39 @@ class Clusters(NamedTuple):
         }
 
     @routine
-    def distances(self, model: int, place: Floats, out: Floats) -> None:
-        """The squared distances from `place` to as many clusters as `out` holds."""
-        places = self.places[model]
-        for start in range(0, out.size, WIDTH):
-            total = load(out, out.size, 0.0)
+    def distances(self, model: int, place: Floats, first: int, out: Floats) -> None:
+        """The squared distances from `place` to the clusters from `first` on, to fill `out`."""
+        size = out.size
+        for i in range(0, size, 2 * WIDTH):
+            k = min(i + WIDTH, size)
+            left = right = load(out, size, 0.0)
             for j in range(1, place.size):
-                gap = load(places[j], start, 0.0) - place[j]
-                total = multiply_add(gap, gap, total)
-            store(out, start, total)
+                row = self.places[model, j, first : first + size]
+                a, b = load(row, i, 0.0) - place[j], load(row, k, 0.0) - place[j]
+                left, right = multiply_add(a, a, left), multiply_add(b, b, right)
+            store(out, i, left)
+            store(out, k, right)
 
-    @routine
-    def distances_from(self, model: int, i: int, place: Floats, out: Floats) -> None:
-        """As `distances`, from cluster i, whose place this writes to `place`."""
+    def copy_place(self, model: int, i: int, place: Floats) -> None:
         for j in range(place.size):
             place[j] = self.places[model, j, i]
-        self.distances(model, place, out)
+
+    def is_full(self, model: int) -> bool:
+        return bool(self.counts[model] == self.weights.shape[1])
 
     @routine
     def within_reach(self, model: int, distances: Floats) -> int:
-        """The nearest cluster, if making room would soon merge a new round into it; else -1."""
+        """The cluster to merge a new round into, or -1.
+
+        That is the nearest, if there is no room or if making room would soon merge the two.
+        """
         nearest, least = 0, np.inf
         for i in range(self.counts[model]):
             if distances[i] < least:
                 nearest, least = i, distances[i]
         weight = self.weights[model, nearest]
-        return nearest if least * weight / (weight + 1) < self.reaches[model] + 1e-12 else -1
+        near = least * weight / (weight + 1) < self.reaches[model] + 1e-12
+        return nearest if near or self.is_full(model) else -1
 
     def append(self, model: int, entry: Floats, place: Floats) -> None:
         i = self.counts[model]
@@ -110,7 +117,8 @@ class Clusters(NamedTuple):
         weights = self.weights[model]
         costs, partners, distances = work[0], work[1], work[2]
         for i in range(weights.size):
-            self.distances_from(model, i, place, distances[:i])
+            self.copy_place(model, i, place)
+            self.distances(model, place, 0, distances[:i])
             costs[i], partners[i] = np.inf, 0
             for k in range(i):
                 cost = distances[k] * weights[i] * weights[k] / (weights[i] + weights[k])

@@ -5,7 +5,6 @@ likelihood sets each amplitude, and the noise, to the squares that it explains o
 it fits (MacKay, 1992).
 """
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +12,6 @@ import numpy as np
 from sortes.core import lane_math
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
-from sortes.core.lane_math import dot
 from sortes.core.lanes import WIDTH, Lanes, load, store
 from sortes.posteriors.scales import Stored
 
@@ -63,30 +61,34 @@ class Covariance(NamedTuple):
 
     @routine
     def weigh(
-        self, i: int, weight: float, distances: Floats, coefficients: Floats, inverse: Floats
+        self, i: int, weight: float, coefficients: Floats, precisions: Floats, work: Floats
     ) -> float:
-        """Add the evidence of cluster i, where `inverse` times its transpose is the precision.
+        """Add the evidence of cluster i, from its row of the precision and, in work[0], distances.
 
-        Overwrites each distance with that cluster's pull on the gradient, and returns their sum.
+        Writes each cluster's pull on the gradient to work[1], and returns their sum.
         """
-        total, own = 0.0, inverse[i, i : distances.size]
-        for k in range(distances.size):
-            pair = coefficients[i] * coefficients[k]
-            precision = dot(own, inverse[k, i:]) * (1 + (k < i)) if k <= i else 0.0
-            if k == i:
-                self.explained[_NOISE] += pair / weight
-                self.fitted[_NOISE] += precision / weight
-            self.explained[0] += pair
-            self.fitted[0] += precision
-            shape, slope = math.exp(-min(distances[k] * _WIDEST, 60.0)), 0.0
-            for part in range(1, _NOISE):
-                self.explained[part] += pair * shape
-                self.fitted[part] += precision * shape
-                slope += self.amplitudes[part] * shape * (1 << 2 * part)
-                shape = _narrowed(shape)
-            distances[k] = slope * coefficients[k]
-            total += distances[k]
-        return total
+        shapes, pulls = work[0, : coefficients.size], work[1, : coefficients.size]
+        self.explained[_NOISE] += coefficients[i] * coefficients[i] / weight
+        self.fitted[_NOISE] += precisions[i] / weight
+        zero = total = load(shapes, shapes.size, 0.0)
+        for part in range(_NOISE):
+            explained = fitted = total = zero
+            slope = self.amplitudes[part] * (1 << 2 * part)
+            for start in range(0, shapes.size, WIDTH):
+                coefficient, shape, pull = load(coefficients, start, 0.0), zero + 1.0, zero
+                if part == 0:
+                    widest = lane_math.exp(load(shapes, start, 0.0) * -_WIDEST)
+                    store(shapes, start, widest)
+                else:
+                    shape = load(shapes, start, 0.0)
+                    store(shapes, start, _narrowed(shape))
+                    pull = load(pulls, start, 0.0) + slope * shape * coefficient
+                store(pulls, start, pull)
+                explained, total = explained + shape * coefficient, total + pull
+                fitted = fitted + shape * load(precisions, start, 0.0)
+            self.explained[part] += coefficients[i] * lane_math.total(explained)[0]
+            self.fitted[part] += lane_math.total(fitted)[0]
+        return float(lane_math.total(total)[0])
 
     @routine
     def learn(self, drift: float, scatter: float, merges: float) -> None:

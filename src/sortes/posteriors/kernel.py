@@ -5,9 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.core.arrays import Floats
+from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled, routine
 from sortes.core.lane_math import dot
+from sortes.core.lanes import WIDTH
 from sortes.core.rng import Rng
 from sortes.posteriors import cholesky
 from sortes.posteriors.clusters import Clusters
@@ -17,11 +18,18 @@ from sortes.posteriors.scales import Scales, Stored, pace_of
 
 # A model is fitted again when merges have added this share to its weight.
 _STALENESS = 0.1
+# At rest, the gaps between fits of all the models are this many times as long.
+_REST = 3.0
+# And the prior is learned from only some models, with about this many clusters among them.
+_FEW_CLUSTERS = 600
 
 
 @compiled
 class Kernel(NamedTuple):
-    """`look` at a row; then `mean` and, after it, `sd` give a model's score there."""
+    """`look` at a row; then `mean` and, after it, `sd` give a model's score there.
+
+    At rest it only gathers rounds between rare fits: `mean` lags, and `sd` must not be called.
+    """
 
     clusters: Clusters
     scales: Scales
@@ -32,6 +40,8 @@ class Kernel(NamedTuple):
     coefficients: Floats
     fitted_weights: Floats
     merges_left: Floats
+    """Negative for a model that has to be fitted again."""
+    resting: Bools
     covariances: Floats
     place: Floats
     entry: Floats
@@ -51,28 +61,29 @@ class Kernel(NamedTuple):
             coefficients=np.zeros(shape),
             fitted_weights=np.zeros(shape),
             merges_left=np.zeros(models),
+            resting=np.zeros(1, bool),
             covariances=np.zeros(shape),
             place=np.zeros(columns),
             entry=np.zeros(columns),
             work=np.zeros((3, capacity)),
-            inverse=np.zeros((capacity, capacity)),
+            # Rows that are a power of two apart would evict each other from the cache.
+            inverse=np.zeros((capacity, capacity + WIDTH)),
         )
 
     def stored(self) -> Stored:
         learned = self.scales.stored() | self.metric.stored() | self.prior.stored()
         return self.clusters.stored() | learned
 
-    def look(self, row: Floats) -> float:
+    def look(self, row: Floats) -> None:
         for j in range(row.size):
             self.entry[j + 1] = row[j]
         self.metric.locate(self.entry, self.place)
-        return 1.0
 
     @routine
     def mean(self, model: int) -> float:
         count = self.clusters.counts[model]
         distances, covariances = self.work[0, :count], self.covariances[model, :count]
-        self.clusters.distances(model, self.place, distances)
+        self.clusters.distances(model, self.place, 0, distances)
         self.prior.at(distances, covariances)
         return float(self.prior.level[0]) + dot(covariances, self.coefficients[model])
 
@@ -88,48 +99,56 @@ class Kernel(NamedTuple):
     def to_reward(self, score: float) -> float:
         return self.scales.to_reward(score)
 
-    def draws_together(self) -> bool:
-        """A joint draw would cost the cube of the number of arms."""
+    def draw_together(self, context: Floats, spread: float, out: Floats, rng: Rng) -> bool:
+        """It declines: a joint draw would cost the cube of the number of arms."""
         return False
-
-    def draw_together(self, context: Floats, spread: float, out: Floats, rng: Rng) -> None:
-        """Never called, but compiled code needs every posterior to have it."""
 
     @routine
     def update(self, model: int, reward: float, row: Floats) -> float:
         """Returns the reward that was expected."""
-        clusters, scales = self.clusters, self.scales
+        clusters, scales, resting = self.clusters, self.scales, self.resting[0]
         self.look(row)
         expected = scales.to_reward(self.mean(model))
         scales.record(reward, row, self.entry)
         near = clusters.within_reach(model, self.work[0])
         if near < 0:
-            stale = _append(self, model)
+            self.coefficients[model, clusters.counts[model]] = 0.0
+            if not resting:
+                _extend(self, model)
+            clusters.append(model, self.entry, self.place)
+            stale = clusters.is_full(model)
         else:
             clusters.absorb(model, near, self.entry, 1.0)
             self.merges_left[model] -= 1
-            outgrown = clusters.weights[model, near] > 2 * self.fitted_weights[model, near] + 2
-            stale = outgrown or self.merges_left[model] < 0
-        if stale:
-            _fit(self, model)
-        if scales.due():
+            stale = clusters.weights[model, near] > 2 * self.fitted_weights[model, near] + 2
+        if stale or resting:
+            self.merges_left[model] = -1.0
+        if scales.due(_REST if resting else 1.0):
             if scales.reward_is_steady():
                 _learn_prior(self)
             clusters.forget(scales.rescale())
             self.metric.fit(scales, clusters.means, clusters.weights)
             self.rebuild()
+        elif self.merges_left[model] < 0 and not resting:
+            _fit(self, model)
         return expected
 
-    @routine
+    def set_resting(self, resting: bool) -> None:
+        if self.resting[0] and not resting:
+            for model in range(self.merges_left.size):
+                if self.merges_left[model] < 0:
+                    _fit(self, model)
+        self.resting[0] = resting
+
     def rebuild(self) -> None:
         """Compute the posteriors from what is stored."""
-        for model in range(len(self.roots)):
+        for model in range(self.merges_left.size):
             _fit(self, model)
 
 
 @routine
-def _append(belief: Kernel, model: int) -> bool:
-    """Give the round a cluster of its own. Returns whether the memory is now full."""
+def _extend(belief: Kernel, model: int) -> None:
+    """Add the round just looked at to the fit, as the next cluster."""
     root, whitened, new = belief.roots[model], belief.whitened[model], belief.clusters.counts[model]
     pivot = math.sqrt(belief.sd(model) ** 2 + belief.prior.noise(1.0))
     column = belief.covariances[model, :new]
@@ -138,26 +157,26 @@ def _append(belief: Kernel, model: int) -> bool:
     for i in range(new):
         root[i, new] = column[i]
     root[new, new], belief.fitted_weights[model, new] = pivot, 1.0
-    belief.clusters.append(model, belief.entry, belief.place)
     _unwhiten(root, whitened, belief.coefficients[model, : new + 1])
-    return bool(new + 1 == whitened.size)
 
 
 @routine
 def _fit(belief: Kernel, model: int) -> None:
     clusters, scales, prior, place = belief.clusters, belief.scales, belief.prior, belief.place
-    root, whitened, distances = belief.roots[model], belief.whitened[model], belief.work[0]
+    root, whitened = belief.roots[model], belief.whitened[model]
     clusters.lay_out(model, belief.metric, place)
-    if clusters.counts[model] == whitened.size:
+    if clusters.is_full(model):
         clusters.make_room(model, place, belief.work)
         clusters.lay_out(model, belief.metric, place)
     count, belief.merges_left[model] = clusters.counts[model], 0.0
     for i in range(count):
         weight = belief.fitted_weights[model, i] = clusters.weights[model, i]
         belief.merges_left[model] += _STALENESS * weight
-        clusters.distances_from(model, i, place, distances[:count])
-        prior.at(distances[i:], root[i, i:count])
-        root[i, i] += prior.noise(weight)
+        row = root[i, i:count]
+        clusters.copy_place(model, i, place)
+        clusters.distances(model, place, i, row)
+        prior.at(row, row)
+        row[0] += prior.noise(weight)
         whitened[i] = scales.to_score(clusters.means[model, i, 0]) - prior.level[0]
     cholesky.factor(root, count, prior.noise(math.inf))
     cholesky.solve_transposed(root, whitened[:count])
@@ -174,13 +193,20 @@ def _unwhiten(root: Floats, whitened: Floats, coefficients: Floats) -> None:
 @routine
 def _learn_prior(belief: Kernel) -> None:
     clusters, prior, place, drift = belief.clusters, belief.prior, belief.place, 0.0
-    for model in range(clusters.counts.size):
-        count, coefficients = clusters.counts[model], belief.coefficients[model]
-        pulls, weights = belief.work[0, :count], belief.fitted_weights[model]
+    held = 0
+    for count in clusters.counts:
+        held += count
+    stride = min(1 + held // _FEW_CLUSTERS, clusters.counts.size) if belief.resting[0] else 1
+    for model in range(int(belief.scales.weight()) % stride, clusters.counts.size, stride):
+        if belief.merges_left[model] < 0:
+            _fit(belief, model)
+        count, weights = clusters.counts[model], belief.fitted_weights[model]
+        coefficients, pulls = belief.coefficients[model, :count], belief.work[1, :count]
         cholesky.invert(belief.roots[model], count, belief.inverse)
         for i in range(count):
-            clusters.distances_from(model, i, place, pulls)
-            pull = prior.weigh(i, weights[i], pulls, coefficients, belief.inverse)
+            clusters.copy_place(model, i, place)
+            clusters.distances(model, place, 0, belief.work[0, :count])
+            pull = prior.weigh(i, weights[i], coefficients, belief.inverse[i, :count], belief.work)
             drift += coefficients[i]
             for j in range(1, place.size):
                 gradient = dot(pulls, clusters.places[model, j]) - pull * place[j]

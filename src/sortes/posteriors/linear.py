@@ -12,12 +12,12 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
-from sortes.core.lane_math import dot
+from sortes.core.lane_math import dot, maximum, total
 from sortes.core.lanes import WIDTH, load, store
 from sortes.core.rng import Rng
 from sortes.core.samplers import fill_normal
 from sortes.posteriors import cholesky, logistic
-from sortes.posteriors.cholesky import add_multiple
+from sortes.posteriors.cholesky import add_multiple, add_rows
 from sortes.posteriors.linear_prior import LinearPrior
 from sortes.posteriors.moments import Moments
 from sortes.posteriors.scales import Scales, Stored, pace_of
@@ -42,14 +42,17 @@ class Linear(NamedTuple):
     roots: Floats
     norms: Floats
     seen: Floats
+    lengths: Floats
+    """The length of the row that was seen, and its sd under the prior."""
     work: Floats
     square: Floats
 
     @classmethod
     def fresh(cls, form: int, models: int, features: int, half_life: float | None) -> Self:
         columns = features + 1
-        # A rebuild costs as much as about columns / 3 choices.
-        scales = Scales.fresh(features, pace_of(0.1, (columns / 48) ** 2, 50 * columns, half_life))
+        # The dearer a rebuild is, the more rounds must lie between two.
+        shortest = max((columns / 48) ** 2, models * columns / 64)
+        scales = Scales.fresh(features, pace_of(0.1, shortest, 50 * columns, half_life))
         prior = LinearPrior.fresh(columns, _GUESSES[form])
         if form == TEXTBOOK:
             scales.factors[:] = 1.0
@@ -64,6 +67,7 @@ class Linear(NamedTuple):
             roots=np.tile(np.diag(np.sqrt(prior.variances)), (models, 1, 1)),
             norms=np.full(models, math.sqrt(prior.guess)),
             seen=np.zeros(columns),
+            lengths=np.zeros(2),
             work=np.zeros((3, columns)),
             square=np.zeros((columns, columns)),
         )
@@ -76,26 +80,33 @@ class Linear(NamedTuple):
         parts = self.moments.stored() | self.scales.stored() | self.prior.stored()
         return parts | {"noise_variance": ("-", self.noise)}
 
-    def look(self, row: Floats) -> float:
-        """Returns the size of the row, for `widest`."""
+    def look(self, row: Floats) -> None:
         self.scales.standardise(row, self.seen)
-        return math.sqrt(dot(self.seen, self.seen))
+        plain = weighted = load(self.seen, self.seen.size, 0.0)
+        for start in range(0, self.seen.size, WIDTH):
+            entries = load(self.seen, start, 0.0)
+            plain = plain + entries * entries
+            weighted = weighted + entries * entries * load(self.prior.variances, start, 0.0)
+        self.lengths[0], self.lengths[1] = math.sqrt(total(plain)[0]), math.sqrt(total(weighted)[0])
 
     def mean(self, model: int) -> float:
         return dot(self.seen, self.slopes[model])
 
     def widest(self, model: int) -> float:
-        """Times the size of a row, a bound on `sd` that costs nothing."""
-        return float(self.norms[model])
+        """A bound on `sd` that costs nothing."""
+        return float(min(self.lengths[0] * self.norms[model], self.lengths[1]))
 
+    @routine
     def sd(self, model: int) -> float:
-        return _project(self.seen, self.roots[model], self.work[0])
+        """It leaves root′·row in work[0]."""
+        projected = self.work[0]
+        for j in range(projected.size):
+            projected[j] = 0.0
+        add_rows(projected, 1.0, self.seen, self.roots[model], 0)
+        return math.sqrt(dot(projected, projected))
 
     def to_reward(self, score: float) -> float:
         return logistic.chance_of(score) if self.form == LOGISTIC else self.scales.to_reward(score)
-
-    def draws_together(self) -> bool:
-        return True
 
     def loadings(self, context: Floats) -> Floats:
         """The matrix by which `draw_together` multiplies its normals."""
@@ -104,7 +115,7 @@ class Linear(NamedTuple):
         return loadings
 
     @routine
-    def draw_together(self, context: Floats, spread: float, out: Floats, rng: Rng) -> None:
+    def draw_together(self, context: Floats, spread: float, out: Floats, rng: Rng) -> bool:
         """Score every row by one draw of the only model's slopes."""
         normals, drawn = self.work[0], self.work[1]
         fill_normal(normals, rng)
@@ -113,27 +124,28 @@ class Linear(NamedTuple):
         for arm in range(out.size):
             self.scales.standardise(context[arm], self.seen)
             out[arm] = dot(self.seen, drawn)
+        return True
 
     @routine
     def update(self, model: int, reward: float, row: Floats) -> float:
         """Returns the reward that was expected."""
         root, projected, entry, scales = self.roots[model], self.work[0], self.work[1], self.scales
-        self.look(row)
+        scales.standardise(row, self.seen)
         mean, sd = self.mean(model), self.sd(model)
         expected, target, weight = scales.to_reward(mean), reward, 1.0
         if self.form == LOGISTIC:
             expected, target, weight = logistic.as_observation(reward, mean, sd)
         noise = self.noise[0] / weight
-        total = sd * sd + noise
-        step = (scales.to_score(target) - mean) / total
-        shrink = -1 / (total + math.sqrt(noise * total))
+        variance = sd * sd + noise
+        step = (scales.to_score(target) - mean) / variance
+        shrink = -1 / (variance + math.sqrt(noise * variance))
         for i in range(projected.size):
             gain = dot(root[i], projected)
             self.slopes[model, i] += gain * step
             add_multiple(root[i], gain * shrink, projected)
         scales.record(target, row, entry)
         self.moments.add(model, entry, weight)
-        if scales.due():
+        if scales.due(1.0):
             _refit(self)
         return expected
 
@@ -143,32 +155,19 @@ class Linear(NamedTuple):
         prior, gram, pull, size = self.prior, self.square, self.work[0], self.seen.size
         noise, least = self.noise[0], math.inf
         for model in range(self.norms.size):
-            self.moments.normal_equations(model, self.scales, prior.shared, gram, pull)
+            self.moments.residuals(model, self.scales, prior.shared, pull)
+            self.moments.gram(model, self.scales, noise, gram)
             for i in range(size):
-                pull[i] /= noise
-                for j in range(i, size):
-                    gram[i, j] /= noise
                 least = min(least, 1 / prior.variances[i])
                 # A prior much weaker than this would be lost in rounding.
                 gram[i, i] += max(1 / prior.variances[i], 1e-12 * gram[i, i])
             cholesky.factor(gram, size, least)
             cholesky.solve_transposed(gram, pull)
             cholesky.solve(gram, pull)
-            cholesky.invert(gram, size, self.roots[model])
+            cholesky.invert_factor(gram, size, self.roots[model])
             for i in range(size):
-                self.slopes[model, i] = prior.shared[i] + pull[i]
+                self.slopes[model, i] = prior.shared[i] + pull[i] / noise
             self.norms[model] = _norm_bound(self.roots[model], self.scales.factors, self.work[1])
-
-
-@routine
-def _project(row: Floats, root: Floats, out: Floats) -> float:
-    """Write root′·row, for a row that begins with 1, and return its length."""
-    for start in range(0, out.size, WIDTH):
-        total = load(root[0], start, 0.0)
-        for i in range(1, out.size):
-            total = total + row[i] * load(root[i], start, 0.0)
-        store(out, start, total)
-    return math.sqrt(dot(out, out))
 
 
 @routine
@@ -179,9 +178,7 @@ def _refit(belief: Linear) -> None:
         if form == GAUSSIAN:
             for model in range(len(slopes)):
                 freedom += moments.weights[model]
-                squares += moments.normal_equations(
-                    model, scales, slopes[model], belief.square, belief.work[0]
-                )
+                squares += moments.residuals(model, scales, slopes[model], belief.work[0])
             belief.noise[0] = (max(squares, 0.0) + _NOISES[GAUSSIAN]) / (max(freedom, 0.0) + 1)
     kept = scales.rescale()
     # Log odds keep their scale, and the textbook form keeps every scale.
@@ -199,9 +196,13 @@ def _norm_bound(root: Floats, factors: Floats, columns: Floats) -> float:
     for j in range(columns.size):
         columns[j] = 0.0
     for i in range(columns.size):
-        row = 0.0
-        for j in range(i, columns.size if factors[i] > 0 else 0):
-            row += abs(root[i, j])
-            columns[j] += abs(root[i, j])
-        widest_row, widest_column = max(widest_row, row), max(widest_column, columns[i])
+        sums = load(columns, columns.size, 0.0)
+        for start in range(i - i % WIDTH, columns.size if factors[i] > 0 else 0, WIDTH):
+            entries = load(root[i], start, 0.0)
+            entries = maximum(entries, 0.0 - entries)
+            sums = sums + entries
+            store(columns, start, load(columns, start, 0.0) + entries)
+        widest_row = max(widest_row, total(sums)[0])
+    for j in range(columns.size):
+        widest_column = max(widest_column, columns[j])
     return math.sqrt(widest_row * widest_column)

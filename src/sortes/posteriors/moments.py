@@ -6,7 +6,9 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
-from sortes.posteriors.cholesky import add_multiple
+from sortes.core.lane_math import dot
+from sortes.core.lanes import WIDTH, load, store
+from sortes.posteriors.cholesky import add_multiple, add_rows
 from sortes.posteriors.scales import Scales, Stored
 
 
@@ -55,26 +57,27 @@ class Moments(NamedTuple):
                     self.products[model, i, j] *= kept
 
     @routine
-    def normal_equations(
-        self, model: int, scales: Scales, slopes: Floats, gram: Floats, pull: Floats
-    ) -> float:
-        """For standardised rows z and residuals e of `slopes`: write Σzz′ and Σze; return Σe²."""
-        weight, products, factors = self.weights[model], self.products[model], scales.factors
-        mean = self.gaps
+    def residuals(self, model: int, scales: Scales, slopes: Floats, pull: Floats) -> float:
+        """For standardised rows z and the residuals e of `slopes`: write Σze, and return Σe²."""
+        weight, mean, factors = self.weights[model], self.gaps, scales.factors
+        # A residual is this combination of the columns, less a constant.
+        for j in range(pull.size):
+            mean[j], pull[j] = factors[j] * (-slopes[j] if j else 1.0), 0.0
+        add_rows(pull, 1.0, mean, self.products[model], 0)
+        squares, pull[0] = dot(mean, pull), 0.0
         scales.standardise(self.means[model, 1:], mean)
-        offset = scales.to_score(self.means[model, 0])
-        for j in range(mean.size):
-            offset -= slopes[j] * mean[j]
-        squares = weight * offset * offset
+        offset = scales.to_score(self.means[model, 0]) - dot(mean, slopes)
+        for j in range(pull.size):
+            pull[j] = pull[j] * factors[j] + weight * offset * mean[j]
+        return float(squares + weight * offset * offset)
+
+    @routine
+    def gram(self, model: int, scales: Scales, noise: float, out: Floats) -> None:
+        """Write the upper triangle of Σzz′ / noise, for standardised rows z."""
+        mean, factors = self.gaps, scales.factors
+        scales.standardise(self.means[model, 1:], mean)
         for i in range(mean.size):
-            # The sum of products of column i with the residual.
-            covariance = products[i, 0] * factors[0]
-            for j in range(1, mean.size):
-                covariance -= products[i, j] * factors[j] * slopes[j]
-                gram[i, j] = weight * mean[i] * mean[j]
-                gram[i, j] += products[i, j] * factors[i] * factors[j] if i else 0.0
-            covariance *= factors[i]
-            gram[i, 0] = weight * mean[i]
-            pull[i] = weight * offset * mean[i] + (covariance if i else 0.0)
-            squares += -slopes[i] * covariance if i else covariance
-        return float(squares)
+            outer, inner = self.weights[model] * mean[i] / noise, factors[i] / noise if i else 0.0
+            for start in range(i, mean.size, WIDTH):
+                products = load(self.products[model, i], start, 0.0) * load(factors, start, 0.0)
+                store(out[i], start, inner * products + outer * load(mean, start, 0.0))

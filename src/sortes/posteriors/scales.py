@@ -91,12 +91,13 @@ class Scales(NamedTuple):
             surprised |= self.squares[j] * share > _SURPRISE * self.fitted_variances[j]
         self.clock[_SURPRISED] = surprised
 
-    def due(self) -> bool:
+    def due(self, slack: float) -> bool:
+        """`slack` stretches the usual gap between fits."""
         since, weight, pace = self.clock[_SINCE_FIT], self.clock[_WEIGHT], self.pace
-        usual = min(pace.growth * weight, pace.longest)
+        usual = min(slack * pace.growth * weight, pace.longest)
         gap = max(0.0 if self.clock[_SURPRISED] else usual, min(pace.shortest, weight / 3))
         # Forgetting happens at a fit, so fits must be close together on its time scale.
-        return bool(since >= min(gap, pace.half_life / 6))
+        return bool(since >= min(gap, slack * pace.half_life / 6))
 
     def reward_is_steady(self) -> bool:
         """Whether the reward's scale at the last fit is still about right."""

@@ -48,6 +48,13 @@ def test_the_default_keeps_up_with_the_agent_that_knows_the_model(env, specialis
     assert default < 1.1 * special
 
 
+def test_wild_values_in_a_table_cost_the_default_little():
+    features = np.random.default_rng(0).random((1500, 2))
+    labels = features[:, 0] > 0.5
+    features[::150, 0] = 1e9
+    assert regrets(envs.Labelled(features, labels), "thompson", 1500, 9).mean() < 300
+
+
 def test_logistic_thompson_refuses_real_rewards():
     with pytest.raises(InputError, match=r"rewards in \[0, 1\]"):
         regrets(envs.Linear(), "logistic-thompson", 10, 1)

@@ -20,13 +20,13 @@ _MOST_COLUMNS = 32
 
 def suits(agent: Sampling) -> bool:
     small = isinstance(agent.posterior, Linear) and agent.posterior.seen.size <= _MOST_COLUMNS
-    return small and agent.rule.spread > 0 and not agent.shared
+    return small and agent.rule.spread > 0 and not agent.history.shared
 
 
 def choose_by_eights(
-    state: tuple[Linear, Rule, Floats, Rng], rows: Floats, eligible: Bools, chosen: Ints
+    state: tuple[Linear, Rule, Rng], rows: Floats, widenings: Floats, eligible: Bools, chosen: Ints
 ) -> None:
-    posterior, rule, neglect, rng = state
+    posterior, rule, rng = state
     seen, block = posterior.seen, np.zeros(posterior.seen.size * WIDTH)
     zero = load(block, block.size, 0.0)
     for first in range(0, chosen.size, WIDTH):
@@ -40,7 +40,7 @@ def choose_by_eights(
             if eligible[arm]:
                 deviation = rule.optimism + rule.spread * rng.normal_lanes()
                 sd = sqrt(_variances(block, posterior.roots[arm], zero))
-                score = deviation * rule.widening(neglect[arm]) * sd
+                score = deviation * widenings[arm] * sd
                 for i in range(seen.size):
                     score = score + load_all(block, i * WIDTH) * posterior.slopes[arm, i]
                 winner, best = where(score > best, arm, winner), where(score > best, score, best)

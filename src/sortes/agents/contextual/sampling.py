@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from sortes.agents.bandit.forgetting import check_half_life
-from sortes.core import checks, lane_math
+from sortes.agents.contextual.history import History
+from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, routine
-from sortes.core.lanes import WIDTH, load, sqrt, store, where
+from sortes.core.jit import compiled
+from sortes.core.lanes import WIDTH, Lanes, load, sqrt, store, where
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
 from sortes.kinds.base import Agent
@@ -29,70 +30,41 @@ class Rule(NamedTuple):
     optimism: float = 0.0
     patience: float = 0.0
 
-    def widening(self, neglect: Any) -> Any:
-        return (1 + self.patience * neglect) ** 0.5
-
-
-@compiled
-class Turns(NamedTuple):
-    """How often each arm has been played."""
-
-    trials: Floats
-    rounds: Floats
-    neglect: Floats
-    """The log of an even share of the rounds over the arm's trials, or 0 if that is more."""
-
-    def record(self, arm: int) -> None:
-        self.trials[arm] += 1
-        self.rounds[0] += 1
-        self.rebuild()
-
-    @routine
-    def rebuild(self) -> None:
-        even = self.rounds[0] / self.trials.size + 1
-        for start in range(0, self.trials.size, WIDTH):
-            log = lane_math.log(even / (load(self.trials, start, 0.0) + 1.0))
-            store(self.neglect, start, lane_math.maximum(log, 0.0))
-
-    def stored(self) -> Stored:
-        return {"trials": ("a", self.trials), "updates": ("-", self.rounds)}
+    def widening(self, neglect: Lanes) -> Lanes:
+        return sqrt(1.0 + self.patience * neglect)
 
 
 @compiled
 class Sampling(NamedTuple):
     posterior: Linear | Kernel
     rule: Rule
-    turns: Turns
-    shared: bool
+    history: History
     every_arm: Bools
     work: Floats
 
     @classmethod
     def of(cls, posterior: Linear | Kernel, problem: ContextualProblem, rule: Rule) -> Self:
-        arms = problem.arms
-        turns = Turns(np.zeros(arms), np.zeros(1), np.zeros(arms))
-        return cls(posterior, rule, turns, problem.shared, np.ones(arms, bool), np.zeros((4, arms)))
+        history, work = History.empty(problem), np.zeros((4, problem.arms))
+        return cls(posterior, rule, history, np.ones(problem.arms, bool), work)
 
     def act(self, context: Floats, rng: Rng) -> int:
         return self.choose(context, self.every_arm, rng)
 
     def choose(self, context: Floats, eligible: Bools, rng: Rng) -> int:
-        posterior, rule, shared = self.posterior, self.rule, self.shared
+        posterior, rule, shared = self.posterior, self.rule, self.history.shared
         means, deviations, lows, highs = self.work[0], self.work[1], self.work[2], self.work[3]
-        if shared and rule.spread > 0 and posterior.draws_together():
-            posterior.draw_together(context, rule.spread, highs, rng)
+        if shared and rule.spread > 0 and posterior.draw_together(context, rule.spread, highs, rng):
             for arm in range(highs.size):
                 lows[arm] = highs[arm] = highs[arm] if eligible[arm] else -math.inf
         else:
-            size = 0.0
             for arm in range(means.size):
                 if arm == 0 or (shared and eligible[arm]):
-                    size = posterior.look(context[arm])
-                model = 0 if shared else arm
+                    posterior.look(context[arm])
+                model = self.history.model(arm)
                 means[arm] = posterior.mean(model) if eligible[arm] else -math.inf
-                highs[arm] = size * posterior.widest(model)
+                highs[arm] = posterior.widest(model)
             for start in range(0, means.size, WIDTH):
-                widening = sqrt(1.0 + rule.patience * load(self.turns.neglect, start, 0.0))
+                widening = rule.widening(load(self.history.neglect, start, 0.0))
                 deviation = (rule.optimism + rule.spread * rng.normal_lanes()) * widening
                 mean, reach = load(means, start, 0.0), deviation * load(highs, start, 0.0)
                 store(deviations, start, deviation)
@@ -111,38 +83,44 @@ class Sampling(NamedTuple):
             if shared:
                 posterior.look(context[arm])
                 posterior.mean(0)
-            sd = posterior.sd(0 if shared else arm)
+            sd = posterior.sd(self.history.model(arm))
             lows[arm] = highs[arm] = means[arm] + deviations[arm] * sd
 
     def update(self, arm: int, reward: float, context: Floats, rng: Rng) -> None:
-        self.turns.record(arm)
-        self.learn(arm, reward, context)
+        self.admit(arm, context[arm if self.history.shared else 0])
+        self.learn(arm, reward)
 
-    def learn(self, arm: int, reward: float, context: Floats) -> float:
-        """Returns the reward that was expected."""
-        model, row = (0, arm) if self.shared else (arm, 0)
-        return self.posterior.update(model, reward, context[row])
+    def admit(self, arm: int, row: Floats) -> None:
+        """The first half of `update`, which leaves `row` at the start of `history.latest`."""
+        self.history.record(arm, row)
+
+    def learn(self, arm: int, reward: float) -> None:
+        """The second half."""
+        self.posterior.update(self.history.model(arm), reward, self.history.latest)
 
     def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
         """Write each arm's posterior score."""
         for arm in range(means.size):
-            if arm == 0 or self.shared:
+            if arm == 0 or self.history.shared:
                 self.posterior.look(context[arm])
-            model = 0 if self.shared else arm
+            model = self.history.model(arm)
             means[arm] = self.posterior.mean(model)
             sds[arm] = self.posterior.sd(model)
 
     def chooser(self) -> Self:
         return self
 
+    def newcomers(self) -> Bools:
+        return np.zeros_like(self.every_arm)
+
     def to_reward(self, score: float) -> float:
         return self.posterior.to_reward(score)
 
     def stored(self) -> Stored:
-        return self.turns.stored() | self.posterior.stored()
+        return self.history.stored() | self.posterior.stored()
 
     def rebuild(self) -> None:
-        self.turns.rebuild()
+        self.history.rebuild()
         self.posterior.rebuild()
 
 

@@ -28,12 +28,6 @@ def pull_in(row: Floats, recent: Floats, scales: Scales) -> None:
                 row[j] = min(max(row[j], low - reach), high + reach)
 
 
-def pull_in_all(bound: tuple[Scales], rows: Floats) -> None:
-    recent = rows.copy()
-    for i in range(rows.shape[0]):
-        pull_in(rows[i], recent, bound[0])
-
-
 @routine
 def _middle(rows: Floats, column: int) -> tuple[float, float]:
     """The first and the last decile."""
