@@ -91,3 +91,46 @@ def test_a_state_may_have_no_fields():
 def test_code_from_outside_the_package_has_its_bounds_checked():
     with pytest.raises(IndexError):
         jit.bind(add, Sums(np.zeros(3), 2.0), 0, 0.0)(3, 1.0)
+
+
+@jit.compiled
+class Pair(NamedTuple):
+    flag: bool
+    left: Sums
+    narrow: np.float32
+    right: Sums
+
+    def either(self, first):
+        side = self.left if first else self.right
+        return side.totals
+
+    @jit.routine
+    def mix(self, place):
+        left, right = self.left, self.right
+        for _ in range(3):
+            left.add(place, self.narrow + self.flag)
+            left, right = right, left
+        fresh = Pair(False, Sums(np.ones(4), 3.0), self.narrow, self.right)
+        kept = fresh.either(True)
+        fresh.left.add(0, 1.0)
+        return self.either(False)[place] + np.zeros(4).sum() + kept.sum()
+
+
+def mix(pair, place):
+    return pair.mix(place)
+
+
+def test_states_passed_by_address_behave_as_in_python():
+    def new():
+        return Pair(True, Sums(np.zeros(3), 2.0), np.float32(0.5), Sums(np.ones(2), 5.0))
+
+    interpreted, called, bound = new(), new(), new()
+    expected = mix(interpreted, 1)
+    assert jit.specialize(mix, called, 1)(called, 1) == jit.bind(mix, bound, 0)(1) == expected
+    for pair in (called, bound):
+        assert pair.left.totals.tolist() == interpreted.left.totals.tolist() == [0, 6, 0]
+
+
+def test_numba_is_not_imported_until_something_runs_compiled():
+    code = "import sys, sortes; sortes.agents.OPSRL, sortes.Bandit; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -144,7 +144,7 @@ def _play(agent: Agent, log: Decisions, contexts: Floats, rng: Rng) -> Bools:
     try:
         play = jit.specialize(loop, state, rng, *columns)
     except jit.CompileError as error:
-        raise InputError(f"{agent.name} does not compile: {jit.explain(error)}") from error
+        raise InputError(f"{agent.name} does not compile: {error}") from error
     # Runs begin at different places in the first tenth, or all would have the same early luck.
     opening = rewards.size // 10
     first = int(rng.uniform() * opening)

@@ -168,7 +168,7 @@ class Engine:
             try:
                 self._calls[function] = jit.bind(function, bound, *examples)
             except jit.CompileError as error:
-                raise InputError(f"{self.name} does not compile: {jit.explain(error)}") from error
+                raise InputError(f"{self.name} does not compile: {error}") from error
         return self._calls[function]
 
 

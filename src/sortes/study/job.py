@@ -92,7 +92,7 @@ class Player:
         try:
             self._play = jit.specialize(_play_runs, *self._args, 0, Runs.zeros(1, 1, 1))
         except jit.CompileError as error:
-            raise InputError(f"{self._name} does not compile: {jit.explain(error)}") from error
+            raise InputError(f"{self._name} does not compile: {error}") from error
 
     def play(self, first_run: int, out: Runs) -> None:
         try:

@@ -1,11 +1,10 @@
-"""Compilation. This package and lanes.py alone know about Numba.
+"""Compilation.
 
 Marked code stays plain Python, so it also runs interpreted. `specialize`, `kernel` and `bind`
 are the ways into its compiled form, which is kept on disk under a fingerprint of its code.
 """
 
-from sortes.core.jit.binding import bind
-from sortes.core.jit.entries import CompileError, explain, kernel, specialize
+from sortes.core.jit.calls import CompileError, bind, kernel, specialize
 from sortes.core.jit.marks import compiled, is_compiled, routine
 from sortes.core.jit.primitives import peek, restore
 
@@ -13,7 +12,6 @@ __all__ = [
     "CompileError",
     "bind",
     "compiled",
-    "explain",
     "is_compiled",
     "kernel",
     "peek",

@@ -1,0 +1,54 @@
+"""Compiling a function only as far as linking it needs.
+
+Left alone, Numba links, optimises and assembles every function together with all that it calls, so
+the cost grows as depth times size. Here that is done once, for the entry point.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+from llvmlite import binding
+from numba.core import codegen
+
+from sortes.core.jit.backend.borrowing import BorrowingCompiler
+
+
+class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
+    codegen = SimpleNamespace(set_env=lambda name, env: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """This function and all that it reaches, each once."""
+        whole = self._final_module.clone()
+        for library in self._reached({}):
+            is_part = isinstance(library, _Part)
+            module = library._final_module if is_part else library._get_module_for_linking()
+            whole.link_in(module, preserve=True)
+        for function in whole.functions:
+            if not function.is_declaration and function.linkage == binding.Linkage.external:
+                function.linkage = "linkonce_odr"
+        return whole
+
+    def _reached(self, found: dict[Any, None]) -> dict[Any, None]:
+        for library in self._linking_libraries:
+            if library not in found:
+                found[library] = None
+                if isinstance(library, _Part):
+                    library._reached(found)
+        return found
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class PartCompiler(BorrowingCompiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)

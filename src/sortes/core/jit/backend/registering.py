@@ -1,0 +1,98 @@
+"""Telling Numba about the marked functions and methods, and how to compile each."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from numba import extending, types
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, builtin_registry
+
+from sortes.core.jit import marks
+from sortes.core.jit.backend.borrowing import BorrowingCompiler
+from sortes.core.jit.backend.parts import PartCompiler
+
+_registered: set[Callable[..., Any]] = set()
+_lowered: set[Callable[..., Any]] = set()
+
+
+def register_marked() -> None:
+    # Copies, since another thread may be importing a module.
+    for function, inline in marks.inlined.copy().items():
+        if function not in _registered:
+            _registered.add(function)
+            _register(function, inline)
+    for methods in marks.methods.copy().values():
+        for method in set(methods.values()) - _lowered:
+            _lowered.add(method)
+            _lower_method(method)
+
+
+def options(function: Callable[..., Any]) -> dict[str, Any]:
+    return {
+        "error_model": "numpy",
+        "fastmath": False,
+        # A slip in a user's own agent should raise IndexError, not corrupt memory.
+        "boundscheck": not marks.is_ours(function),
+        "pipeline_class": BorrowingCompiler,
+    }
+
+
+def _register(function: Callable[..., Any], inline: bool) -> None:
+    body = getattr(function, "py_func", function)
+    settings = options(body) | {"forceinline": inline, "no_cpython_wrapper": True}
+    # A user's function may `print`, which a part cannot.
+    if marks.is_ours(body):
+        settings["pipeline_class"] = PartCompiler
+    extending.overload(function, jit_options=settings, strict=False)(
+        functools.wraps(body)(lambda *args, **kwargs: body)
+    )
+    builtin_registry.functions[-1]._impl_cache = _WhoeverCalls()
+
+
+class _WhoeverCalls(dict[Any, Any]):
+    """Numba files a compiled function under its caller's flags too, and so compiles it anew."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(key[:3])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key[:3], value)
+
+
+def _lower_method(method: Callable[..., Any]) -> None:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = context.typing_context.resolve_value_type(method)
+        resolved = function.get_call_type(context.typing_context, signature.args, {})
+        call = context.get_function(function, resolved)
+        context.add_linking_libs(getattr(call, "libs", ()))
+        if len(args) < len(signature.args):  # Numba drops a `self` that has no fields.
+            args = [context.get_constant_null(signature.args[0]), *args]
+        return call(builder, args)
+
+    extending.lower_builtin(("method", method), types.VarArg(types.Any))(lower)
+
+
+class _Methods(AttributeTemplate):  # type: ignore[misc]
+    # Not overload_method: that would hide a same-named field of every NamedTuple.
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        method = marks.methods.get(owner.instance_class, {}).get(name)
+        if method is None:
+            return None
+        parameters = inspect.signature(method)
+
+        class Call(AbstractTemplate):  # type: ignore[misc]
+            key = ("method", method)
+
+            def generic(self, args: Any, kwargs: Any) -> Any:
+                ordered = parameters.bind(owner, *args, **kwargs).args
+                function = self.context.resolve_value_type(method)
+                signature = function.get_call_type(self.context, ordered, {})
+                return signature.replace(pysig=parameters).as_method()
+
+        return types.BoundFunction(Call, owner)
+
+
+extending.infer_getattr(_Methods)
