@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import random
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -121,11 +122,42 @@ def test_opening_reads_only_the_log_since_the_snapshot(create, location, clock):
     assert Experiment.open(location, "banner").report().to_dict() == report
 
 
-def test_a_damaged_design_is_named(create, tmp_path):
-    create()
-    sql(tmp_path / "shop.db", "UPDATE sortes_experiments SET design = '{}'")
-    with pytest.raises(SortesError, match="design is damaged"):
-        Experiment.open(tmp_path / "shop.db", "banner").decide()
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        ("experiments SET design = '{}'", "design"),
+        ("experiments SET design = replace(design, '86400.0', 'NaN')", "design"),
+        ("experiments SET decisions = 100000000000000000", "log"),
+        ("experiments SET rewarded = 'x'", "log"),
+        ("decisions SET arm = 7", "log"),
+        ("decisions SET reward = NULL", "log"),
+        ("decisions SET eligible = ''", "log"),
+        ("decisions SET context = '{'", "log"),
+    ],
+)
+def test_damaged_rows_are_named(create, tmp_path, change, part):
+    e = create()
+    e.reward(e.decide().id, 1)
+    sql(tmp_path / "shop.db", f"UPDATE sortes_{change}")
+    with pytest.raises(SortesError, match=f"banner's {part} is damaged"):
+        list(Experiment.open(tmp_path / "shop.db", "banner").csv())
+
+
+def test_a_file_with_damaged_bytes_is_read_or_refused(create, tmp_path):
+    with create() as e:
+        e.reward_many({d.id: 1 for d in e.decide_many(300)})
+    sound, rng, refused = (tmp_path / "shop.db").read_bytes(), random.Random(0), 0
+    for attempt in range(60):
+        data = bytearray(sound)
+        for place in rng.sample(range(len(data)), 10):
+            data[place] = rng.randrange(256)
+        (tmp_path / f"{attempt}.db").write_bytes(data)
+        try:
+            with Experiment.open(tmp_path / f"{attempt}.db", "banner") as e:
+                e.report(), list(e.csv())
+        except SortesError:
+            refused += 1
+    assert 0 < refused < 60
 
 
 def test_a_stored_agent_cannot_run_a_file(create, tmp_path):

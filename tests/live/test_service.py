@@ -1,11 +1,15 @@
 """The HTTP interface, called in this process."""
 
 import asyncio
+import json
+import math
 import sys
 
 import httpx
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
 from sortes.live.service.app import create_app
@@ -57,8 +61,8 @@ def test_keys_and_batches(http):
 
 
 def test_experiments_and_arms_are_managed(http):
-    settings = {"name": "a b", "arms": [1, 2], "window": "5m", "counts": {"1": [10, 3]}}
-    report = http.post("/experiments", json=settings).json()
+    design = {"name": "a b", "arms": [1, 2], "window": "5m", "counts": {"1": [10, 3]}}
+    report = http.post("/experiments", json=design).json()
     assert (report["arms"][0]["trials"], report["settings"]["window"]) == (10, 300)
     assert http.get("/experiments").json() == {"experiments": ["a b", "banner"]}
     assert http.post("/experiments/a b/arms", json={"arm": "x/y"}).status_code == 201
@@ -96,6 +100,37 @@ def test_bad_requests_get_a_clear_refusal_and_change_nothing(http):
         assert answer.status_code == status, answer.text
         assert cause in answer.json()["detail"]
     assert http.get(BANNER).json() == before
+
+
+FIELDS = "name arms arm status eligible unit context key requests reward rewards id window counts"
+JSON = st.recursive(
+    st.sampled_from([None, True, 0, -1, 10**30, 0.5, math.nan, "A", "", "\0", "\ud800", "x" * 300]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from([*FIELDS.split(), "A"]), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data())
+def test_any_body_is_served_or_refused_with_a_cause(http, data):
+    decide = f"{BANNER}/decisions"
+    for method, path, fields in [
+        ("POST", decide, "eligible unit context key"),
+        ("PUT", f"{decide}/{http.post(decide).json()['id']}/reward", "reward"),
+        ("POST", f"{decide}/batch", "requests"),
+        ("POST", f"{BANNER}/rewards", "rewards"),
+        ("POST", f"{BANNER}/arms", "arm"),
+        ("PATCH", f"{BANNER}/arms/B", "status"),
+        ("POST", "/experiments", "name arms window counts floor half_life agent"),
+    ]:
+        sound = {"name": "new", "arms": ["A"]} if path == "/experiments" else {}
+        text = json.dumps(sound | {data.draw(st.sampled_from(fields.split())): data.draw(JSON)})
+        for body in (text, text[: len(text) // 2]):
+            answer = http.request(method, path, content=body)
+            assert answer.is_success or (answer.is_client_error and answer.json()["detail"])
 
 
 def test_other_web_pages_are_refused(http):

@@ -8,13 +8,16 @@ counts one zero fewer: the next is held back, and zeros are from then on taught 
 import heapq
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.errors import InputError
 from sortes.live.design import Design
+from sortes.live.errors import DAMAGE
 from sortes.live.ledger import Evidence, Ledger
 from sortes.live.policy import Policy, Split
 from sortes.live.store import Record, Store
@@ -32,17 +35,21 @@ class ContextualPolicy(Policy):
         design: Design,
         store: Store,
         first_context: str,
-        saved: dict[str, Any] | None,
+        saved: Any,
     ) -> None:
+        """It goes on from `saved`, its part of a snapshot, if that is there and sound."""
         super().__init__(ledger, design)
         self._store = store
-        saved = saved or {"rewarded": 0, "zeros": [], "last_zeros": []}
-        self._rewarded: int = saved["rewarded"]
-        self._zeros: list[int] = saved["zeros"]
-        self._last_zeros: list[int] = saved["last_zeros"]
-        if "bandit" in saved:
+        # How many rewards it has learned, and for each arm how many zeros, up to which decision.
+        with suppress(*DAMAGE):
+            self._rewarded = checks.integer("rewarded", saved["rewarded"], 0, ledger.rewarded)
+            self._zeros, self._last_zeros = (
+                [checks.integer(part, count) for count in saved[part]]
+                for part in ("zeros", "last_zeros")
+            )
             self._bandit = ContextualBandit.from_dict(saved["bandit"], seed=0)
             return
+        self._rewarded, self._zeros, self._last_zeros = 0, [], []
         if any(arm.past[0] for arm in design.arms):
             raise InputError("an experiment that starts from past counts cannot take a context")
         self._bandit = ContextualBandit(
@@ -53,7 +60,7 @@ class ContextualPolicy(Policy):
             seed=0,
         )
         # Every process then holds later contexts to the same shape.
-        self._bandit.allocation(json.loads(first_context))
+        self._bandit.allocation(self._parsed(first_context))
 
     def split(self, mask: int, context: str | None) -> Split:
         if context is None:
@@ -66,8 +73,9 @@ class ContextualPolicy(Policy):
     def report(self) -> tuple[ArmsReport, dict[int, float]]:
         design, made, bandit = self._design, self._ledger.decisions, self._bandit
         recent = self._store.decisions(max(made - _CONTEXTS_AVERAGED, 0), made)
+        contexts = [self._parsed(record.context) for record in recent]
         places = design.places(design.active)
-        weights = bandit.allocation_many(list(map(_context, recent)), design.names(places))
+        weights = bandit.allocation_many(contexts, design.names(places))
         shares = np.mean([with_floor(row[places], design.floor) for row in weights], axis=0)
         removed = [arm.name for arm in design.arms if arm.status == "removed"]
         if removed:
@@ -95,7 +103,7 @@ class ContextualPolicy(Policy):
             self._bandit.update_many(
                 [arms[record.arm].name for record in batch],
                 [record.reward or 0.0 for record in batch],
-                list(map(_context, batch)),
+                [self._parsed(record.context) for record in batch],
             )
         self._rewarded = self._ledger.rewarded
 
@@ -113,7 +121,8 @@ class ContextualPolicy(Policy):
             "last_zeros": self._last_zeros,
         }
 
-
-def _context(record: Record) -> Any:
-    assert record.context is not None
-    return json.loads(record.context)
+    def _parsed(self, context: str | None) -> Any:
+        try:
+            return json.loads(context or "")
+        except DAMAGE as error:
+            raise self._store.damaged("log", error) from error

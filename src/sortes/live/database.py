@@ -53,7 +53,8 @@ class Database:
             paramstyle="pyformat" if self.postgres else "named",
             connect_args={} if self.postgres else {"check_same_thread": False},
         )
-        self._failures = (self._engine.dialect.loaded_dbapi.Error, sa.exc.DBAPIError)
+        # SQLite's own message may quote damaged text.
+        self._failures = self._engine.dialect.loaded_dbapi.Error, sa.exc.DBAPIError, UnicodeError
         self._native = functools.cache(lambda sql: str(sa.text(sql).compile(self._engine)))
         self._connection: sa.Connection | None = None
         self._cursor: Any = None

@@ -3,17 +3,15 @@
 import json
 import random
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 from uuid import UUID
 
-import numpy as np
-
 from sortes.core import checks
 from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label
-from sortes.live.design import check_text
+from sortes.live.design import MAX_TEXT, check_text
 from sortes.live.errors import ConflictError
 from sortes.live.replica import Replica
 from sortes.live.store import Record
@@ -41,12 +39,10 @@ class Request(NamedTuple):
 def request(
     eligible: Any = None, unit: Any = None, context: Any = None, key: Any = None
 ) -> Request:
-    if isinstance(eligible, str | bytes | Mapping) or not (
-        eligible is None or np.iterable(eligible)
-    ):
+    if isinstance(eligible, Mapping):
         raise InputError(f"give the eligible arms as a list, not {shown(eligible)}")
     return Request(
-        None if eligible is None else list(bounded(eligible)),
+        None if eligible is None else checks.listed("eligible arms", eligible, MAX_BATCH),
         None if unit is None else _identifier("unit", unit),
         None if context is None else _context_json(context),
         None if key is None else _identifier("key", key),
@@ -66,10 +62,10 @@ def requests(given: Any, key: Any) -> list[Request]:
 
 
 def _unkeyed(given: Any) -> list[Request]:
-    if not np.iterable(given) or isinstance(given, str):
+    if not checks.is_several(given):
         return [Request()] * checks.integer("the number of decisions", given, 0, MAX_BATCH)
     checked = []
-    for arguments in bounded(given):
+    for arguments in checks.listed("requests in a batch", given, MAX_BATCH):
         if not isinstance(arguments, Mapping):
             raise InputError(
                 f"a request is a mapping such as {{'unit': 7}}, not {shown(arguments)}"
@@ -78,13 +74,6 @@ def _unkeyed(given: Any) -> list[Request]:
             raise unknown("part of a request", name, Request._fields)
         checked.append(request(**arguments))
     return checked
-
-
-def bounded(batch: Iterable[Any]) -> Iterable[Any]:
-    for count, item in enumerate(batch):
-        if count == MAX_BATCH:
-            raise InputError(f"a batch may hold at most {MAX_BATCH:,} items")
-        yield item
 
 
 def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list[Decision]:
@@ -127,7 +116,8 @@ def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list
 
 
 def _identifier(what: str, value: Any) -> str:
-    spelled = isinstance(value, Integral | UUID) and not isinstance(value, bool)
+    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    spelled = abs(value) < 10**MAX_TEXT if is_integer else isinstance(value, UUID)
     return check_text(f"a {what}", str(value) if spelled else value)
 
 

@@ -66,10 +66,10 @@ class Design:
 
     def place(self, name: Any) -> int:
         """7 and "7" are one arm, since a URL or a file cannot tell them apart."""
-        place = self._places.get(str(name))
-        if place is None:
-            raise unknown("arm", name, self._places)
-        return place
+        try:
+            return self._places[str(name)]
+        except (KeyError, ValueError):  # Python does not spell out an integer of any length.
+            raise unknown("arm", name, self._places) from None
 
     def places(self, mask: int) -> list[int]:
         return [place for place in range(mask.bit_length()) if mask >> place & 1]
@@ -119,7 +119,10 @@ class Design:
     @classmethod
     def from_json(cls, text: str) -> "Design":
         saved = json.loads(text)
-        return cls(**saved | {"arms": tuple(Arm(**arm) for arm in saved["arms"])})
+        arms = tuple(Arm(**arm) for arm in saved["arms"])
+        checks.numbers("the past", [arm.past for arm in arms], ndim=2).reshape(len(arms), 3)
+        numbers = _numbers(saved["window"], saved["floor"], saved["half_life"])
+        return cls(arms, saved["rewards"], saved["agent"], *numbers)
 
 
 def new_design(
@@ -147,9 +150,7 @@ def new_design(
         tuple(map(Arm, names)),
         rewards,
         algorithm.spec(),
-        checks.number("window, in seconds,", _seconds(window), 1e-3, 366 * _SECONDS["d"]),
-        checks.number("floor", floor, 0, 1),
-        None if half_life is None else checks.number("half_life", half_life, 1),
+        *_numbers(_seconds(window), floor, half_life),
     ).checked()
     if not plain:
         _check_contextual(design, counts)
@@ -198,6 +199,14 @@ def _check_contextual(design: Design, counts: Any) -> None:
     trial = ContextualBandit(1, design.rewards, agent=design.agent, half_life=design.half_life)
     if trial.rewards != design.rewards:
         raise InputError(f"{design.agent} needs rewards from 0 to 1, not {design.rewards} ones")
+
+
+def _numbers(window: Any, floor: Any, half_life: Any) -> tuple[float, float, float | None]:
+    return (
+        checks.number("window, in seconds,", window, 1e-3, 366 * _SECONDS["d"]),
+        checks.number("floor", floor, 0, 1),
+        None if half_life is None else checks.number("half_life", half_life, 1),
+    )
 
 
 def _seconds(window: Any) -> Any:

@@ -6,11 +6,13 @@ import io
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from sortes.core.text import spreadsheet_safe
+from sortes.live.errors import DAMAGE
 from sortes.live.replica import Replica
+from sortes.live.store import Store
 from sortes.logs.live_log import COLUMNS, CONTEXT_PREFIX, WAITING
 
 _ROWS_A_CHUNK = 2000
@@ -22,7 +24,7 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
     evidence, closing = ledger.evidence(), ledger.now() - design.window
     zeros_left = (evidence.expired + evidence.presumed).tolist()
     records, rewarded = replica.store.decisions(0, ledger.decisions), ledger.rewarded
-    features = list(_features(replica.first_context()))
+    first_context = replica.first_context()
     names = [spreadsheet_safe(str(arm.name)) for arm in design.arms]
 
     @functools.lru_cache(1024)
@@ -33,6 +35,8 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
         return json.dumps([design.arms[place].name for place in places], ensure_ascii=False)
 
     def rows() -> Iterator[list[Any]]:
+        features = list(_features(first_context))
+        yield [*COLUMNS, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
         for record in records:
             reward: float | None = record.reward
             if record.reward_number is not None and record.reward_number <= rewarded:
@@ -55,8 +59,7 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 *(_cell(context.get(feature)) for feature in features),
             ]
 
-    header = [*COLUMNS, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
-    return _chunks(chain([header], rows()))
+    return _chunks(rows(), replica.store)
 
 
 def _features(context: str | None) -> dict[Any, Any]:
@@ -72,8 +75,11 @@ def _cell(value: Any) -> Any:
     return spreadsheet_safe(value) if isinstance(value, str) else value
 
 
-def _chunks(rows: Iterator[Any]) -> Iterator[str]:
-    while chunk := list(islice(rows, _ROWS_A_CHUNK)):
-        text = io.StringIO()
-        csv.writer(text).writerows(chunk)
-        yield text.getvalue()
+def _chunks(rows: Iterator[Any], store: Store) -> Iterator[str]:
+    try:
+        while chunk := list(islice(rows, _ROWS_A_CHUNK)):
+            text = io.StringIO()
+            csv.writer(text).writerows(chunk)
+            yield text.getvalue()
+    except (*DAMAGE, OSError) as error:
+        raise store.damaged("log", error) from error

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.live.cohorts import SILENT_WEIGHT, Cohorts
 from sortes.live.delays import Delays
@@ -95,7 +96,8 @@ class Ledger:
 
     def add_reward(self, record: Record) -> None:
         """A late reward takes the place of its zero, like any other."""
-        assert record.reward is not None and record.reward_time is not None
+        if record.reward is None or record.reward_time is None:
+            raise ValueError(f"decision {record.number} lacks its reward")
         self.rewarded, self.latest = self.rewarded + 1, max(self.latest, record.reward_time)
         self.late += record.is_late(self._window)
         weight = self._weight(record.number)
@@ -148,12 +150,15 @@ class Ledger:
     @classmethod
     def from_dict(cls, saved: dict[str, Any], design: Design) -> "Ledger":
         ledger = cls(design.with_arms(design.arms[: len(saved["moments"])]))
-        ledger.decisions, ledger.rewarded = saved["decisions"], saved["rewarded"]
-        ledger.late, ledger.latest = saved["late"], saved["latest"]
-        ledger._unit_weight_at = saved["unit_weight_at"]
+        ledger.decisions, ledger.rewarded, ledger.late, ledger._unit_weight_at = (
+            checks.integer(name, saved[name])
+            for name in ("decisions", "rewarded", "late", "unit_weight_at")
+        )
+        ledger.latest = checks.number("latest", saved["latest"])
         ledger._moments = [Moments(*moments) for moments in saved["moments"]]
         ledger._cohorts.restore(saved["cohorts"])
         ledger._delays.restore(saved["delays"])
         ledger.timeline.restore(saved["timeline"])
         ledger.follow(design)
+        checks.numbers("the evidence", ledger.evidence(), ndim=2)
         return ledger

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from sortes.live.design import Design
-from sortes.live.errors import StoreError
+from sortes.live.errors import DAMAGE
 from sortes.live.ledger import Ledger
 from sortes.live.policy import PlainPolicy, Policy
 from sortes.live.store import Head, Record, Store
@@ -15,7 +15,6 @@ from sortes.live.store import Head, Record, Store
 _SNAPSHOT_VERSION = 1
 _EVENTS_BETWEEN_SNAPSHOTS = 500
 _BYTES_OF_SNAPSHOT_AN_EVENT = 100
-_DAMAGE = LookupError, TypeError, ValueError
 
 
 class Replica:
@@ -101,14 +100,13 @@ class Replica:
         self._revision, text = self.store.design()
         try:
             self.design = Design.from_json(text)
-        except _DAMAGE as error:
-            name = self.store.database.name
-            raise StoreError(f"{name}: the experiment's design is damaged: {error}") from error
+        except DAMAGE as error:
+            raise self.store.damaged("design", error) from error
 
 
 def _from_snapshot(text: str, design: Design) -> tuple[Ledger, dict[str, Any] | None]:
     """The ledger, and the saved policy."""
-    with suppress(*_DAMAGE):
+    with suppress(*DAMAGE):
         saved = json.loads(text)
         if saved["version"] == _SNAPSHOT_VERSION:
             return Ledger.from_dict(saved["ledger"], design), saved["policy"]

@@ -4,10 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from sortes.core import checks
 from sortes.core.errors import InputError, shown
-from sortes.live.decisions import bounded
+from sortes.live.decisions import MAX_BATCH
 from sortes.live.errors import ConflictError, NotFoundError
 from sortes.live.replica import Replica
 from sortes.live.store import Record
@@ -27,7 +26,7 @@ class Receipt(NamedTuple):
 def pairs(given: Any) -> list[tuple[Any, Any]]:
     """From a mapping of ids to rewards, or from (id, reward) pairs."""
     items = given.items() if isinstance(given, Mapping) else given
-    listed = list(bounded(items)) if np.iterable(items) else [items]
+    listed = checks.listed("rewards in a batch", items, MAX_BATCH)
     for item in listed:
         if not isinstance(item, tuple | list) or len(item) != 2:
             raise InputError(f"give rewards as (id, reward) pairs or a mapping, not {shown(item)}")

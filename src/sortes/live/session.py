@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sortes.core.errors import InputError
-from sortes.live.errors import StoreError
+from sortes.live.errors import DAMAGE, StoreError
 from sortes.live.replica import Replica
 from sortes.live.store import Head, Store
 
@@ -65,8 +65,11 @@ class Session:
         replica, self._trusted = self._trusted or Replica(self._store), None
         head = head or self._store.head()
         if replica.head != head:
-            if any(ours > stored for ours, stored in zip(replica.head, head, strict=True)):
-                # The database has gone back, as when a backup is restored.
-                replica = Replica(self._store)
-            replica.catch_up(head)
+            try:
+                if any(ours > stored for ours, stored in zip(replica.head, head, strict=True)):
+                    # The database has gone back, as when a backup is restored.
+                    replica = Replica(self._store)
+                replica.catch_up(head)
+            except DAMAGE as error:
+                raise self._store.damaged("log", error) from error
         return replica

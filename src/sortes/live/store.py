@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sortes.core.errors import unknown
 from sortes.live.database import Database
-from sortes.live.errors import ConflictError, NotFoundError
+from sortes.live.errors import ConflictError, NotFoundError, StoreError
 
 _PAGE = 10_000
 
@@ -78,12 +78,15 @@ class Store:
     """The rows of one experiment. Write only in a transaction that began with `lock`."""
 
     def __init__(self, database: Database, name: str) -> None:
-        self.database = database
+        self.database, self._name = database, name
         self._run = database.run
         found = self._run("SELECT id FROM sortes_experiments WHERE name = :name", name=name)
         if not found:
             raise NotFoundError(*unknown("experiment", name, experiment_names(database)).args)
         self._id: int = found[0][0]
+
+    def damaged(self, part: str, cause: object) -> StoreError:
+        return StoreError(f"{self.database.name}: {self._name}'s {part} is damaged: {cause!s:.200}")
 
     def head(self) -> Head:
         return Head(*self._run(_HEAD, id=self._id)[0])
@@ -166,15 +169,16 @@ class Store:
             after, most = page[-1].number, most - len(page)
 
     def _range(self, column: str, after: int, until: int) -> Iterator[Record]:
+        if until - after > _PAGE and not self._page(column, until - 1, until):
+            raise self.damaged("log", f"it does not reach the {column} {until}")
         for start in range(after, until, _PAGE):
-            # A long export takes the lock a page at a time, and lets decisions through between.
-            with self.database.lock:
-                page = self._select(
-                    f"{column} > :start AND {column} <= :end ORDER BY {column}",
-                    start=start,
-                    end=min(start + _PAGE, until),
-                )
-            yield from page
+            yield from self._page(column, start, min(start + _PAGE, until))
+
+    def _page(self, column: str, after: int, until: int) -> list[Record]:
+        # A long export takes the lock a page at a time, and lets decisions through between.
+        with self.database.lock:
+            condition = f"{column} > :after AND {column} <= :until ORDER BY {column}"
+            return self._select(condition, after=after, until=until)
 
     def _select(self, condition: str, **values: object) -> list[Record]:
         return list(map(Record._make, self._run(_SELECT + condition, id=self._id, **values)))

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from sortes.core import checks
+
 _PERIODS = 96
 _DECISIONS, _REWARD = range(2)
 
@@ -47,7 +49,10 @@ class Timeline:
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
-        self._start, self._seconds = saved["start"], saved["seconds"]
+        self._start, self._seconds = (
+            float(saved["start"]),
+            checks.positive("seconds", saved["seconds"]),
+        )
         self._used = len(saved["decisions"][0])
         self._table[:, : self._used] = np.transpose(
             [saved["decisions"], saved["reward"]], (0, 2, 1)

@@ -210,8 +210,10 @@ def conditions(where: Where) -> Iterator[tuple[str, str]]:
 
 def spelled(value: Any) -> str:
     """What a user gave for a name or a label, as the text that a table would hold."""
-    text = shown(value) if isinstance(value, int | list | tuple | dict) else str(value)
-    return checks.text("a name or label", text, MAX_LISTED)
+    try:
+        return checks.text("a name or label", str(value), MAX_LISTED)
+    except ValueError:  # Python does not spell out an integer of any length.
+        raise InputError(f"{shown(value)} cannot be a name or a label") from None
 
 
 def _each(name: str, given: Any) -> list[Any]:
