@@ -193,3 +193,12 @@ def test_the_plot_has_bands_and_the_lai_robbins_line(comparison, tmp_path):
 def test_impossible_studies_are_refused(changes, message):
     with pytest.raises(InputError, match=message):
         sortes.compare(**{"env": ARMS, "agents": ["beta-thompson"], "steps": 10} | changes)
+
+
+@pytest.mark.parametrize("batch", [1, 7])
+def test_a_run_is_the_same_alone_as_beside_another(batch):
+    study = "random-bernoulli:arms=4", "beta-thompson", 300
+    paired = sortes.simulate(*study, runs=41, workers=1, batch=batch)
+    alone = sortes.simulate(*study, runs=41, workers=64, batch=batch)
+    assert np.array_equal(paired.realized_regret, alone.realized_regret)
+    assert np.array_equal(paired.visits, alone.visits)

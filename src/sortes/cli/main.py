@@ -5,6 +5,7 @@ import gc
 import importlib
 import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -63,6 +64,8 @@ def main() -> None:
     # Importing and compiling make many objects and little garbage: collect seldom, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # BLAS threads spin while they wait, which on a busy machine costs far more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # What the library logs, such as that it is compiling, goes to standard error.
     notes = logging.getLogger("sortes")
     notes.addHandler(logging.StreamHandler())

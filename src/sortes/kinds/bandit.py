@@ -57,9 +57,12 @@ class BanditMatch(NamedTuple):
     def play(self, limit: int, rng: Rng) -> int:
         rounds = min(limit, STRIDE)
         for _ in range(rounds):
-            arm = self.agent.act(rng)
-            self.agent.update(arm, pull(self.world, self.tally, arm, rng), rng)
+            self.settle(self.agent.act(rng), rng)
         return rounds
+
+    def settle(self, arm: int, rng: Rng) -> None:
+        """The rest of a round, once the agent has chosen."""
+        self.agent.update(arm, pull(self.world, self.tally, arm, rng), rng)
 
 
 @compiled

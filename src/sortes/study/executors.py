@@ -13,7 +13,8 @@ from typing import Any, Self, cast
 import sortes
 from sortes.core.catalogue import run_as_module
 from sortes.core.errors import InputError, shown
-from sortes.study.job import Job, Player, Runs
+from sortes.study.job import Job, Runs
+from sortes.study.player import Player
 from sortes.study.threads import POLL_SECONDS
 
 _log = logging.getLogger(__name__)

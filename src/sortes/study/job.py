@@ -1,4 +1,4 @@
-"""One agent on one problem, and the compiled loop that plays its runs."""
+"""One agent on one problem, and what its runs score."""
 
 import dataclasses
 import math
@@ -10,14 +10,11 @@ import numpy as np
 from sortes.core import jit, states
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
-from sortes.core.jit import peek, restore
-from sortes.core.rng import Rng
 from sortes.kinds.bandit import BanditMatch
-from sortes.kinds.base import REALIZED_REGRET, REGRET, Agent, Environment, Match, Problem, Tally
+from sortes.kinds.base import Agent, Environment, Match, Problem, Tally
 from sortes.kinds.mdp import MDPProblem
 from sortes.study.shortcuts.choice import with_shortcuts
 
-STOP, STEPS_DONE = 0, 1
 MAX_RESULT_BYTES = 4 * 2**30
 
 
@@ -77,49 +74,6 @@ class Job:
         if self.batch > 1:
             raise InputError(f"batch is for bandit problems, not {problem.kind} ones")
         return match
-
-
-class Player:
-    """Plays runs of one job on one thread. Another thread may watch or stop it."""
-
-    def __init__(self, job: Job, fresh: Match) -> None:
-        rng = Rng.from_seed(job.seed)
-        self.signals = states.blank_like(np.zeros(2, np.int64))
-        own_rng = states.blank_like(rng)
-        restore(own_rng, rng)
-        self._name = f"{job.agent.name} on {job.env.name}"
-        self._args = states.blank_like(fresh), fresh, own_rng, job.times, self.signals
-        try:
-            self._play = jit.specialize(_play_runs, *self._args, 0, Runs.zeros(1, 1, 1))
-        except jit.CompileError as error:
-            raise InputError(f"{self._name} does not compile: {error}") from error
-
-    def play(self, first_run: int, out: Runs) -> None:
-        try:
-            self._play(*self._args, first_run, out)
-        except (InputError, IndexError) as error:
-            raise InputError(f"{self._name}: {error}") from error
-
-
-def _play_runs(
-    match: Match, fresh: Match, rng: Rng, times: Ints, signals: Ints, first_run: int, out: Runs
-) -> None:
-    for row in range(out.regret.shape[0]):
-        restore(match, fresh)
-        rng.start_stream(first_run + row)
-        match.world.reset(rng)
-        now = 0
-        for column in range(times.size):
-            while now < times[column]:
-                if peek(signals):
-                    return
-                played = match.play(times[column] - now, rng)
-                now += played
-                signals[STEPS_DONE] += played
-            out.regret[row, column] = match.tally.regrets[REGRET]
-            out.realized_regret[row, column] = match.tally.regrets[REALIZED_REGRET]
-        for cell in range(out.visits.shape[1]):
-            out.visits[row, cell] = match.tally.visits[cell]
 
 
 def _check_compiled(state: Any, owner: str, methods: tuple[str, ...]) -> None:

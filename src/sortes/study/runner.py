@@ -56,6 +56,8 @@ class Runner:
         )
         count = max(fewest, min(missing * steps // _CHUNK_STEPS, _MOST_CHUNKS))
         size = max(math.ceil(missing / count), 1)
+        # A player is quicker with two runs at a time, where that leaves no worker idle.
+        size += size % 2 * (self.executor is None and missing >= 8 * self.workers)
         edges = np.flatnonzero(np.diff(done, prepend=True, append=True)).reshape(-1, 2).tolist()
         return [
             range(first, min(first + size, stop))

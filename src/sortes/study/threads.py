@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
 
 from sortes.kinds.base import Match
-from sortes.study.job import STEPS_DONE, STOP, Job, Player, Runs
+from sortes.study.job import Job, Runs
+from sortes.study.player import STEPS_DONE, STOP, Player
 
 POLL_SECONDS = 0.1
 

@@ -14,9 +14,9 @@ from sortes.agents.bandit.averages import Averages
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.lanes import WIDTH, load, store
+from sortes.core.lanes import Lanes, load
 from sortes.core.rng import Rng
-from sortes.core.samplers import argmax
+from sortes.core.samplers import argmax_of_draws
 from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Agent
 
@@ -26,30 +26,21 @@ class UpperBounds(NamedTuple):
     averages: Averages
     widths: Floats
     bounds: Floats
+    level: Floats
     scale: float
 
-    def level(self) -> float:
-        return math.sqrt(2 * math.log(max(self.averages.rounds[0], 1.0)))
+    def sample_lanes(self, start: int, rng: Rng) -> Lanes:
+        """The bounds, as draws that do not vary."""
+        bonus = self.level[0] * load(self.widths, start, 0.0)
+        return load(self.averages.means, start, 0.0) + bonus
 
     def scores(self, rng: Rng) -> Floats:
-        level = self.level()
-        for start in range(0, self.bounds.size, WIDTH):
-            bonus = level * load(self.widths, start, 0.0)
-            store(self.bounds, start, load(self.averages.means, start, 0.0) + bonus)
+        self.act(rng)
         return self.bounds
 
     def act(self, rng: Rng) -> int:
-        if self.bounds.size > WIDTH:
-            return argmax(self.scores(rng), rng)
-        # With few arms, a plain loop is quicker than waiting for the lanes to fill.
-        level, top, best, ties = self.level(), -math.inf, 0, 0
-        for arm in range(self.bounds.size):
-            bound = self.averages.means[arm] + level * self.widths[arm]
-            if bound >= top:
-                ties = ties + 1 if bound == top else 1
-                if ties == 1 or rng.integer(ties) == 0:
-                    top, best = bound, arm
-        return best
+        self.level[0] = math.sqrt(2 * math.log(max(self.averages.rounds[0], 1.0)))
+        return argmax_of_draws(self, self.bounds, rng)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.observe(arm, 1.0, reward)
@@ -78,4 +69,4 @@ class UCB1(Agent):
         low, high = problem.reward_range
         scale = self.scale or (float(high - low) if math.isfinite(high - low) else 1.0)
         arms = problem.arms
-        return UpperBounds(Averages.empty(arms), np.zeros(arms), np.zeros(arms), scale)
+        return UpperBounds(Averages.empty(arms), np.zeros(arms), np.zeros(arms), np.zeros(1), scale)

@@ -31,6 +31,8 @@ class _Place(NamedTuple):
 
 
 class _Borrower(lowering.Lower):  # type: ignore[misc]
+    passing = False
+
     def extract_function_arguments(self) -> Any:
         typed = zip(self.fndesc.argtypes, super().extract_function_arguments(), strict=True)
         # A function that returns an array might be returning an argument.
@@ -60,7 +62,11 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
     def lower_expr(self, kind: Any, expression: Any) -> Any:
         place = self.place_of(expression)
         if place is None:
-            return super().lower_expr(kind, expression)
+            callee = self.typeof(expression.func.name) if expression.op == "call" else None
+            self.passing = isinstance(callee, types.Function | types.BoundFunction)
+            value = super().lower_expr(kind, expression)
+            self.passing = False
+            return value
         value = self.read(place)
         if self.disowning:
             value = disown(self.builder, place.kind, value)
@@ -70,7 +76,12 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
 
     def loadvar(self, name: str) -> Any:
         place = self.place_named(name)
-        return self.read(place) if place else super().loadvar(name)
+        if place is None:
+            return super().loadvar(name)
+        value = self.read(place)
+        # Anything but a call takes a copy, and would count references to it.
+        copying = self.disowning and not self.passing
+        return disown(self.builder, place.kind, value) if copying else value
 
     def read(self, place: _Place) -> Any:
         start = self.fnargs[place.argument].fixed_address
