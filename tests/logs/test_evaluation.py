@@ -74,6 +74,7 @@ def test_estimates_follow_their_formulas():
         (L | {"new": [0, 0, 0, 2]}, "new", "row 3: new must be at most 1"),
         (L | {"new": [0, 0, 0, 0]}, "new", "never makes a choice that was logged"),
         (L | {"A": [1, 1, 1, 1]}, "A", "a column and an arm"),
+        (L | {"eligible": ['["A"]', '"A"', "", ""]}, "uniform", "row 1: eligible must be a JSON"),
         (L | {"eligible": ['["B"]'] * 4}, "uniform", "row 0: the arm 'A' is not among"),
     ],
 )

@@ -41,6 +41,10 @@ def command(
 
     if plot and by:
         raise InputError("--plot draws one experiment; pick it with --where instead of --by")
+    if plot:
+        from sortes.core.figures import check_path
+
+        check_path(plot)
     report = analyze(
         file, by=by, floor=floor, level=level, prior=prior, pool=pool, where=where,
         arm=arm, trials=trials, successes=successes, reward=reward, count=count, mean=mean, sd=sd,

@@ -7,6 +7,7 @@ import typer
 
 from sortes.cli.output import JsonFlag, count_option, show
 from sortes.cli.tables import DecimalOption, LevelOption, SheetOption, WhereOption, column_option
+from sortes.core import files
 
 
 def command(
@@ -45,6 +46,8 @@ def command(
     """Recommend an action for each state, from a log of transitions."""
     from sortes.logs.planning import plan
 
+    if learner:
+        files.writable(learner)
     advice = plan(
         log, rewards, discount=discount, average=average, ends=ends, level=level, draws=draws,
         seed=seed, where=where, state=state, action=action, next_state=next_state, reward=reward,

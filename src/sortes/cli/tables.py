@@ -1,5 +1,6 @@
 """The options of every command that reads a table."""
 
+from inspect import Signature, signature
 from typing import Annotated, Any
 
 import typer
@@ -22,10 +23,26 @@ def column_option(holds: str) -> Any:
     return typer.Option(metavar="COLUMN", help=f"The column of {holds}.")
 
 
-ArmOption = Annotated[str | None, column_option("arms")]
-RewardOption = Annotated[str | None, column_option("rewards")]
-PropensityOption = Annotated[str | None, column_option("propensities, or the word uniform")]
-FeaturesOption = Annotated[
-    list[str] | None,
-    typer.Option("--feature", metavar="COLUMN", help="A column of the context; may be repeated."),
-]
+def _decision_options(
+    *,
+    features: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--feature", metavar="COLUMN", help="A column of the context; may be repeated."
+        ),
+    ] = None,
+    where: WhereOption = None,
+    level: LevelOption = 0.95,
+    arm: Annotated[str | None, column_option("arms")] = None,
+    reward: Annotated[str | None, column_option("rewards")] = None,
+    propensity: Annotated[str | None, column_option("propensities, or the word uniform")] = None,
+    sheet: SheetOption = None,
+    decimal: DecimalOption = None,
+) -> None: ...
+
+
+def with_decision_options(command: Any) -> Any:
+    """Put the options for a log of decisions in the place of a command's `**options`."""
+    *own, _ = signature(command).parameters.values()
+    command.__signature__ = Signature([*own, *signature(_decision_options).parameters.values()])
+    return command

@@ -1,13 +1,14 @@
 """A log with one row a decision, as `evaluate` and `replay` need it."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, shown
+from sortes.core.labels import Label
 from sortes.core.tables import Rows, Table, roles
 from sortes.logs import live_log
 from sortes.logs.features import require_room
@@ -90,7 +91,7 @@ def read_decisions(
     return Decisions(rows, names, arms, rewards, propensities, menus, menu_of, blind, notes)
 
 
-def _menus(lists: Sequence[Collection[str] | None], names: Sequence[str]) -> Bools:
+def _menus(lists: Sequence[list[str] | None], names: Sequence[str]) -> Bools:
     places = {name: place for place, name in enumerate(names)}
     menus = np.zeros((len(lists), len(names)), bool)
     for menu, listed in zip(menus, lists, strict=True):
@@ -98,15 +99,18 @@ def _menus(lists: Sequence[Collection[str] | None], names: Sequence[str]) -> Boo
     return menus
 
 
-def _eligible(rows: Rows, columns: list[str]) -> tuple[list[dict[str, None] | None], Ints]:
+def _eligible(rows: Rows, columns: list[str]) -> tuple[list[list[str] | None], Ints]:
     """The distinct JSON lists of arms, with None for all arms, and each row's place among them."""
     if not columns or not any(str(text).startswith("[") for text in rows.coded[columns[0]].names):
         return [None], np.zeros(len(rows), np.int64)
     coded, lists = rows.coded[columns[0]], []
     for text in map(str, coded.names):
         try:
-            lists.append(dict.fromkeys(map(str, json.loads(text))) if text else None)
-        except (RecursionError, TypeError, ValueError):
+            arms = json.loads(text or "[]")
+        except (RecursionError, ValueError):
+            arms = None
+        if not (isinstance(arms, list) and all(isinstance(arm, Label) for arm in arms)):
             row = int(coded.equal_to(text).argmax())
-            raise rows.error(row, f"{columns[0]} must be a JSON list, not {shown(text)}") from None
+            raise rows.error(row, f"{columns[0]} must be a JSON list of arms, not {shown(text)}")
+        lists.append(list(map(str, arms)) if text else None)
     return lists, coded.codes.astype(np.int64)

@@ -5,7 +5,6 @@ time. The prior's weight is the pair's share of next states seen only once, as i
 rule, plus an amount that differs from draw to draw, as a log cannot tell how much it has missed.
 """
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -16,31 +15,42 @@ from sortes.logs.moments import sums
 from sortes.planning import rows
 from sortes.planning.choices import Choices
 
-_PRIOR_WEIGHTS = (0.002, 2.0)
+_LEAST_DOUBT, _MOST_DOUBT = 0.002, 2.0
 _ANYWHERE = 0.1
+_OUTCOMES_AT_ONCE = 1 << 15
 
 
-def posterior_draws(models: Models, count: int, rng: np.random.Generator) -> Iterator[Choices]:
-    outcomes, owners, tries = models.outcomes, models.owners, models.tries
-    novelty = np.where(
-        tries > 0, np.bincount(owners, outcomes.trials == 1) / np.maximum(tries, 1), 1
-    )
-    free = np.flatnonzero(models.is_prior & ~models.is_end[owners])
-    guess = _guesser(models, free)
+def posterior_draws(
+    models: Models, count: int, rng: np.random.Generator, policy: Ints | None = None
+) -> Iterator[Choices]:
+    """With a `policy`, only its choices are drawn, and each model has no others."""
+    choices = np.arange(models.tries.size) if policy is None else policy
+    layout = models.frequencies if policy is None else models.following(policy)
+    lengths, places = rows.outcomes_of(models.frequencies, choices)
+    outcomes, owners = models.outcomes.at(places), models.owners[places]
+    singles = np.bincount(models.owners, models.outcomes.trials == 1)
+    novelty = np.where(models.tries > 0, singles / np.maximum(models.tries, 1), 1)
+    free = np.flatnonzero(models.is_prior[places] & ~models.is_end[owners])
+    guess = _guesser(models, places[free])
     centres, spreads = _reward_law(models)
-    means = np.where(models.is_prior, centres[owners], outcomes.means)
-    shapes, targets = outcomes.trials + models.is_end[owners], models.frequencies.targets.copy()
-    for _ in range(count):
-        doubt = math.exp(rng.uniform(*np.log(_PRIOR_WEIGHTS)))
-        shapes[free] = (doubt + novelty[owners[free]]) / PRIOR_STATES
-        targets[free] = guess(rng)
-        chances = rng.standard_gamma(shapes)
-        chances /= np.bincount(owners, chances)[owners]
-        rewards = np.bincount(owners, chances * means) + spreads * rng.normal(size=spreads.size)
-        yield models.frequencies._replace(rewards=rewards, targets=targets, chances=chances)
+    means = np.where(models.is_prior[places], centres[owners], outcomes.means)
+    at_once = max(_OUTCOMES_AT_ONCE // places.size, 1)
+    for done in range(0, count, at_once):
+        size = min(at_once, count - done)
+        shapes = np.tile(outcomes.trials + models.is_end[owners], (size, 1))
+        doubts = _LEAST_DOUBT * (_MOST_DOUBT / _LEAST_DOUBT) ** rng.random((size, 1))
+        shapes[:, free] = (doubts + novelty[owners[free]]) / PRIOR_STATES
+        targets = np.tile(layout.targets, (size, 1))
+        targets[:, free] = guess(rng.random((3, size, free.size)))
+        chances, starts = rng.standard_gamma(shapes), layout.offsets[:-1]
+        chances /= np.add.reduceat(chances, starts, axis=1).repeat(lengths, axis=1)
+        rewards = np.add.reduceat(chances * means, starts, axis=1)
+        rewards += spreads[choices] * rng.normal(size=rewards.shape)
+        for i in range(size):
+            yield layout._replace(rewards=rewards[i], targets=targets[i], chances=chances[i])
 
 
-def _guesser(models: Models, free: Ints) -> Callable[[np.random.Generator], Ints]:
+def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
     """The prior's next states: mostly what the same action was seen to do in other states.
 
     That is either to go to the same state, as "replace" does, or to move as far along the list of
@@ -55,18 +65,17 @@ def _guesser(models: Models, free: Ints) -> Callable[[np.random.Generator], Ints
     sizes = np.bincount(actions[seen], minlength=actions.max() + 1)
 
     def agreement(values: Ints) -> Floats:
-        keys, counts = np.unique(
-            np.column_stack([actions[seen], values]), axis=0, return_counts=True
-        )
-        return sums(keys[:, 0], counts**2, sizes.size)[actions[free]]
+        span = 2 * done + 1
+        keys, counts = np.unique(actions[seen] * span + values + done, return_counts=True)
+        return sums(keys // span, counts**2, sizes.size)[actions[free]]
 
     by_move = agreement(moves)
     by_move = by_move / np.maximum(by_move + agreement(targets), 1)
     firsts, sizes = (sizes.cumsum() - sizes)[actions[free]], sizes[actions[free]]
     places = done + (targets == done).any()
 
-    def guess(rng: np.random.Generator) -> Ints:
-        example, kind, wild = rng.random((3, free.size))
+    def guess(uniforms: Floats) -> Ints:
+        example, kind, wild = uniforms
         like = np.minimum(firsts + (example * sizes).astype(np.int64), seen.size - 1)
         moved = np.clip(origins[free] + moves[like], 0, done - 1)
         alike = np.where((kind < by_move) & (targets[like] != done), moved, targets[like])

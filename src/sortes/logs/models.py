@@ -83,12 +83,23 @@ class Models:
             model.rewards[unknown] = worst * (1 - self.discount)
         return model
 
+    def following(self, policy: Ints, model: Choices | None = None) -> Choices:
+        """`model`, or else the frequencies, with only the policy's choice in each state."""
+        return rows.select(model or self.frequencies, policy, np.ones_like(policy))
+
     def optimal_values(self, model: Choices) -> Floats:
         """The best that can be done with `usable` choices."""
-        return self._values(rows.restrict(model, self.usable))
+        layout, places = self._usable_part
+        rewards, targets = model.rewards[self.usable], model.targets[places]
+        part = layout._replace(rewards=rewards, targets=targets, chances=model.chances[places])
+        return self.values(part)
 
-    def policy_values(self, model: Choices, policy: Ints) -> Floats:
-        return self._values(rows.select(model, policy, np.ones_like(policy)))
+    def values(self, model: Choices) -> Floats:
+        aim = _TOLERANCE * self.scale
+        plan = residual.Search(model).converge(self.discount, aim)
+        if not plan.span <= 1e4 * aim:
+            raise residual.PlanningError("the plan does not converge; try a lower discount")
+        return plan.values + plan.middle / (1 - self.discount)
 
     def are_best(self, model: Choices, values: Floats, among: Bools | bool = True) -> Bools:
         """The choices that are best, or tie for best, if `values` follow."""
@@ -100,9 +111,8 @@ class Models:
         best = np.flatnonzero(rows.shortfalls(self.frequencies, merit) == 0)
         return best[np.searchsorted(best, self.frequencies.first[:-1])]
 
-    def _values(self, model: Choices) -> Floats:
-        aim = _TOLERANCE * self.scale
-        plan = residual.Search(model).converge(self.discount, aim)
-        if not plan.span <= 1e4 * aim:
-            raise residual.PlanningError("the plan does not converge; try a lower discount")
-        return plan.values + (plan.low + plan.high) / 2 / (1 - self.discount)
+    @cached_property
+    def _usable_part(self) -> tuple[Choices, Ints]:
+        """The layout of the usable choices, and the places of their outcomes."""
+        places = np.flatnonzero(self.usable[self.owners])
+        return rows.restrict(self.frequencies, self.usable), places

@@ -18,7 +18,7 @@ from sortes.logs.transitions import Transitions, read_transitions
 from sortes.planning import rows
 from sortes.planning.choices import Choices
 
-MAX_DRAWN_VALUES = 10**8
+MAX_DRAWS, MAX_DRAWN_VALUES = 10**6, 10**8
 # This discount looks 100,000 steps ahead, and stands in for the plain total and the average.
 FARTHEST = 0.99999
 
@@ -68,9 +68,10 @@ def plan(
             "this log has ends, after which the average is 0; for the total, say --discount 1"
         )
     models = Models.of(log, final, FARTHEST if discount is None else min(discount, FARTHEST))
+    most = min(MAX_DRAWS, MAX_DRAWN_VALUES // final.size)
     if draws is None:
-        draws = int(np.clip(2e7 / models.is_prior.size, 200, 1000))
-    draws = checks.integer("draws", draws, 40, MAX_DRAWN_VALUES // final.size)
+        draws = min(int(np.clip(2e7 / models.is_prior.size, 200, 1000)), most)
+    draws = checks.integer("draws", draws, 40, most)
 
     observed = models.observed()
     wins = np.zeros(models.tries.size)
@@ -78,9 +79,9 @@ def plan(
         wins += models.are_best(draw, models.optimal_values(draw))
     p_best = wins / draws
     policy = _recommended(models, observed, p_best)
-    values = models.policy_values(observed, policy)
+    values = models.values(models.following(policy, observed))
     values = log.sign * (_undiscounted(models, policy, values) if discount == 1 else values)
-    drawn = [models.policy_values(draw, policy) for draw in posterior_draws(models, draws, rng)]
+    drawn = list(map(models.values, posterior_draws(models, draws, rng, policy)))
     low, high = np.quantile(log.sign * np.array(drawn), [(1 - level) / 2, (1 + level) / 2], axis=0)
     figures = np.column_stack(
         [p_best[policy], values, np.minimum(low, values), np.maximum(high, values)]
@@ -124,7 +125,7 @@ def _discount(given: float | None, average: bool) -> float | None:
 def _undiscounted(models: Models, policy: Ints, values: Floats) -> Floats:
     """The plain totals, by extrapolating from `values` and those of ten times the impatience."""
     nearer = replace(models, discount=1 - 10 * (1 - models.discount))
-    change = values - nearer.policy_values(nearer.observed(), policy)
+    change = values - nearer.values(nearer.following(policy, nearer.observed()))
     if np.abs(change).max() > 0.1 * max(np.abs(values).max(), models.scale):
         raise InputError(
             "the total is unbounded, or takes thousands of steps to earn; use a discount below 1 "

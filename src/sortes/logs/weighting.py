@@ -59,7 +59,7 @@ def by_frequencies(log: Decisions, target: Target) -> Sample | None:
 
 def _playable(target: Target) -> Ints | slice:
     """The rows in which one of the policy's arms was eligible."""
-    possible = target.chances.any(axis=1)
+    possible = target.chances.max(axis=1) > 0
     return slice(None) if possible.all() else np.flatnonzero(possible[target.groups])
 
 

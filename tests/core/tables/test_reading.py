@@ -148,6 +148,11 @@ def test_values_that_look_like_column_names_are_not_a_header(file):
     assert read_table(file("a,b,c\ntreatment,purchase,1\n")).columns == ["a", "b", "c"]
 
 
+def test_empty_lines_under_a_wide_header_cost_nothing(file):
+    wide = CLEAN.replace("revenue", "revenue" + ",(" * 5000)
+    assert read(file(wide + "\n" * 10**6)) == EXPECTED
+
+
 def test_lines_are_counted_across_blocks(file, monkeypatch):
     monkeypatch.setattr(blocks.blocks, "__defaults__", (40,))
     body = '27" screen,1,1\n' + 'A,1,"2"\n\n"two\nlines",1,3\n' * 30

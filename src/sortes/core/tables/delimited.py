@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ import polars as pl
 from sortes.core.errors import InputError, shown
 from sortes.core.tables import header, roles
 from sortes.core.tables.blocks import blocks, decode
-from sortes.core.tables.source import LINE, Source, without_blank_rows
+from sortes.core.tables.source import LINE, Source, is_blank
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 1 << 16
@@ -44,14 +43,11 @@ class _Layout:
             if number == 0:
                 block = b"".join(block.split(b"\n", self.header_lines)[self.header_lines :])
             frame, lines = self._parse(block, columns, line)
-            yield without_blank_rows(frame, partial(self._every_column, block, line))
+            yield frame
             line += lines
 
-    def _every_column(self, block: bytes, line: int) -> pl.DataFrame:
-        return self._parse(block, self.columns, line)[0]
-
     def _parse(self, block: bytes, columns: Sequence[str], line: int) -> tuple[pl.DataFrame, int]:
-        """The rows of a block, and its number of lines."""
+        """The rows of a block that are not blank, and its number of lines."""
         quoted = b'"' in block
         with suppress(pl.exceptions.PolarsError):
             frame = (
@@ -68,7 +64,11 @@ class _Layout:
             lines = block.count(b"\n") + (not block.endswith(b"\n")) if quoted else frame.height
             padded = quoted and f'{self.separator} "'.encode() in block
             if lines == frame.height == frame[_OVERFLOW].null_count() and not padded:
-                return frame.drop(_OVERFLOW).with_row_index(LINE, line), lines
+                frame = frame.drop(_OVERFLOW).with_row_index(LINE, line)
+                if is_blank(frame).any():
+                    filled = rf'[^\s"{self.separator}]'
+                    frame = frame.filter(pl.read_lines(block)[:, 0].str.contains(filled))
+                return frame, lines
         return self._parse_slowly(block, columns, line)
 
     def _parse_slowly(
@@ -85,8 +85,9 @@ class _Layout:
                         f"{len(cells)} cells under {width} column names, in "
                         f"{shown(self.separator.join(cells))}; quote cells with {self.separator!r}"
                     )
-                cells += [""] * (width - len(cells))
-                records.append([line + lines, *(cells[place] or None for place in places)])
+                if "".join(cells).strip():
+                    cells += [""] * (width - len(cells))
+                    records.append([line + lines, *(cells[place] or None for place in places)])
                 lines = reader.line_num
         except csv.Error as error:
             cause = str(error).replace("unexpected end of data", "a quote is never closed")

@@ -52,7 +52,7 @@ _NAMES = {
     "label": ("label class target", "y"),
 }
 _NOT_A_COUNT = re.compile(
-    r"%|[(\[].*\b(percent|pct|rate|per|thousands?|millions?|k|m|1?000s?)\b", re.IGNORECASE
+    r"%|[(\[].{0,80}\b(percent|pct|rate|per|thousands?|millions?|k|m|1?000s?)\b", re.IGNORECASE
 )
 
 

@@ -38,11 +38,6 @@ def is_blank(frame: pl.DataFrame) -> pl.Series:
     return blank
 
 
-def without_blank_rows(frame: pl.DataFrame, whole: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-    """`whole` gives the same rows with every column, and is called only if some may be blank."""
-    return frame.filter(~is_blank(whole())) if is_blank(frame).any() else frame
-
-
 def from_columns(
     name: str, names: Sequence[object], fetch: Callable[[int], pl.Series], first_row: int
 ) -> Source:
@@ -54,6 +49,7 @@ def from_columns(
         return chosen.with_row_index(LINE, first_row)
 
     def batches(wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
-        yield without_blank_rows(frame(wanted), lambda: frame(columns))
+        rows = frame(wanted)
+        yield rows.filter(~is_blank(frame(columns))) if is_blank(rows).any() else rows
 
     return Source(name, columns, batches)

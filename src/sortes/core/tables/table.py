@@ -231,9 +231,9 @@ def _is_among(cells: pl.Series, values: Sequence[str]) -> pl.Series:
 def _reading(name: Any) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
         cause = str(error).partition("\n")[0]
-        raise InputError(f"cannot read {name!s:.200}: {cause}") from None
+        raise InputError(f"cannot read {name!s:.200}: {cause:.300}") from None
 
 
 def _spoken(role: str) -> str:
