@@ -104,7 +104,7 @@ def test_damaged_files_are_refused(damage):
         (["tea"], "pie", "not in the offer"),
         (["tea", "tee"], None, "did you mean 'tea'"),
         (["tea", "tea"], None, "twice"),
-        ("tea", None, "offer as a list"),
+        ("tea", None, "offered items as a list"),
         (["tea"], False, "or None"),
     ],
 )

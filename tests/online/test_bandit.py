@@ -202,7 +202,7 @@ def test_forgetting_halves_old_rewards_and_leaves_an_untried_arm_at_its_prior(ag
         (lambda b: b.observe("A", 5), "either successes"),
         (lambda b: b.observe_all([1, 1, 1, 1], [0, 2, 0, 0]), "arm 1"),
         (lambda b: b.observe_all([1], [0]), "all 4 arms"),
-        (lambda b: b.choose([]), "no arm is eligible"),
+        (lambda b: b.choose([]), "at least one arm"),
         (lambda b: b.choose("A"), "arms as a list"),
         (lambda b: b.choose_many(10**12), "count"),
         (lambda b: b.choose_top(5), "count"),

@@ -14,6 +14,7 @@ from sortes import ContextualBandit, InputError
 from sortes.kinds import contextual
 
 LINEAR = "linear-thompson"
+EXTREMES = 1e-300, 1e29, 1e149, 1e299, -1e299
 PRODUCTS = {"A": {"price": 5.0}, "B": {"price": 9.0}, "C": {"price": 20.0}}
 
 
@@ -269,19 +270,50 @@ def test_only_a_seed_replays_draws():
 
 
 @given(st.data())
-def test_damaged_data_is_refused_or_harmless(data):
-    saved = json.loads(json.dumps(trained("thompson", rounds=12).to_dict()))
+def test_damaged_data_is_refused_on_loading_or_harmless(data):
+    bandit = trained("thompson", rounds=12)
+    saved = bandit.to_dict()
     holder = saved["learned"] if data.draw(st.booleans()) else saved
     key = data.draw(st.sampled_from(sorted(holder)))
-    damage = data.draw(st.sampled_from([None, [], "x", [[1]], -1.0, 0.0, 1e300]))
-    fill = holder is not saved and isinstance(damage, float)
-    holder[key] = np.full(np.shape(holder[key]), damage).tolist() if fill else damage
+    holder[key] = data.draw(st.sampled_from([None, [], "x", [[1]], {}, -1.0, 0.0, *EXTREMES]))
+    if holder is not saved and isinstance(holder[key], float):
+        holder[key] = np.full_like(bandit._engine.learned()[key], holder[key]).tolist()
     try:
         bandit = ContextualBandit.from_dict(saved)
-        bandit.update("A", 1, X)
-        assert bandit.choose(X, ["B"]) == "B"
     except InputError:
-        pass
+        return
+    bandit.update_many(["A", "C"] * 10, [1, 0] * 10, [X] * 20)
+    assert bandit.choose(X, ["B"]) == "B"
+    assert sum(row.split for row in bandit.report().arms) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("linear_products", 1e200),
+        ("kernel_cluster_means", 1e200),
+        ("logistic_column_factors", 1e40),
+    ],
+)
+def test_extreme_numbers_in_a_file_are_named(name, value):
+    bandit = trained("thompson", rounds=12)
+    saved = bandit.to_dict()
+    saved["learned"][name] = np.full_like(bandit._engine.learned()[name], value).tolist()
+    with pytest.raises(InputError, match=f"damaged: {name} does not agree"):
+        ContextualBandit.from_dict(saved)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([None, 1, 50]))
+def test_whatever_was_learned_can_be_loaded(seed, half_life):
+    random, bandit = np.random.default_rng(seed), ContextualBandit(3, half_life=half_life)
+    rounds = random.choice([1, 30, 1500])
+    units = 10.0 ** random.uniform(-48, 48, (random.choice([1, rounds]), 4))
+    columns = random.normal(size=(rounds, 4)) * units
+    # Two arms are soon dropped, and then forgotten.
+    arms = random.integers(3, size=rounds) * (np.arange(rounds) < 30)
+    bandit.update_many(arms, columns[:, 0], columns[:, 1:])
+    loaded = ContextualBandit.from_dict(json.loads(json.dumps(bandit.to_dict())))
+    assert np.allclose(loaded.allocation_many(columns[:9, 1:]).sum(axis=1), 1)
 
 
 @pytest.mark.parametrize(

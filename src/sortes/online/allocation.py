@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sortes.agents.bandit.averages import Averages
 from sortes.agents.bandit.epsilon_greedy import Dithering
-from sortes.agents.bandit.greedy import Exploiting
 from sortes.agents.bandit.indexing import Indexing
 from sortes.agents.bandit.sampling import Sampling
 from sortes.agents.bandit.tempered import OPTIMISM, Tempered
@@ -18,7 +18,7 @@ from sortes.posteriors.gaussian import Gaussian
 
 def exact_shares(state: object, places: Ints) -> Floats | None:
     """The shares of the arms at `places`, or None unless the state is of a built-in agent."""
-    if isinstance(state, Exploiting | UpperBounds | Indexing):
+    if isinstance(state, Averages | UpperBounds | Indexing):
         return _top_shares(state.scores(Rng.from_seed(0))[places])
     if isinstance(state, Dithering):
         chance = state.chance()

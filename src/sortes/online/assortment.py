@@ -11,7 +11,7 @@ from sortes.agents.assortment.epochs import Epochs, MNLAgent
 from sortes.agents.catalogue import AGENTS
 from sortes.core import checks, jit
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label, Labels
 from sortes.core.rng import Rng
 from sortes.kinds.assortment import NOTHING, AssortmentProblem
@@ -72,7 +72,7 @@ class AssortmentBandit(Savable):
         """The items to offer one customer, from a fresh draw, in the order of `items`."""
         places: Any = slice(None)
         if eligible is not None:
-            places = places_of(self._items, "the eligible items", eligible)
+            places = places_of(self._items, "eligible items", eligible)
         with self._lock:
             self._worth.fill(0.0)
             self._worth[places] = self._revenues[places]
@@ -86,14 +86,14 @@ class AssortmentBandit(Savable):
 
         Any set may be reported, at any time. Customers who buy nothing must be reported too.
         """
-        places = places_of(self._items, "the offer", offer)
+        places = places_of(self._items, "offered items", offer)
         if len(set(places)) < len(places):
             raise InputError("the offer lists an item twice")
         if isinstance(purchase, bool | np.bool_):
             raise InputError(f"give the item that was bought, or None, not {purchase}")
         bought = NOTHING if purchase is None else self._items.index(purchase)
         if bought != NOTHING and bought not in places:
-            raise InputError(f"the purchase {purchase!r} is not in the offer")
+            raise InputError(f"the purchase {shown(purchase)} is not in the offer")
         with self._lock:
             self._state.sales.record(np.array(places, np.int64), bought)
 

@@ -19,7 +19,7 @@ from sortes.kinds.base import Agent
 from sortes.online import bandit_format
 from sortes.online.bandit_engine import Engine
 from sortes.online.bandit_report import bandit_report
-from sortes.online.lists import in_order, places_of
+from sortes.online.lists import MAX_BATCH, eligible_places, in_order, played
 from sortes.online.report import ArmsReport
 from sortes.online.rewards import (
     RANGES,
@@ -33,8 +33,6 @@ from sortes.online.rewards import (
 from sortes.online.saved import Savable
 from sortes.online.streams import stream_for
 from sortes.posteriors.ledger import Ledger, select
-
-MAX_CHOICES = 50_000_000
 
 
 class Bandit(Savable):
@@ -86,14 +84,15 @@ class Bandit(Savable):
         with self._lock:
             if eligible is None:
                 return self._arms.names[self._engine.choose()]
-            return self._arms.names[self._engine.choose_among(self._places(eligible))]
+            places = eligible_places(self._arms, eligible)
+            return self._arms.names[self._engine.choose_among(places)]
 
     def choose_many(self, count: int, eligible: Iterable[Label] | None = None) -> list[Label]:
         """As many independent choices."""
-        count = checks.integer("count", count, 0, MAX_CHOICES)
+        count = checks.integer("count", count, 0, MAX_BATCH)
         with self._lock:
-            places = None if eligible is None else self._places(eligible)
-            chosen, names = self._engine.choose_many(count, places), self._arms.names
+            chosen = self._engine.choose_many(count, self._places(eligible))
+            names = self._arms.names
         if count < len(names):
             return [names[place] for place in chosen.tolist()]
         return np.array(names, object)[chosen].tolist()  # type: ignore[no-any-return]
@@ -101,9 +100,10 @@ class Bandit(Savable):
     def choose_top(self, count: int, eligible: Iterable[Label] | None = None) -> list[Label]:
         """Different arms, the best first, ranked by one round's scores."""
         with self._lock:
-            places = np.arange(len(self._arms)) if eligible is None else self._places(eligible)
+            places = self._places(eligible)
+            places = np.arange(len(self._arms)) if places is None else places
             count = checks.integer("count", count, 1, places.size)
-            return [self._arms.names[place] for place in self._engine.rank(places)[:count].tolist()]
+            return [self._arms.names[place] for place in self._engine.top(count, places).tolist()]
 
     def update(self, arm: Label, reward: float) -> None:
         """Learn one reward. Rewards may come late and in any order."""
@@ -113,11 +113,9 @@ class Bandit(Savable):
 
     def update_many(self, arms: Sequence[Label] | ArrayLike, rewards: ArrayLike) -> None:
         """Learn rewards in order: all of them, or none if one is bad."""
-        names, values = in_order("the arms", arms), check_rewards(self._rewards, rewards)
-        if len(names) != values.size:
-            raise InputError(f"there are {len(names):,} arms but {values.size:,} rewards")
+        names, values = in_order("arms", arms), check_rewards(self._rewards, rewards)
         with self._lock:
-            self._engine.update_many(np.fromiter(map(self._arms.index, names), np.int64), values)
+            self._engine.update_many(played(self._arms, names, values.size), values)
 
     def observe(
         self,
@@ -167,8 +165,8 @@ class Bandit(Savable):
         It is exact for the built-in agents, and counted from 10,000 draws for any other.
         """
         with self._lock:
-            places = None if eligible is None else self._places(eligible)
-            return dict(zip(self._arms, self._engine.shares(places).tolist(), strict=True))
+            shares = self._engine.shares(self._places(eligible))
+            return dict(zip(self._arms, shares.tolist(), strict=True))
 
     def report(self, level: float = 0.95) -> ArmsReport:
         """Each arm's posterior under Beta(1, 1), Student's t or your prior, whatever the agent."""
@@ -189,11 +187,8 @@ class Bandit(Savable):
     def _checked_prior(self, prior: Any) -> Prior | None:
         return None if prior is None else check_prior(self._rewards, prior)
 
-    def _places(self, eligible: Iterable[Label]) -> Ints:
-        places = dict.fromkeys(places_of(self._arms, "the eligible arms", eligible))
-        if not places:
-            raise InputError("no arm is eligible")
-        return np.fromiter(places, np.int64, len(places))
+    def _places(self, eligible: Iterable[Label] | None) -> Ints | None:
+        return None if eligible is None else eligible_places(self._arms, eligible)
 
     def _restart(self, priors: list[Prior | None], kept: Any, rng: Rng) -> Engine:
         """The agent started anew, on arms of which the first have the sums of the `kept` ones."""

@@ -1,4 +1,4 @@
-"""The compiled side of a bandit: each call takes an agent's state bound with a random stream."""
+"""The compiled side of a bandit. Arms are places."""
 
 import math
 from typing import Any, NamedTuple
@@ -43,22 +43,27 @@ class Recorded(NamedTuple):
                 self.agent.observe(arm, self.ledger.trials[arm], self.ledger.totals[arm])
 
 
+class Desk(NamedTuple):
+    agent: Any
+    rng: Rng
+
+
 def refit(bound: tuple[Remembering]) -> None:
     bound[0].refit()
 
 
 @compiled
-def choose(bound: tuple[Remembering, Rng]) -> int:
-    agent, rng = bound
+def choose(desk: Desk) -> int:
+    agent, rng = desk.agent, desk.rng
     arm = agent.act(rng)
     if not 0 <= arm < agent.memory().trials.size:
         raise InputError("the agent chose an arm that does not exist")
     return arm
 
 
-def choose_many(bound: tuple[Remembering, Rng], chosen: Ints) -> None:
+def choose_many(desk: Desk, chosen: Ints) -> None:
     for i in range(chosen.size):
-        chosen[i] = choose(bound)
+        chosen[i] = choose(desk)
 
 
 @compiled
@@ -71,30 +76,30 @@ def _gather_scores(agent: Remembering, places: Ints, out: Floats, rng: Rng) -> N
 
 
 @compiled
-def choose_among(bound: tuple[Remembering, Rng], places: Ints) -> int:
-    agent, rng = bound
+def choose_among(desk: Desk, places: Ints) -> int:
+    agent, rng = desk.agent, desk.rng
     scores = np.empty(places.size)
     _gather_scores(agent, places, scores, rng)
     return int(places[argmax(scores, rng)])
 
 
-def choose_many_among(bound: tuple[Remembering, Rng], places: Ints, chosen: Ints) -> None:
+def choose_many_among(desk: Desk, places: Ints, chosen: Ints) -> None:
     for i in range(chosen.size):
-        chosen[i] = choose_among(bound, places)
+        chosen[i] = choose_among(desk, places)
 
 
-def score(bound: tuple[Remembering, Rng], places: Ints, keys: Floats) -> None:
+def score(desk: Desk, places: Ints, keys: Floats) -> None:
     """Fill `keys` with a row that breaks ties, and then a row of scores."""
-    agent, rng = bound
+    agent, rng = desk.agent, desk.rng
     _gather_scores(agent, places, keys[1], rng)
     for i in range(places.size):
         keys[0, i] = rng.uniform()
 
 
-def update(bound: tuple[Remembering, Rng], arm: int, reward: float) -> None:
-    bound[0].update(arm, reward, bound[1])
+def update(desk: Desk, arm: int, reward: float) -> None:
+    desk.agent.update(arm, reward, desk.rng)
 
 
-def update_many(bound: tuple[Remembering, Rng], places: Ints, rewards: Floats) -> None:
+def update_many(desk: Desk, places: Ints, rewards: Floats) -> None:
     for i in range(places.size):
-        bound[0].update(places[i], rewards[i], bound[1])
+        desk.agent.update(places[i], rewards[i], desk.rng)

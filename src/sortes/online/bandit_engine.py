@@ -18,13 +18,13 @@ from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Agent
 from sortes.online import bandit_calls as calls
 from sortes.online.allocation import exact_shares
+from sortes.online.lists import parts
 from sortes.online.rewards import RANGES, Prior, beta_moments
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
 from sortes.posteriors.ledger import Ledger, fade
 
 _NO_PLACES, _NO_NUMBERS = np.zeros(0, np.int64), np.zeros(0)
-# A compiled call holds the GIL, so long jobs are cut into about this many scores each.
 _SCORES_A_CALL = 2**21
 _DRAWS = 10_000
 
@@ -56,10 +56,10 @@ class Engine:
             self._core = calls.Recorded(self.state, _copy(self.state), Ledger.empty(self.arms))
         self.ledger = self._core.memory()
         self._calls: dict[Any, Callable[..., Any]] = {}
-        self._bound: Any = self._core, rng
+        self._desk = calls.Desk(self._core, rng)
         if half_life is not None:
             self.require("observe", to="forget")
-            self._bound = Forgetting.start(self._core, half_life), rng
+            self._desk = calls.Desk(Forgetting.start(self._core, half_life), rng)
 
     def observe(self, ledger: Ledger, places: Any) -> None:
         """Learn new sums as if their rewards had come one by one, well mixed."""
@@ -103,28 +103,28 @@ class Engine:
     @cached_property
     def choose(self) -> Callable[[], int]:
         self.settle()
-        return self._call(calls.choose, self._bound)
+        return self._call(calls.choose, self._desk)
 
     @cached_property
     def update(self) -> Callable[[int, float], None]:
         self.settle()
-        return self._call(calls.update, self._bound, 0, 0.0)
+        return self._call(calls.update, self._desk, 0, 0.0)
 
     @cached_property
     def choose_among(self) -> Callable[[Ints], int]:
         self.require("scores", to="choose among some arms")
         self.settle()
-        return self._call(calls.choose_among, self._bound, _NO_PLACES)
+        return self._call(calls.choose_among, self._desk, _NO_PLACES)
 
     def choose_many(self, count: int, places: Ints | None) -> Ints:
         self.settle()
         chosen = np.empty(count, np.int64)
         if places is None:
-            choose = self._call(calls.choose_many, self._bound, chosen)
+            choose = self._call(calls.choose_many, self._desk, chosen)
         else:
             self.require("scores", to="choose among some arms")
             choose = partial(
-                self._call(calls.choose_many_among, self._bound, places, chosen), places
+                self._call(calls.choose_many_among, self._desk, places, chosen), places
             )
         for part in self._parts(count):
             choose(chosen[part])
@@ -138,30 +138,30 @@ class Engine:
         if exact is not None:
             shares[among] = exact
             return shares
-        before = _copy(self._bound)
+        before = _copy(self._desk)
         try:
             chosen = self.choose_many(_DRAWS, places)
         finally:
-            restore(self._bound, before)
+            restore(self._desk, before)
         return np.bincount(chosen, minlength=self.arms) / _DRAWS
 
-    def rank(self, places: Ints) -> Ints:
-        """The places from the highest score to the lowest, in one round."""
+    def top(self, count: int, places: Ints) -> Ints:
+        """The places with the highest scores of one round, the best first."""
         self.require("scores", to="rank arms")
         self.settle()
         keys = np.empty((2, places.size))
-        self._call(calls.score, self._bound, places, keys)(places, keys)
-        return places[np.lexsort(-keys)]
+        self._call(calls.score, self._desk, places, keys)(places, keys)
+        contenders = np.flatnonzero(keys[1] >= np.partition(keys[1], -count)[-count])
+        return places[contenders[np.lexsort(-keys[:, contenders])[:count]]]
 
     def update_many(self, places: Ints, rewards: Floats) -> None:
         self.settle()
-        update = self._call(calls.update_many, self._bound, _NO_PLACES, _NO_NUMBERS)
+        update = self._call(calls.update_many, self._desk, _NO_PLACES, _NO_NUMBERS)
         for part in self._parts(places.size):
             update(places[part], rewards[part])
 
     def _parts(self, count: int) -> list[slice]:
-        step = max(_SCORES_A_CALL // (self.arms + 8), 1)
-        return [slice(start, start + step) for start in range(0, count, step)]
+        return parts(count, _SCORES_A_CALL // (self.arms + 8))
 
     def _call(self, function: Any, bound: Any, *examples: Any) -> Callable[..., Any]:
         if function not in self._calls:

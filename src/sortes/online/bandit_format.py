@@ -6,7 +6,7 @@ from typing import Any
 
 from sortes.agents.catalogue import AGENTS
 from sortes.core import checks
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label
 from sortes.core.settings import split_spec
 from sortes.kinds.base import Agent
@@ -31,7 +31,9 @@ def read_agent(contents: dict[str, Any]) -> Agent:
     module, _, name = contents["agent_class"].partition(":")
     owner = getattr(sys.modules.get(module), "__dict__", {}).get(name)
     if not (isinstance(owner, type) and issubclass(owner, Agent)):
-        raise InputError(f"its agent is the class {name!r} of {module!r}; import that first")
+        raise InputError(
+            f"its agent is the class {shown(name)} of {shown(module)}; import that first"
+        )
     return owner.from_options(split_spec(contents["agent"])[1])
 
 

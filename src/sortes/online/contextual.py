@@ -14,21 +14,19 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
 from sortes.core.labels import Label, Labels
 from sortes.kinds.base import Agent
-from sortes.kinds.contextual import ContextualProblem
+from sortes.kinds.contextual import LARGEST, ContextualProblem
 from sortes.online.contextual_engine import Engine
+from sortes.online.contextual_format import read_learned, write_learned
 from sortes.online.contextual_layout import most_columns
 from sortes.online.contextual_report import ContextualReport, allocations, contextual_report
-from sortes.online.features import Features
-from sortes.online.lists import in_order, places_of
+from sortes.online.features import MAX_CELLS, Features
+from sortes.online.lists import eligible_places, in_order, played
 from sortes.online.records import as_batch, as_record
 from sortes.online.rewards import RANGES, check_reward, check_rewards
 from sortes.online.saved import Savable
 from sortes.online.streams import stream_for
 
 Eligible = Iterable[Label] | None
-
-# Saved arrays that may hold negative numbers have one of these in their name.
-_SIGNED = ("mean", "products", "lows", "highs", "centres", "slopes", "costs", "prize", "contexts")
 
 
 class ContextualBandit(Savable):
@@ -40,7 +38,7 @@ class ContextualBandit(Savable):
     """
 
     FORMAT: ClassVar[str] = "sortes.contextual-bandit"
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
 
     def __init__(
         self,
@@ -53,7 +51,7 @@ class ContextualBandit(Savable):
     ) -> None:
         self._arms = Labels("arm", arms)
         self.agent = _contextual_agent(agent, half_life)
-        self.rewards = checks.one_of("kind of reward", rewards, RANGES)
+        self.rewards = checks.one_of("kind of rewards", rewards, RANGES)
         if rewards == "real" and isinstance(self.agent, LogisticThompson):
             self.rewards = "unit"
         self._rng, self._lock = stream_for(self, seed), threading.Lock()
@@ -92,11 +90,9 @@ class ContextualBandit(Savable):
 
     def update_many(self, arms: Iterable[Label], rewards: Iterable[float], contexts: Any) -> None:
         """`update` for each row in turn; or for none, if any is bad."""
+        names, values = in_order("arms", arms), check_rewards(self.rewards, rewards)
         with self._lock:
-            places = np.fromiter(map(self._arms.index, in_order("the arms", arms)), np.int64)
-            values = check_rewards(self.rewards, rewards)
-            if places.size != values.size:
-                raise InputError(f"there are {places.size:,} arms but {values.size:,} rewards")
+            places = played(self._arms, names, values.size)
             rows = self._rows(contexts, learn=True, expected=places.size)
             self._engine.update_many(places, values, rows)
 
@@ -111,6 +107,8 @@ class ContextualBandit(Savable):
         """`allocation` with a row for each context and a column for each of `arms`."""
         with self._lock:
             mask, rows = self._mask(eligible), self._rows(contexts, learn=False)
+            if len(rows) * mask.size > MAX_CELLS:
+                raise InputError(f"contexts times arms may be at most {MAX_CELLS:,}; split them")
             return allocations(self._engine, rows, mask)
 
     def check(self, x: Any) -> None:
@@ -154,9 +152,7 @@ class ContextualBandit(Savable):
         if eligible is None:
             return self._engine.every_arm
         mask = np.zeros(len(self._arms), bool)
-        mask[places_of(self._arms, "the eligible arms", eligible)] = True
-        if not mask.any():
-            raise InputError("at least one arm must be eligible")
+        mask[eligible_places(self._arms, eligible)] = True
         return mask
 
     def _stage(self, x: Any, *, learn: bool) -> None:
@@ -219,11 +215,11 @@ class ContextualBandit(Savable):
             return {
                 "arms": list(self.arms),
                 "rewards": self.rewards,
-                "agent": self.agent.spec(),
+                "agent": self.agent.spec(defaults=True),
                 "columns": engine.features.to_list() if self._has_features else None,
                 "arm_columns": engine.arm_features.to_list(),
                 "arm_features": engine.desk.layout.arm_rows.tolist(),
-                "learned": {name: array.tolist() for name, array in engine.learned().items()},
+                "learned": write_learned(engine.learned()),
             }
 
     @classmethod
@@ -232,16 +228,15 @@ class ContextualBandit(Savable):
             list(contents["arms"]), contents["rewards"], agent=contents["agent"], seed=seed
         )
         described = Features.from_list(contents["arm_columns"])
-        rows = _array("arm_features", contents["arm_features"])
+        rows = np.array(checks.floats("arm_features", contents["arm_features"]), order="C")
         if rows.shape != (len(bandit.arms), len(described.columns)):
             raise InputError("arm_features must have a row for each arm")
+        if not (np.abs(rows) <= LARGEST).all():
+            raise InputError(f"arm_features must be within ±{LARGEST:g}")
         engine = bandit._start(Features.from_list(contents["columns"] or []), described, rows)
-        learned = {name: _array(name, values) for name, values in contents["learned"].items()}
-        for name, array in learned.items():
-            if (array < 0).any() and not any(word in name for word in _SIGNED):
-                raise InputError(f"{name} cannot be negative")
-        checks.integer("updates", learned["updates"].item())
-        engine.take(learned, engine, engine.every_arm)
+        engine.take(read_learned(contents["learned"]), engine, engine.every_arm)
+        if not engine.is_finite():
+            raise InputError("its learned arrays give no finite model")
         bandit._engine, bandit._has_features = engine, contents["columns"] is not None
         return bandit
 
@@ -255,10 +250,3 @@ def _contextual_agent(given: Agent | str, half_life: float | None) -> Agent:
         agent if half_life is None else dataclasses.replace(agent, half_life=half_life)
     )
     return resolved
-
-
-def _array(name: str, values: Any) -> Floats:
-    array = np.array(values, np.float64)
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must hold finite numbers")
-    return array

@@ -2,43 +2,26 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sortes.agents.contextual import batch
 from sortes.agents.contextual.default import Committee
-from sortes.agents.contextual.outliers import pull_in
 from sortes.agents.contextual.sampling import Sampling
-from sortes.core import jit
+from sortes.core import jit, states
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.rng import Rng
 from sortes.kinds.base import Agent
-from sortes.kinds.contextual import LARGEST, MAX_FEATURES, ContextualProblem
+from sortes.kinds.contextual import MAX_FEATURES, ContextualProblem
+from sortes.online import contextual_calls as calls
 from sortes.online.contextual_layout import Layout, most_columns
 from sortes.online.features import Features
-from sortes.posteriors.scales import Scales
+from sortes.online.lists import parts
 
 _TRAY = 64
-# A compiled call holds the GIL, so long jobs are cut into about this many scores each.
 _SCORES_A_CALL = 2**13
-
-
-class Tray(NamedTuple):
-    """The rounds of one call. Writing here is quicker than passing arrays."""
-
-    rows: Floats
-    arms: Ints
-    rewards: Floats
-    eligible: Bools
-
-
-class Desk(NamedTuple):
-    agent: Sampling | Committee
-    layout: Layout
-    rng: Rng
-    tray: Tray
 
 
 class Engine:
@@ -75,14 +58,11 @@ class Engine:
         origins[:used] = [column.origin for column in features.columns]
         arm_origins = np.array([column.origin for column in arm_features.columns], np.float64)
         layout = Layout(arm_rows, arm_origins, origins, np.zeros((arms if shared else 1, width)))
-        self.every_arm, self.shared, rows = (
-            np.ones(arms, bool),
-            shared,
-            np.zeros((_TRAY, self.room)),
-        )
-        self._tray = Tray(rows, np.zeros(_TRAY, np.int64), np.zeros(_TRAY), np.ones(arms, bool))
+        self.every_arm, self.shared = np.ones(arms, bool), shared
+        rows, chosen = np.zeros((_TRAY, self.room)), np.zeros(_TRAY, np.int64)
+        self._tray = calls.Tray(rows, chosen, np.zeros(_TRAY), np.ones(arms, bool))
         self._first_row, self._eligible = rows[0], self.every_arm
-        self.desk = Desk(state, layout, rng, self._tray)
+        self.desk = calls.Desk(state, layout, self._tray, rng)
         self._calls: dict[tuple[Any, int], Callable[..., None]] = {}
 
     @property
@@ -133,22 +113,22 @@ class Engine:
         """The mean and standard deviation of the score of each arm, in each row."""
         chooser = self.desk.agent.chooser()
         means, sds = np.empty((2, len(rows), self.every_arm.size))
-        self._call(_predict, (chooser, self.desk.layout), rows, means, sds)
+        self._call(calls.predict, (chooser, self.desk.layout), rows, means, sds)
         return means, sds
 
     def context(self, row: Floats) -> Floats:
-        self._call(_spread_out, (self.desk.layout,), row)
+        self._call(calls.spread_out, (self.desk.layout,), row)
         return self.desk.layout.context
 
-    def parts(self, rows: int) -> Iterator[slice]:
-        step = max(_SCORES_A_CALL // self.every_arm.size, 1)
-        return (slice(start, start + step) for start in range(0, rows, step))
+    def parts(self, rows: int) -> list[slice]:
+        return parts(rows, _SCORES_A_CALL // self.every_arm.size)
 
     def recent(self) -> Floats:
         """The contexts of the last updates, as they were learned."""
         rows = self.desk.agent.history.recent[: self.updates, : len(self.features.columns)].copy()
         if len(rows) and isinstance(self.desk.agent, Committee):
-            self._call(_pull_in_all, (self.desk.agent.kernel.posterior.scales,), rows)
+            scales = self.desk.agent.kernel.posterior.scales
+            self._call(calls.pull_in_all, (scales,), rows.copy(), rows)
         return rows
 
     def learned(self) -> dict[str, Floats]:
@@ -170,24 +150,28 @@ class Engine:
     def rebuild(self) -> None:
         """Make the posteriors follow from exactly what `learned` gives."""
         if self.updates:
-            self._call(_rebuild, (self.desk.agent,))
+            self._call(calls.rebuild, (self.desk.agent,))
+
+    def is_finite(self) -> bool:
+        arrays = (leaf for _, leaf in states.leaves(self.desk) if isinstance(leaf, np.ndarray))
+        return all(np.isfinite(array).all() for array in arrays)
 
     @cached_property
     def _choose(self) -> Callable[[int], int]:
-        return jit.bind(_choose, self.desk, 0)
+        return jit.bind(calls.choose, self.desk, 0)
 
     @cached_property
     def _update(self) -> Callable[[int], None]:
-        return jit.bind(_update, self.desk, 0)
+        return jit.bind(calls.update, self.desk, 0)
 
     @cached_property
     def _first_is_good(self) -> Callable[[], bool]:
-        return jit.bind(_is_good, self._first_row)
+        return jit.bind(calls.is_good, self._first_row)
 
     def _staged(self, rows: Floats) -> Iterator[tuple[slice, int]]:
-        for start in range(0, len(rows), _TRAY):
-            self.stage(rows[start : start + _TRAY])
-            yield slice(start, start + _TRAY), min(_TRAY, len(rows) - start)
+        for part in parts(len(rows), _TRAY):
+            self.stage(rows[part])
+            yield part, len(rows[part])
 
     def _call(self, function: Callable[..., None], state: tuple[Any, ...], *arrays: Any) -> None:
         key = function, id(state[0])
@@ -208,46 +192,3 @@ class Engine:
         for name, (axes, array) in self.desk.agent.stored().items():
             sizes = zip(axes, array.shape, strict=True)
             yield name, array, np.ix_(*(places.get(axis, np.arange(size)) for axis, size in sizes))
-
-
-def _is_good(row: Floats) -> bool:
-    good = True
-    for value in row:
-        good &= abs(value) <= LARGEST
-    return good
-
-
-def _choose(desk: Desk, count: int) -> int:
-    tray, arm = desk.tray, 0
-    for i in range(count):
-        context = desk.layout.spread_out(tray.rows[i])
-        arm = tray.arms[i] = desk.agent.choose(context, tray.eligible, desk.rng)
-    return arm
-
-
-def _update(desk: Desk, count: int) -> None:
-    agent, tray = desk.agent, desk.tray
-    for i in range(count):
-        # Products are taken in between, so that they are of what the agent has admitted.
-        agent.admit(tray.arms[i], tray.rows[i])
-        desk.layout.complete(tray.arms[i], agent.history.latest)
-        agent.learn(tray.arms[i], tray.rewards[i])
-
-
-def _pull_in_all(state: tuple[Scales], rows: Floats) -> None:
-    recent = rows.copy()
-    for i in range(rows.shape[0]):
-        pull_in(rows[i], recent, state[0])
-
-
-def _predict(state: tuple[Sampling, Layout], rows: Floats, means: Floats, sds: Floats) -> None:
-    for i in range(rows.shape[0]):
-        state[0].predict(state[1].spread_out(rows[i]), means[i], sds[i])
-
-
-def _rebuild(state: tuple[Sampling | Committee]) -> None:
-    state[0].rebuild()
-
-
-def _spread_out(state: tuple[Layout], row: Floats) -> None:
-    state[0].spread_out(row)

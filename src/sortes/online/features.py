@@ -4,23 +4,22 @@ Features are matched by name. Those of an array are named 0, 1, 2 and so on.
 """
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
-from numbers import Integral, Real
-from reprlib import repr as brief
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label, Labels
 from sortes.kinds.contextual import LARGEST, MAX_FEATURES, MAX_LEVELS
 from sortes.online.records import Batch, as_record
+from sortes.online.rewards import as_float
 
-_MAX_CELLS = 2**28
+MAX_CELLS = 2**28
 _log = logging.getLogger(__name__)
 
 
@@ -51,8 +50,6 @@ class Features:
     @classmethod
     def of(cls, batch: Batch) -> Self:
         """The features that a first batch shows: text makes a category."""
-        if len(batch.columns) > MAX_FEATURES:
-            raise InputError(f"there may be at most {MAX_FEATURES:,} features")
         columns = []
         for name in sorted(_names(batch.columns), key=lambda name: (isinstance(name, str), name)):
             values = batch.columns[name]
@@ -70,7 +67,7 @@ class Features:
         for name, level, origin in columns:
             _number(name, origin)
             if level is not None and (not isinstance(level, str) or name in features.numbers):
-                raise InputError(f"the feature {name!r} is neither a number nor a category")
+                raise InputError(f"the feature {shown(name)} is neither a number nor a category")
         if len({column[:2] for column in columns}) < len(columns):
             raise InputError("a feature is listed twice")
         return features
@@ -117,12 +114,12 @@ class Features:
 
     def encode_many(self, batch: Batch) -> Floats:
         if batch.matrix is not None and batch.matrix.shape[1:] == self._array_shape:
-            rows = np.require(batch.matrix, np.float64, ["C", "A"])
+            rows = np.require(checks.floats("a batch", batch.matrix), requirements=["C", "A"])
             if _all_within(rows):
                 return rows
         self._match(batch.columns)
-        if batch.size * len(self.columns) > _MAX_CELLS:
-            raise InputError(f"a batch may hold at most {_MAX_CELLS:,} numbers; split it")
+        if batch.size * len(self.columns) > MAX_CELLS:
+            raise InputError(f"a batch may hold at most {MAX_CELLS:,} numbers; split it")
         rows = np.zeros((batch.size, len(self.columns)))
         for name, place in self.numbers.items():
             rows[:, place] = _numbers(name, batch.columns[name], batch)
@@ -138,11 +135,11 @@ class Features:
         if list(given) == list(range(len(given))):
             if self.names == set(range(len(self.names))):
                 raise InputError(f"expected {len(self.names):,} features, not {len(given):,}")
-            names = brief(sorted(self.names, key=str))
+            names = shown(sorted(self.names, key=str))
             raise InputError(f"the features have names, so give a mapping of {names}")
         for name in given.keys() - self.names:
             raise unknown("feature", name, sorted(self.names, key=str))
-        raise InputError(f"the feature {min(self.names - given.keys(), key=str)!r} is missing")
+        raise InputError(f"the feature {shown(min(self.names - given.keys(), key=str))} is missing")
 
 
 def _all_within(rows: Floats) -> bool:
@@ -154,21 +151,19 @@ def _names(names: Any) -> tuple[Label, ...]:
 
 
 def _number(name: Label, value: Any, where: str = "") -> float:
-    is_number = isinstance(value, Real | np.bool_ | Decimal)
-    if is_number and value == value and -math.inf < value < math.inf and abs(int(value)) <= LARGEST:
-        return float(value)
-    shown = brief(value.item() if isinstance(value, np.generic) else value)
+    if abs(number := as_float(value)) <= LARGEST:
+        return number
     raise InputError(
-        f"{where}the feature {name!r} must be a finite number of size at most {LARGEST:g}, "
-        f"not {shown}"
+        f"{where}the feature {shown(name)} must be a finite number of size at most {LARGEST:g}, "
+        f"not {shown(value)}"
     )
 
 
 def _level(name: Label, value: Any, where: str = "") -> str:
-    if isinstance(value, str | Integral):
+    if isinstance(value, str) or (isinstance(value, Integral) and abs(int(value)) <= LARGEST):
         return str(value)
     raise InputError(
-        f"{where}the feature {name!r} is a category, so it must be text, not {brief(value)}"
+        f"{where}the feature {shown(name)} is a category, so it must be text, not {shown(value)}"
     )
 
 

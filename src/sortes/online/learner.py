@@ -159,7 +159,7 @@ class Learner(Savable):
         for state, actions in (available or {}).items():
             row = allowed[self._states.index(state)]
             row[:] = False
-            row[places_of(self._actions, f"the actions of state {state!r}", actions)] = True
+            row[places_of(self._actions, f"actions of state {state!r}", actions)] = True
             if not row.any():
                 raise InputError(f"no action is available in state {state!r}")
         return allowed

@@ -1,11 +1,11 @@
 """Opening a saved bandit or learner of whichever class."""
 
+import json
 from typing import Any
 
 import sortes
 from sortes.core import files
 from sortes.core.errors import InputError
-from sortes.online.saved import read_json
 
 _CLASSES = {
     "sortes.bandit": "Bandit",
@@ -16,7 +16,11 @@ _CLASSES = {
 
 
 def load_online(path: files.PathLike, seed: int | None = None) -> Any:
-    saved = read_json(path)
+    data = files.existing(path).read_bytes()
+    try:
+        saved = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a file that Sortes saved: {error}") from error
     name = _CLASSES.get(str(saved.get("format"))) if isinstance(saved, dict) else None
     if name is None:
         raise InputError(f"{path} is not a saved bandit or learner")

@@ -3,15 +3,14 @@
 import math
 from decimal import Decimal
 from numbers import Real
-from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError
-from sortes.online.lists import in_order
+from sortes.core.errors import InputError, shown
+from sortes.online.lists import MAX_BATCH, in_order
 from sortes.posteriors.ledger import Ledger
 
 # Sums of squares of such rewards stay finite.
@@ -27,24 +26,29 @@ _SLACK = 1 + 1e-9
 Prior = tuple[float, float]
 
 
+def as_float(value: Any) -> float:
+    """A number of any type, with True and False as 1 and 0. Anything else gives NaN."""
+    try:
+        return float(value) if isinstance(value, Real | np.bool_ | Decimal) else math.nan
+    except (OverflowError, ValueError):
+        return math.nan
+
+
 def check_reward(kind: str, value: Any, name: str = "the reward") -> float:
-    """`value` as a float. True and False count as 1 and 0."""
-    if type(value) is not int and type(value) is not float:
-        if not isinstance(value, Real | np.bool_ | Decimal):
-            raise InputError(f"{name} {_ADVICE[kind].format(brief(value))}")
-        value = float(value)
-    if _is_valid(kind, value):
-        return float(value)
-    raise InputError(f"{name} {_ADVICE[kind].format(brief(value))}")
+    number = value if type(value) is int or type(value) is float else as_float(value)
+    if _is_valid(kind, number):
+        return float(number)
+    raise InputError(f"{name} {_ADVICE[kind].format(shown(value))}")
 
 
 def check_rewards(kind: str, values: Any) -> Floats:
-    if not hasattr(values, "__array__") or not np.iterable(values) or np.ma.isMA(values):
-        values = in_order("the rewards", values)
+    is_array = hasattr(values, "__array__") and np.iterable(values) and not np.ma.isMA(values)
+    if not is_array or np.size(values) > MAX_BATCH:
+        values = in_order("rewards", values)
     try:
         rewards = np.asarray(values)
     except ValueError:
-        raise InputError(f"rewards must be a list of numbers, not {brief(values)}") from None
+        raise InputError(f"rewards must be a list of numbers, not {shown(values)}") from None
     if rewards.ndim == 1 and rewards.dtype.kind in "biuf":
         rewards = rewards.astype(np.float64)
         if _is_valid(kind, rewards).all():
@@ -54,10 +58,10 @@ def check_rewards(kind: str, values: Any) -> Floats:
 
 def check_prior(kind: str, prior: Any) -> Prior:
     """(alpha, beta) for rewards in [0, 1], and (mean, sd) for real ones."""
-    prior = prior.tolist() if isinstance(prior, np.ndarray) else prior
+    prior = prior.tolist() if isinstance(prior, np.ndarray) and prior.size == 2 else prior
     if not isinstance(prior, tuple | list) or len(prior) != 2:
         pair = "(mean, sd)" if kind == "real" else "(alpha, beta)"
-        raise InputError(f"a prior for {kind} rewards is a pair {pair}, not {brief(prior)}")
+        raise InputError(f"a prior for {kind} rewards is a pair {pair}, not {shown(prior)}")
     first, second = prior
     if kind == "real":
         mean = checks.number("the prior's mean", first, -LARGEST, LARGEST)

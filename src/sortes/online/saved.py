@@ -20,15 +20,12 @@ class Savable(ABC):
     @classmethod
     def from_dict(cls, saved: Any, *, seed: int | None = None, source: str = "the data") -> Self:
         """Rebuild from `to_dict`. The random draws are new, unless `seed` fixes them."""
-        if not isinstance(saved, dict) or saved.get("format") != cls.FORMAT:
+        if not isinstance(saved, dict) or str(saved.get("format")) != cls.FORMAT:
             raise InputError(f"{source} is not a saved {cls.__name__}")
         files.check_version(source, saved.get("version"), cls.VERSION)
         checks.seed(seed)
-        try:
+        with files.blaming_damage(source):
             return cls._from_contents(saved, seed)
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"{source} is damaged: {cause}") from error
 
     def save(self, path: files.PathLike) -> None:
         """Write a file for `sortes.load`. An earlier file is replaced whole or not at all."""
@@ -48,11 +45,3 @@ class Savable(ABC):
     @abstractmethod
     def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
         """Check every value: compiled code will trust the shapes and ranges."""
-
-
-def read_json(path: files.PathLike) -> Any:
-    data = files.existing(path).read_bytes()
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a file that Sortes saved: {error}") from error

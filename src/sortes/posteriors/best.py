@@ -5,6 +5,8 @@ probability is left. Each F comes from integrating its density along the way, so
 function is needed, and a Beta is taken in log odds, where it is smooth at every shape.
 """
 
+import inspect
+import itertools
 import math
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ _NODES = 16
 _TOLERANCE = 1e-7  # On a panel's last Legendre coefficients; the integrals are far closer.
 _NEGLIGIBLE = 1e-9
 _FINEST = 1e-13  # The narrowest scale, as a share of its distance from zero.
+# A command that asks once or twice about a few arms is done before compiled code could be loaded.
+_FEW_ARMS, _FEW_CALLS, _calls = 24, 2, itertools.count()
 
 
 def _rule() -> tuple[Floats, Floats, Floats, Floats]:
@@ -54,7 +58,11 @@ def chances(beliefs: Beliefs, starts: ArrayLike | None = None) -> tuple[Floats, 
         scales = np.maximum(beliefs.scales / unit, _FINEST * (1 - gaps / unit))
         curves = _Bell(gaps / unit, scales, beliefs.freedoms)
     p_best, excess = np.zeros(means.size), np.zeros(sizes.size)
-    _integrate_each(curves, edges, p_best, excess)
+    if means.size <= _FEW_ARMS and next(_calls) < _FEW_CALLS:
+        with np.errstate(all="ignore"):
+            inspect.unwrap(_integrate_each)(curves, edges, p_best, excess)
+    else:
+        _integrate_each(curves, edges, p_best, excess)
     return p_best, np.repeat(np.maximum(excess, 0), sizes) * unit + (leaders - means)
 
 

@@ -8,8 +8,10 @@ from sortes.core.jit import routine
 @routine
 def stirling_error(x: float) -> float:
     """ln Γ(x) less Stirling's formula for it."""
-    if x < 16:
-        return math.lgamma(x) - (x - 0.5) * math.log(x) + x - math.log(2 * math.pi) / 2
+    # Not by lgamma, of which Python has a version that rounds differently.
+    error = 0.0
+    while x < 16:
+        error, x = error + (x + 0.5) * math.log1p(1 / x) - 1, x + 1
     inverse = 1 / x
     square = inverse * inverse
-    return inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680)))
+    return error + inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680)))

@@ -7,11 +7,13 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
+from sortes.core.rng import Rng
+from sortes.core.samplers import argmax
 
 
 @compiled
 class Averages(NamedTuple):
-    """An arm that was never pulled has an infinite mean, so that it is tried first."""
+    """By itself it plays greedily. An untried arm has an infinite mean, and so comes first."""
 
     means: Floats
     totals: Floats
@@ -21,6 +23,15 @@ class Averages(NamedTuple):
     @classmethod
     def empty(cls, arms: int) -> Self:
         return cls(np.full(arms, math.inf), np.zeros(arms), np.zeros(arms), np.zeros(1))
+
+    def scores(self, rng: Rng) -> Floats:
+        return self.means
+
+    def act(self, rng: Rng) -> int:
+        return argmax(self.means, rng)
+
+    def update(self, arm: int, reward: float, rng: Rng) -> None:
+        self.observe(arm, 1.0, reward)
 
     def observe(self, arm: int, trials: float, total: float) -> None:
         self.totals[arm] += total

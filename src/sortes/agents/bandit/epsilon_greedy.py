@@ -15,7 +15,7 @@ from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.core.samplers import argmax, fill_normal
+from sortes.core.samplers import fill_normal
 from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Agent
 
@@ -39,7 +39,7 @@ class Dithering(NamedTuple):
     def act(self, rng: Rng) -> int:
         if rng.uniform() < self.chance():
             return rng.integer(self.noise.size)
-        return argmax(self.averages.means, rng)
+        return self.averages.act(rng)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.observe(arm, 1.0, reward)
