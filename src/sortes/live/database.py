@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import sqlalchemy as sa
 
@@ -123,6 +123,14 @@ class Database:
         if connection is not None:
             with suppress(*self._failures):
                 connection.invalidate()
+
+    @contextmanager
+    def closing_on_failure(self) -> Iterator[Self]:
+        try:
+            yield self
+        except BaseException:
+            self.close()
+            raise
 
     def _fail(self, error: BaseException) -> SortesError:
         self.close()

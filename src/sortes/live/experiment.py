@@ -65,13 +65,14 @@ class Experiment:
         design = new_design(arms, rewards, agent, window, floor, half_life, counts)
         check_name(name)
         checks.seed(seed)
-        opened = open_database(database, create=True)
-        add_experiment(opened, name, design.to_json())
-        return cls(opened, name, seed)
+        with open_database(database, create=True).closing_on_failure() as opened:
+            add_experiment(opened, name, design.to_json())
+            return cls(opened, name, seed)
 
     @classmethod
     def open(cls, database: files.PathLike, name: str, *, seed: int | None = None) -> Self:
-        return cls(open_database(database), name, seed)
+        with open_database(database).closing_on_failure() as opened:
+            return cls(opened, name, seed)
 
     @staticmethod
     def names(database: files.PathLike) -> list[str]:

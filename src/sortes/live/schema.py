@@ -19,8 +19,7 @@ _one_at_a_time = threading.Lock()
 
 def open_database(location: files.PathLike, *, create: bool = False) -> Database:
     """Connect, and migrate an older store. Without `create`, there must be a store already."""
-    database = Database(location, create=create)
-    try:
+    with Database(location, create=create).closing_on_failure() as database:
         found = _stored_version(database)
         if found is None and not create:
             raise InputError(f"{database.name} holds no Sortes experiments")
@@ -29,9 +28,6 @@ def open_database(location: files.PathLike, *, create: bool = False) -> Database
         if found != VERSION:
             with _one_at_a_time:
                 _migrate(database)
-    except BaseException:
-        database.close()
-        raise
     return database
 
 

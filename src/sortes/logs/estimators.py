@@ -6,7 +6,8 @@ rare or the logger adapted, so these differ from them in three ways, noted below
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ import numpy as np
 from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.logs.moments import are_binary
+
+_ROWS_AT_ONCE = 1 << 15
 
 
 class Estimate(NamedTuple):
@@ -41,34 +44,41 @@ class Sample(NamedTuple):
     expected: Floats
     """The reward model's mean under the policy."""
 
+    @property
+    def residuals(self) -> Floats:
+        return self.rewards - self.fitted
+
+    @property
+    def owed(self) -> Floats:
+        return self.weights * self.scarcity
+
 
 def effective_size(weights: Floats) -> float:
-    return float(weights.sum()) ** 2 / _dot(weights, weights)
+    return float(weights.sum() ** 2 / np.einsum("i,i", weights, weights))
 
 
 def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
-    rewards, weights, size = sample.rewards, sample.weights, sample.rewards.size
-    ips = _dot(weights, rewards) / size
-    snips = ips / float(weights.mean())
-    residuals = rewards - sample.fitted
-    dr = float(sample.expected.mean()) + _dot(weights, residuals) / size
+    size, mean = sample.rewards.size, partial(_mean, sample)
+    ips = mean(lambda s: s.weights * s.rewards)
+    snips = ips / float(sample.weights.mean())
+    direct = float(sample.expected.mean())
+    dr = direct + mean(lambda s: s.weights * s.residuals)
 
     # First: a logger that drops an arm seldom logs the huge weights that the arm is owed, so for
     # the variance each arm's weights are scaled up to its share of the policy.
-    owed = weights * sample.scarcity
-    owed /= min(owed.mean(), 1)
-    deviations = rewards - snips
-    spread = _dot(owed, deviations, deviations) / float(owed.sum())
-    shape = _Shape.of(rewards, spread, effective_size(owed), level)
-    noise = _dot(owed, residuals, residuals) / float(owed.sum()) / shape.size
-    residuals *= owed
-    modelled = (float(sample.expected.var()) + _dot(residuals, residuals) / size) / size
-    robust = shape.around(dr, max(modelled, noise))
+    owed = mean(lambda s: s.owed)
+    boost = 1 / min(owed, 1)
+    spread = mean(lambda s: s.owed * (s.rewards - snips) ** 2) / owed
+    shape = _Shape.of(sample.rewards, spread, size * owed**2 / mean(lambda s: s.owed**2), level)
+    noise = mean(lambda s: s.owed * s.residuals**2) / owed / shape.size
+    modelled = mean(lambda s: (s.expected - direct) ** 2 + (boost * s.owed * s.residuals) ** 2)
+    robust = shape.around(dr, max(modelled / size, noise))
 
-    deviations *= owed
-    variance = max(_dot(deviations, deviations) / size**2, spread / shape.size)
+    linear = mean(lambda s: (boost * s.owed * (s.rewards - snips)) ** 2)
+    variance = max(linear / size, spread / shape.size)
+    textbook = mean(lambda s: (s.weights * s.rewards - ips) ** 2) / size
     weighted = {
-        "ips": shape.around(ips, max(float((weights * rewards).var()) / size, variance)),
+        "ips": shape.around(ips, max(textbook, variance)),
         "snips": shape.around(snips, variance),
     }
     # Second: weighting alone cannot see that an arm is scarce, and the model can.
@@ -80,9 +90,11 @@ def plain_mean(rewards: Floats, level: float) -> Estimate:
     return shape.around(float(rewards.mean()), shape.variance / shape.size)
 
 
-def _dot(*factors: Floats) -> float:
-    """The sum of their product, with no array in between."""
-    return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+def _mean(sample: Sample, term: Callable[[Sample], Floats]) -> float:
+    """A block of rows at a time, since arrays as long as the log cost more to get than to fill."""
+    size = sample.rewards.size
+    blocks = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, size, _ROWS_AT_ONCE))
+    return sum(float(term(Sample(*(c[rows] for c in sample))).sum()) for rows in blocks) / size
 
 
 class _Shape(NamedTuple):

@@ -1,4 +1,4 @@
-"""The count, mean and spread of the rewards in each group of rows."""
+"""Grouping rows, and the count, mean and spread of the rewards in each group."""
 
 from typing import Any, NamedTuple
 
@@ -29,6 +29,14 @@ class Moments(NamedTuple):
 
 def are_binary(rewards: Floats) -> bool:
     return bool(((rewards == 0) | (rewards == 1)).all())
+
+
+def group(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys, sorted, and each row's place among them."""
+    if keys.max() > 4 * keys.size:
+        return np.unique(keys, return_inverse=True)
+    present = np.bincount(keys) > 0
+    return np.flatnonzero(present), keys if present.all() else (present.cumsum() - 1)[keys]
 
 
 def sums(groups: Ints, values: Any, size: int = 0) -> Floats:

@@ -14,8 +14,7 @@ from scipy.special import chdtrc, expit, logit
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
-from sortes.logs.moments import Moments
-from sortes.logs.reading import group
+from sortes.logs.moments import Moments, group
 
 MAX_ARMS = 2000
 _MOST_PERIODS, _MERGED_PERIODS, _LEAST_TRIALS = 1000, 200, 30

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.core.tables import Coded, Rows, Table
 from sortes.logs.live_log import WAITING
+from sortes.logs.moments import group
 
 
 class Log(NamedTuple):
@@ -52,14 +52,6 @@ def read_log(
                 f"or analyze each with --by {column}"
             )
     return Log(rows, experiments, notes)
-
-
-def group(keys: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys, sorted, and each row's place among them."""
-    if keys.max() > 4 * keys.size:
-        return np.unique(keys, return_inverse=True)
-    present = np.bincount(keys) > 0
-    return np.flatnonzero(present), keys if present.all() else (present.cumsum() - 1)[keys]
 
 
 def _joined(first: Coded, second: Coded) -> Coded:

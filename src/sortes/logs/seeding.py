@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core.labels import Label
-from sortes.logs.reading import group
+from sortes.logs.moments import group
 from sortes.logs.transitions import Transitions
 from sortes.online.learner import Learner
 

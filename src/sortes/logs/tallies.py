@@ -12,8 +12,8 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.core.tables import Table, Where, read_table
 from sortes.logs import forms
-from sortes.logs.moments import Moments, are_binary
-from sortes.logs.reading import group, read_log
+from sortes.logs.moments import Moments, are_binary, group
+from sortes.logs.reading import read_log
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
 from sortes.core.tables import Coded, Rows, Table
-from sortes.logs.reading import group
+from sortes.logs.moments import group
 
 KEYS = ("state", "action", "next_state")
 

@@ -8,8 +8,7 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.core.tables import Coded, Rows, Table
-from sortes.logs.moments import Moments
-from sortes.logs.reading import group
+from sortes.logs.moments import Moments, group
 from sortes.logs.tariff import KEYS, Tariff
 
 MAX_PAIRS = 2 * 10**6

@@ -19,7 +19,9 @@ def by_column(log: Decisions, chances: Floats, features: Floats) -> tuple[Sample
     """The chances of the arms not chosen are unknown, so the reward model ignores the arm."""
     weights, same = _weights(chances, log.propensities), np.zeros_like(log.arms)
     predictions = cross_fit(features, same, log.rewards, np.ones((1, 1)), same)
-    return Sample(log.rewards, weights, np.ones(1), *predictions), _imbalance(weights, 0.0)
+    return Sample(log.rewards, weights, np.ones(weights.size), *predictions), _imbalance(
+        weights, 0.0
+    )
 
 
 def by_target(log: Decisions, target: Target, features: Floats) -> tuple[Sample, list[str]]:
@@ -54,7 +56,7 @@ def by_frequencies(log: Decisions, target: Target) -> Sample | None:
         return None
     weights = (owed / np.maximum(trials, 1)).take(cells)
     mean = np.full(rewards.size, np.average(rewards, weights=weights))
-    return Sample(rewards, weights, np.ones(1), mean, mean)
+    return Sample(rewards, weights, np.ones(weights.size), mean, mean)
 
 
 def _playable(target: Target) -> Ints | slice:

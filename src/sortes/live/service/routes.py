@@ -20,7 +20,9 @@ def add_decision_routes(app: FastAPI, desk: Desk) -> None:
     async def decide(
         name: str,
         body: messages.DecisionRequest = _NO_FIELDS,
-        idempotency_key: Annotated[str | None, Header(description="The same as `key`")] = None,
+        idempotency_key: Annotated[
+            str | None, Header(description="The same as the body's key")
+        ] = None,
     ) -> Any:
         """Choose an arm."""
         key = idempotency_key if body.key is None else str(body.key)
