@@ -64,7 +64,7 @@ def test_a_study_file_has_paths_of_its_own_and_yields_to_flags(cli):
     Path("paper").mkdir()
     shutil.copy(EXAMPLES / "my_agent.py", "paper/committing.py")
     Path("paper/study.toml").write_text(
-        'problem = "../counts.csv"\nwhere = { test = 1 }\nseed = 3\nruns = 99\nsave = "out.npz"\n'
+        'problem = "../counts.csv"\nwhere = { test = 1 }\nseed = "3"\nruns = 99\nsave = "out.npz"\n'
         'agents = ["ucb1", { name = "committing.py", trials = 500 }]\n'
     )
     found = means(cli("run", "paper/study.toml", *SMALL))
@@ -139,7 +139,7 @@ def test_a_large_model_gets_no_dense_agent_by_default():
     assert "psrl" not in _default_agents(sortes.envs.Grid(size=21).problem(1))
 
 
-@pytest.mark.parametrize("line", ['realized = "no"', 'plot = "a\\u0000.png"'])
+@pytest.mark.parametrize("line", ['realized = "maybe"', 'steps = "many"', 'plot = "a\\u0000.png"'])
 def test_a_study_with_a_bad_value_is_refused(cli, line):
     Path("study.toml").write_text(f'problem = "riverswim"\n{line}')
     done = cli("run", "study.toml")

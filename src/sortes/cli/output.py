@@ -24,5 +24,5 @@ def count_option(*names: str, help: str) -> Any:
 
 
 def number(text: Any) -> int | float:
-    # Not core.settings.read_number, which would import NumPy; Typer reports a ValueError itself.
+    # Not core.settings.read_value, which would import NumPy; Typer reports a ValueError itself.
     return int(text) if str(text).isdecimal() else float(text)

@@ -9,14 +9,18 @@ from typing import Any
 from sortes.cli.problems import is_data_file
 from sortes.core import files
 from sortes.core.errors import InputError, shown, unknown
+from sortes.core.settings import read_value
 
 VERSION = 1
 MAX_BYTES = 2**24
 _ALIASES = {"agent": "agents", "end": "ends"}
 _LISTS = ("agents", "save", "where", "ends")
+_TYPES = {
+    **dict.fromkeys(("steps", "runs", "seed", "batch", "checkpoints", "workers", "horizon"), int),
+    **dict.fromkeys(("fast_forward", "realized", "pool"), bool),
+}
 # The library checks these; every other value must be text.
-_NOT_TEXT = {"problem", "agents", "steps", "runs", "seed", "batch", "checkpoints", "workers"}
-_NOT_TEXT |= {"horizon", "fast_forward", "realized", "pool", "start", "ends"}
+_NOT_TEXT = {*_TYPES, "problem", "agents", "start", "ends"}
 
 
 def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
@@ -39,6 +43,8 @@ def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
             from sortes.core.tables import conditions
 
             value = [f"{column}={wanted}" for column, wanted in conditions(value)]
+        if key in _TYPES and isinstance(value, str):
+            value = read_value(f"{path}: {typed}", value, _TYPES[key])
         items = value if key in _LISTS and isinstance(value, list) else [value]
         if key not in _NOT_TEXT and not all(isinstance(item, str) for item in items):
             raise InputError(f"{path}: {typed} must be text in quotes, not {shown(value)}")

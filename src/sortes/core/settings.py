@@ -34,7 +34,9 @@ class Settings:
             field = str(key).strip().lower().replace("-", "_") if key not in fields else key
             if field not in fields:
                 raise unknown(f"{cls.name} setting", key, fields)
-            values[field] = _read(field, value, hints[field]) if isinstance(value, str) else value
+            values[field] = (
+                read_value(field, value, hints[field]) if isinstance(value, str) else value
+            )
         for field, declared in fields.items():
             required = declared.default is declared.default_factory is dataclasses.MISSING
             if required and field not in values:
@@ -68,7 +70,7 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     return name, options
 
 
-def read_number(name: str, text: str) -> int | float:
+def _read_number(name: str, text: str) -> int | float:
     """Text such as 1000, 1_000 or 1e3 as a number. Whole numbers lose no digits."""
     try:
         return int(text) if re.fullmatch(r"\s*[-+]?[\d_]{1,60}\s*", text) else float(text)
@@ -76,21 +78,22 @@ def read_number(name: str, text: str) -> int | float:
         raise InputError(f"{name} must be a number, not {shown(text)}") from None
 
 
-def _read(name: str, text: str, hint: Any) -> Any:
+def read_value(name: str, text: str, hint: Any) -> Any:
+    """`text` as the type `hint`."""
     origin, members = typing.get_origin(hint), typing.get_args(hint)
     if origin in (typing.Union, types.UnionType):
         if type(None) in members and text.lower() == "none":
             return None
         words = (word for m in members if typing.get_origin(m) is Literal for word in m.__args__)
-        return text if text in words else _read(name, text, members[0])
+        return text if text in words else read_value(name, text, members[0])
     if origin in (Sequence, tuple, list):
-        return tuple(_read(name, item.strip(), members[0]) for item in text.split(","))
+        return tuple(read_value(name, item.strip(), members[0]) for item in text.split(","))
     if hint is bool:
         return _TRUTH.get(text.lower(), text)
     if hint is float:
-        return float(read_number(name, text))
+        return float(_read_number(name, text))
     if hint is int:
-        value = read_number(name, text)
+        value = _read_number(name, text)
         return int(value) if float(value).is_integer() else value
     return text
 
