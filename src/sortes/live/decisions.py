@@ -1,6 +1,7 @@
 """Making decisions: a retry or a returning unit gets its earlier one, and others are drawn."""
 
 import json
+import math
 import random
 import secrets
 from collections.abc import Mapping
@@ -128,9 +129,12 @@ def _context_json(context: Any) -> str:
         if "\\ud" in text:  # Half a surrogate pair could never be exported.
             json.dumps(plain, default=_plain, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError):
-        raise InputError(f"a context holds numbers and text, not {shown(context)}") from None
-    if len(text) > MAX_CONTEXT:
-        raise InputError(f"a context may take at most {MAX_CONTEXT:,} characters as JSON")
+        text = ""
+    if not 0 < len(text) <= MAX_CONTEXT:
+        raise InputError(
+            f"a context holds numbers and text, in at most {MAX_CONTEXT:,} characters as JSON, "
+            f"not {shown(context)}"
+        )
     return text
 
 
@@ -138,4 +142,6 @@ def _plain(value: Any) -> Any:
     """NumPy's numbers and arrays, and mappings such as a data frame's row."""
     if hasattr(value, "keys"):
         return dict(value)
+    if math.prod(getattr(value, "shape", ())) > MAX_CONTEXT:
+        raise ValueError("too many numbers to spell out")
     return value.tolist() if hasattr(value, "tolist") else float(value)
