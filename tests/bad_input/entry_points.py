@@ -18,6 +18,7 @@ ARMS = "bernoulli:means=0.5,0.4"
 RIVER = envs.RiverSwim(states=3)
 CHANCES, REWARDS = [[[1, 0], [0.5, 0.5]], [[1, 0], [0.1, 0.9]]], [[0.2, 0], [0, 1]]
 STUDY = {"env": ARMS, "steps": 10, "runs": 2}
+_decided = []
 X = {"age": 30, "device": "phone"}
 
 
@@ -46,7 +47,7 @@ def learner():
 
 def experiment():
     made = sortes.Experiment.create("many.db", secrets.token_hex(8), ["A", "B", "C"], seed=0)
-    made.decide()
+    _decided.append(made.decide().id)
     return made
 
 
@@ -178,8 +179,8 @@ CALLS = {
     experiment: {
         "decide": {},
         "decide_many": {"requests": 2},
-        "reward": {"id": 1, "value": 1},
-        "reward_many": {"values": {1: 1}},
+        "reward": lambda: {"id": _decided[-1], "value": 1},
+        "reward_many": lambda: {"values": {_decided[-1]: 1}},
         "add_arm": {"arm": "D"},
         "pause_arm": {"arm": "A"},
         "resume_arm": {"arm": "A"},

@@ -11,6 +11,9 @@ from typing import Any, cast
 
 _NAMES_LISTED, _NAMES_COMPARED, _LONGEST_SHOWN = 12, 10_000, 80
 
+DAMAGE = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
+"""What code raises that takes damaged data for sound."""
+
 
 class SortesError(Exception):
     """A failure whose message says all that the user needs."""

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import DAMAGE, InputError, shown
 
 PathLike = str | os.PathLike[str]
 
 _LONGEST_PATH, _LONGEST_NAME = 4096, 255
-_DAMAGE = AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError
 
 
 def existing(path: PathLike) -> Path:
@@ -63,7 +62,7 @@ def blaming_damage(source: PathLike) -> Iterator[None]:
     """Around code that takes saved data apart: whatever trips it up is the data's fault."""
     try:
         yield
-    except _DAMAGE as error:
+    except DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{source} is damaged: {cause}") from error
 

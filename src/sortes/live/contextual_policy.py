@@ -15,9 +15,8 @@ from typing import Any
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.errors import InputError
+from sortes.core.errors import DAMAGE, InputError
 from sortes.live.design import Design
-from sortes.live.errors import DAMAGE
 from sortes.live.ledger import Evidence, Ledger
 from sortes.live.policy import Policy, Split
 from sortes.live.store import Record, Store

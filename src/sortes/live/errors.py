@@ -2,9 +2,6 @@
 
 from sortes.core.errors import InputError, SortesError
 
-DAMAGE = ArithmeticError, AttributeError, LookupError, TypeError, ValueError
-"""What code raises that takes a damaged row for a sound one."""
-
 
 class NotFoundError(InputError):
     """There is no such experiment or decision."""

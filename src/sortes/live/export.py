@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
+from sortes.core.errors import DAMAGE
 from sortes.core.text import spreadsheet_safe
-from sortes.live.errors import DAMAGE
 from sortes.live.replica import Replica
 from sortes.live.store import Store
 from sortes.logs.live_log import COLUMNS, CONTEXT_PREFIX, WAITING

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from sortes.core.errors import DAMAGE
 from sortes.live.design import Design
-from sortes.live.errors import DAMAGE
 from sortes.live.ledger import Ledger
 from sortes.live.policy import PlainPolicy, Policy
 from sortes.live.store import Head, Record, Store

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sortes.core.errors import InputError
-from sortes.live.errors import DAMAGE, StoreError
+from sortes.core.errors import DAMAGE, InputError
+from sortes.live.errors import StoreError
 from sortes.live.replica import Replica
 from sortes.live.store import Head, Store
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
@@ -41,7 +42,7 @@ def read_transitions(
     pay, sign = _take_pay(rewards or table, given, own_table=rewards is not None)
     numbers = [column for column in (done, None if rewards else pay) if column]
     rows = table.read(labels=keys, numbers=numbers, counts=[count] if count else [])
-    weights = rows.numbers(count, 0, 1e15, whole=True) if count else np.ones(len(rows))
+    weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))
     if not weights.any():
         raise InputError(f"{table.name}: every {count} is 0")
     if not weights.all():
