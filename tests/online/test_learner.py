@@ -120,6 +120,27 @@ def test_a_bad_step_changes_nothing(step, cause):
     assert learner.to_dict() == machine().to_dict()
 
 
+@pytest.mark.parametrize("ended", ["no", None, math.nan, np.zeros(2)])
+def test_an_end_must_be_true_or_false(ended):
+    learner = machine()
+    with pytest.raises(InputError, match="ended must be"):
+        learner.update("new", "run", 1, "new", ended=ended)
+    assert learner.to_dict() == machine().to_dict()
+
+
+def test_a_move_listed_twice_counts_twice():
+    saved = machine().to_dict()
+    saved["pairs"][0]["next"] += [["new", 500]]
+    assert Learner.from_dict(saved).report().steps == 3500
+
+
+def test_vast_counts_still_save_and_load():
+    learner = machine()
+    for _ in range(2000):
+        learner.observe("worn", "fix", -20, "new", 10**15)
+    assert Learner.from_dict(learner.to_dict()).act("worn") == "fix"
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -15,16 +15,19 @@ PAID = np.array([12.0, 15.0, 20.0, 11.0])
 
 @kernel
 def draw(counts, laws, rewards, drawn_laws, drawn_rewards, rng):
+    targets, chances = np.zeros(100, np.uint32), np.zeros(100)
     for i in range(drawn_rewards.size):
-        laws.sample(counts, 1, drawn_laws[i], rng)
+        for place in range(laws.sample(counts, 1, targets, chances, rng)):
+            drawn_laws[i, targets[place]] += chances[place]
         drawn_rewards[i] = rewards.sample(counts, 1, rng)
 
 
-def draws(laws, rewards):
-    counts = Counts.empty(3, 2)
-    for reward, next_state in zip(PAID, (2, 0, 2, 2), strict=True):
+def draws(laws, rewards, moves=(2, 0, 2, 2)):
+    states = laws.weights.size
+    counts = Counts.empty(states, 2)
+    for reward, next_state in zip(PAID, moves, strict=False):
         counts.update(1, reward, next_state)
-    out = np.zeros((20_000, 3)), np.zeros(20_000)
+    out = np.zeros((20_000, states)), np.zeros(20_000)
     draw(counts, laws, rewards, *out, Rng.from_seed(0))
     return out
 
@@ -64,6 +67,21 @@ def test_each_chance_has_its_beta_marginal(prior, temperature):
     weights = (np.array([1, 0, 3]) + prior) / temperature
     for chances, weight in zip(laws.T, weights, strict=True):
         assert stats.kstest(chances, stats.beta(weight, weights.sum() - weight).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("moves", [(2, 0, 2, 2), ()])
+def test_a_sparse_prior_drawn_by_sticks_is_the_same_dirichlet(moves):
+    sparse = Dirichlet.over(16, 1 / 16)
+    assert sparse.by_sticks
+    laws, _ = draws(sparse, Rewards.within((10, 20)), moves)
+    np.testing.assert_allclose(laws.sum(axis=1), 1, atol=1e-12)
+    weights = np.bincount(np.array(moves, int), minlength=16) + 1 / 16
+    edges = np.array([0, 1e-4, 1e-2, 0.1, 0.3, 0.5, 0.7, 1 + 1e-9])
+    for group in ([0], [2], [15], [0, 5, 6], range(8, 16)):
+        weight = weights[group].sum()
+        expected = len(laws) * np.diff(stats.beta(weight, weights.sum() - weight).cdf(edges))
+        seen, _ = np.histogram(laws[:, group].sum(axis=1), edges)
+        assert (abs(seen - expected) < 4 * np.sqrt(expected + 1)).all()
 
 
 def test_rewards_follow_the_beta_posterior_on_their_range():

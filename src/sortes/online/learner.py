@@ -12,7 +12,7 @@ from sortes.agents.catalogue import AGENTS
 from sortes.agents.mdp.opsrl import OPSRL
 from sortes.core import checks
 from sortes.core.arrays import Bools
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label, Labels
 from sortes.kinds.base import Agent
 from sortes.kinds.mdp import MDPProblem
@@ -25,6 +25,8 @@ from sortes.online.training import Training, train
 from sortes.posteriors.counts import MAX_PAIRS
 
 MAX_REWARD = 1e100
+# Above any count that calls of `observe` could add up to.
+_MAX_SAVED = 10**27
 
 
 class Learner(Savable):
@@ -90,6 +92,8 @@ class Learner(Savable):
         there = self._states.index(next_state)
         if not (type(reward) is float and self._low <= reward <= self._high):
             reward = self._checked_reward(reward)
+        if not isinstance(ended, int):
+            ended = checks.flag("ended", ended)
         with self._lock:
             if ended and self._engine.takes_counts:
                 end = self._end()
@@ -121,9 +125,10 @@ class Learner(Savable):
 
     def train(self, env: Any, steps: int) -> Training:
         """Play a Gymnasium environment with discrete spaces, resetting it as each episode ends."""
+        steps = checks.integer("steps", steps, 1)
         with self._lock:
             seed = self._rng.integer(2**31)
-        return train(self, env, checks.integer("steps", steps, 1), seed)
+        return train(self, env, steps, seed)
 
     def report(self) -> LearnerReport:
         """The best policy for the transitions and rewards seen so far, with no exploration."""
@@ -138,7 +143,7 @@ class Learner(Savable):
     def _pair(self, state: Label, action: Label) -> tuple[int, int]:
         pair = self._states.index(state), self._actions.index(action)
         if not self._allowed[pair]:
-            raise InputError(f"the action {action!r} is not available in state {state!r}")
+            raise InputError(f"the action {shown(action)} is not available in state {shown(state)}")
         return pair
 
     def _checked_reward(self, reward: Any) -> float:
@@ -159,9 +164,9 @@ class Learner(Savable):
         for state, actions in (available or {}).items():
             row = allowed[self._states.index(state)]
             row[:] = False
-            row[places_of(self._actions, f"actions of state {state!r}", actions)] = True
+            row[places_of(self._actions, f"actions of state {shown(state)}", actions)] = True
             if not row.any():
-                raise InputError(f"no action is available in state {state!r}")
+                raise InputError(f"no action is available in state {shown(state)}")
         return allowed
 
     def _end(self) -> int:
@@ -218,6 +223,7 @@ class Learner(Savable):
         )
         learner._engine.require_counts(to="be loaded")
         for pair in contents["pairs"]:
+            # Reading may replace the engine, so it comes first.
             record = learner._read_record(pair)
             learner._engine.recall(record)
         return learner
@@ -225,12 +231,10 @@ class Learner(Savable):
     def _read_record(self, pair: dict[str, Any]) -> Record:
         state = pair["state"]
         place = (self._end(), 0) if state is None else self._pair(state, pair["action"])
-        moves = {
-            self._end() if name is None else self._states.index(name): float(
-                checks.integer("a count", times, 1, 10**18)
-            )
-            for name, times in pair["next"]
-        }
+        moves: dict[int, float] = {}
+        for name, times in pair["next"]:
+            there = self._end() if name is None else self._states.index(name)
+            moves[there] = moves.get(there, 0.0) + checks.integer("a count", times, 1, _MAX_SAVED)
         squares = checks.number("reward_squares", pair["reward_squares"], 0, 1e250 if moves else 0)
         return Record(*place, self._checked_reward(pair["mean_reward"]), squares, moves)
 
@@ -238,5 +242,5 @@ class Learner(Savable):
 def _checked_range(reward_range: Any) -> tuple[float, float]:
     ends = checks.numbers("reward_range", reward_range, -MAX_REWARD, MAX_REWARD).tolist()
     if len(ends) != 2 or ends[0] >= ends[1]:
-        raise InputError(f"reward_range must be (lowest, highest), not {reward_range!r:.80}")
+        raise InputError(f"reward_range must be (lowest, highest), not {shown(reward_range)}")
     return ends[0], ends[1]

@@ -87,5 +87,5 @@ def _update(core: _Core, state: int, action: int, reward: float, next_state: int
 def _observe(
     core: _Core, state: int, action: int, reward: float, next_state: int, times: float
 ) -> None:
-    core.counts.observe(state * core.counts.actions + action, reward, next_state, times)
-    core.agent.observe(state, action, reward, next_state, times)
+    core.counts.update(state * core.counts.actions + action, reward, next_state, times)
+    core.agent.update(state, action, reward, next_state, core.rng, times)

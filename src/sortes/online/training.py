@@ -1,5 +1,6 @@
 """Training a `Learner` on a live Gymnasium environment."""
 
+import operator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from sortes.core import text
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, import_extra
+from sortes.core.errors import InputError, import_extra, shown
 
 if TYPE_CHECKING:
     from sortes.online.learner import Learner
@@ -37,9 +38,12 @@ def train(learner: "Learner", env: Any, steps: int, seed: int) -> Training:
     actions = {name: key for key, name in _names(env, "action_space", learner.actions).items()}
 
     def name_of(observation: Any) -> Any:
-        if observation not in states:
-            raise InputError(f"the environment's observation {observation!r} is outside its space")
-        return states[observation]
+        try:
+            return states[operator.index(observation)]
+        except (KeyError, TypeError):
+            raise InputError(
+                f"the environment's observation {shown(observation)} is outside its space"
+            ) from None
 
     state = name_of(env.reset(seed=seed)[0])
     returns, earned = [], 0.0
@@ -47,7 +51,7 @@ def train(learner: "Learner", env: Any, steps: int, seed: int) -> Training:
         action = learner.act(state)
         observation, reward, terminated, truncated, _ = env.step(actions[action])
         next_state = name_of(env.reset()[0] if terminated else observation)
-        learner.update(state, action, reward, next_state, ended=terminated)
+        learner.update(state, action, reward, next_state, ended=bool(terminated))
         state, earned = next_state, earned + float(reward)
         if terminated or truncated:
             returns.append(earned)
@@ -64,7 +68,7 @@ def _names(env: Any, attribute: str, names: tuple[Any, ...]) -> dict[int, Any]:
     if not isinstance(space, import_extra("gymnasium", "gym").spaces.Discrete):
         raise InputError(
             f"training needs a Gymnasium environment whose {attribute} is Discrete, "
-            f"not {env if space is None else space!r:.80}"
+            f"not {shown(env if space is None else space)}"
         )
     if space.n != len(names):
         raise InputError(f"the {attribute} has {space.n} members, and the learner {len(names)}")

@@ -69,10 +69,11 @@ class Counts(NamedTuple):
         """The places in `successors` and `tallies` that belong to `pair`."""
         return range(self.starts[pair], self.stops[pair])
 
-    def update(self, pair: int, reward: float, next_state: int) -> None:
-        self.observe(pair, reward, next_state, 1.0)
+    def most_moves(self, steps: int | None) -> int:
+        """How many different transitions it can come to hold, in a run of `steps`."""
+        return min(self.tallies.size, self.visits.size * self.states, steps or MAX_ENTRIES)
 
-    def observe(self, pair: int, reward: float, next_state: int, times: float) -> None:
+    def update(self, pair: int, reward: float, next_state: int, times: float = 1.0) -> None:
         """Count the same transition, with the same reward, `times` times."""
         hint = (pair * self.states + next_state) & (self.hints.size - 1)
         entry = self.starts[pair] + self.hints[hint]

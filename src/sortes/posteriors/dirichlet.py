@@ -3,12 +3,25 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
+from sortes.core.lanes import WIDTH
 from sortes.core.rng import Rng
-from sortes.core.samplers import fill_dirichlet
+from sortes.core.samplers import fill_dirichlet, fill_gamma
 from sortes.posteriors.counts import Counts
+
+_States = NDArray[np.uint32]
+
+# The last of a sparse prior's mass, below this share of the law, goes to one state undivided.
+NEGLIGIBLE = 1e-6
+# About 15 sticks reach that share, and the chance that these do not is 1e-12.
+MOST_STICKS = 48
+# Up to this many states, a dense draw is the quicker.
+_FEW_STATES = 12
+# A smaller chance is lost in rounding, and only slows the planner.
+_FAINTEST = 1e-16
 
 
 @compiled
@@ -17,15 +30,57 @@ class Dirichlet(NamedTuple):
 
     prior: float
     temperature: float
+    by_sticks: bool
     weights: Floats
 
     @classmethod
     def over(cls, states: int, prior: float = 1.0, temperature: float = 1.0) -> Self:
-        return cls(float(prior), float(temperature), np.zeros(states))
+        by_sticks = prior == 1 / states and temperature == 1 and states > _FEW_STATES
+        return cls(float(prior), float(temperature), by_sticks, np.zeros(states))
 
     @routine
-    def sample(self, counts: Counts, pair: int, out: Floats, rng: Rng) -> None:
+    def sample(self, counts: Counts, pair: int, targets: _States, chances: Floats, rng: Rng) -> int:
+        """Draw a law into the first places of `targets` and `chances`, and return how many.
+
+        `by_sticks`, it takes up to MOST_STICKS more than the states seen, and may list one twice.
+        """
+        if self.by_sticks:
+            return _break_sticks(counts, pair, targets, chances, rng)
         counts.fill_tallies(pair, self.prior, self.weights)
-        for state in range(self.weights.size):
+        for state in range(counts.states):
             self.weights[state] /= self.temperature
-        fill_dirichlet(self.weights, out, rng)
+        fill_dirichlet(self.weights, chances[: counts.states], rng)
+        size = 0
+        for state in range(counts.states):
+            targets[size], chances[size] = state, chances[state]
+            size += chances[state] > _FAINTEST
+        return size
+
+
+@compiled
+def _break_sticks(counts: Counts, pair: int, targets: _States, chances: Floats, rng: Rng) -> int:
+    """A prior of 1 / states adds one Gamma(1) mass to the counts' own gamma masses.
+
+    It is shared out by giving a uniform part of what is left to a uniformly drawn state, again
+    and again (Sethuraman, 1994), so the work does not grow with the states.
+    """
+    start, size = counts.starts[pair], counts.stops[pair] - counts.starts[pair]
+    fill_gamma(counts.tallies[start : start + size], chances[:size], rng)
+    total = left = rng.exponential()
+    for place in range(size):
+        targets[place] = counts.successors[start + place]
+        total += chances[place]
+    share = 1 / total
+    for place in range(size):
+        chances[place] *= share
+    left *= share
+    for _ in range(MOST_STICKS // WIDTH):
+        cuts, picks = rng.uniform_lanes(), rng.uniform_lanes() * counts.states
+        for lane in range(WIDTH):
+            kept = left * cuts[lane]
+            targets[size], chances[size] = int(picks[lane]), left - kept
+            size, left = size + 1, kept
+        if left < NEGLIGIBLE:
+            break
+    chances[size - 1] += left
+    return int(size)

@@ -55,6 +55,29 @@ def test_psrl_matches_a_plain_reference():
     assert abs(regret.mean() - expected.mean()) < 4 * expected.std() * math.sqrt(2 / runs)
 
 
+@pytest.mark.parametrize("states", [5, 40], ids=["dense", "sparse"])
+def test_an_episode_is_planned_by_backward_induction_on_the_draw(states):
+    sampler = agents.PSRL().start(MDPProblem(states=states, actions=2, horizon=4, steps=100))
+    with np.errstate(invalid="ignore"):  # In lanes whose result is set aside.
+        sampler.replan(Rng.from_seed(0))
+    model, values = sampler.model, np.zeros(states)
+    laws = np.array(
+        [[model.expected(c, unit, 0.0) for unit in np.eye(states)] for c in range(2 * states)]
+    )
+    np.testing.assert_allclose(laws.sum(axis=1), 1)
+    for stage in reversed(range(4)):
+        worths = (model.rewards + laws @ values).reshape(states, 2)
+        values = worths.max(axis=1)
+        np.testing.assert_array_equal(sampler.plan.actions[stage], worths.argmax(axis=1))
+
+
+def test_a_sparse_prior_plays_a_model_too_large_to_draw_in_full():
+    env = envs.Garnet(states=5000, actions=3)
+    assert sortes.simulate(env, "psrl", 10, 1).visits.sum() == 10
+    with pytest.raises(InputError, match="too large"):
+        sortes.simulate(env, "psrl:prior=1", 10, 1)
+
+
 def test_presets_have_the_stated_constants():
     lecture = agents.OPSRL(preset="lecture").start(PROBLEM)
     paper = agents.OPSRL(preset="paper").start(PROBLEM)
@@ -69,7 +92,7 @@ def test_the_simple_rule_lowers_each_chance_and_gives_the_rest_to_one_state():
     sampler = agents.OPSRL(preset="lecture", draws=200).start(PROBLEM)
     tallies = np.array([300.0, 0, 95, 5, 0, 0])
     for target in tallies.nonzero()[0]:
-        sampler.observe(0, 1, 0.0, target, tallies[target])
+        sampler.counts.update(1, 0.0, target, tallies[target])
     sampler.add_simple_draws(0, 1, Rng.from_seed(0))
     model, seen = sampler.model, tallies / 400
     laws = [[model.expected(choice, unit, 0.0) for unit in np.eye(6)] for choice in range(6)]

@@ -32,6 +32,29 @@ def test_no_run_sticks_on_the_near_reward():
     assert regret(envs.RiverSwim(states=25), steps=20_000, runs=100).max() < 2500
 
 
+def test_few_runs_stick_on_a_slippery_chain():
+    # A run that takes a slip for the rule, and so never finds the far reward, loses about 2,000.
+    lost = regret(envs.Chain(states=7, slip=0.12), runs=400)
+    assert (lost > 500).mean() < 0.02
+
+
+def test_it_keeps_trying_a_door_that_seldom_opens():
+    # Settling for the second best room loses 72% of the reward.
+    assert regret(envs.SixArms(), steps=10**6, runs=20).mean() < 0.25 * 10**6
+
+
+def test_a_state_out_of_reach_does_not_distract_it_from_wide_noisy_moves():
+    rng = np.random.default_rng(0)
+    transitions = np.pad(rng.dirichlet(np.ones(60), (61, 8)), ((0, 0), (0, 0), (0, 1)))
+    mdp = sortes.MDP(transitions, rng.uniform(0, 0.2, (61, 8)))
+    within_reach = sortes.MDP(transitions[:60, :, :60], mdp.rewards[:60])
+    lost, usual = (
+        regret(envs.Tabular(model, noise="bernoulli"), steps=50_000, runs=4).mean()
+        for model in (mdp, within_reach)
+    )
+    assert lost < 1.2 * usual
+
+
 def test_it_dives_to_the_treasure():
     result = sortes.simulate(envs.DeepSea(size=12), "opsrl", 12 * 600, 10, checkpoints=2)
     assert (np.diff(result.regret) < 15).all()

@@ -11,9 +11,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from sortes.agents.mdp.limits import check_size
 from sortes.agents.mdp.model_based import ModelBased
 from sortes.agents.mdp.plans import Plan, start_plan
-from sortes.agents.mdp.stages import check_size
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.jit import compiled, routine

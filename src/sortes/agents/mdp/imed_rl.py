@@ -19,8 +19,8 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from sortes.agents.mdp.divergence import divergence_to_mean
+from sortes.agents.mdp.limits import MAX_SWEEPS, counts_to_sweep
 from sortes.agents.mdp.model_based import ModelBased
-from sortes.agents.mdp.optimism import MAX_SWEEPS, empty_counts
 from sortes.agents.mdp.unit_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
@@ -164,7 +164,7 @@ class IMEDRL(ModelBased):
         checks.one_of("index", self.index, ("package", "paper"))
 
     def start(self, problem: MDPProblem) -> MinimumDivergence:
-        scale, counts = UnitScale.of(problem, self.name), empty_counts(problem, self.name)
+        scale, counts = UnitScale.of(problem, self.name), counts_to_sweep(problem, self.name)
         means = scale.known.clip(0, 1) if scale.knows() else np.full(counts.visits.size, 0.5)
         bins = np.eye(_BINS)[np.minimum(means * _BINS, _BINS - 1).astype(int)]
         return MinimumDivergence(

@@ -11,7 +11,7 @@ is Õ(DS√(AT)) in a communicating MDP of diameter D, with known rewards and a 
 
 The paper gives only the orders of ψ, ω and κ; the constants of 1 are ours. So are two extensions:
 learned rewards are drawn with each law from a Beta posterior, and in an episodic problem an epoch
-is an episode. The `tuned` preset, in tuned.py, loses far less and has no proven bound.
+is an episode. The `tuned` preset, in tuned/, loses far less and has no proven bound.
 """
 
 import math
@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sortes.agents.mdp.sampling import Sampler, SamplingAgent
-from sortes.agents.mdp.tuned import TunedSampler
+from sortes.agents.mdp.tuned.sampler import TunedSampler
 from sortes.core import checks
 from sortes.core.errors import InputError
 from sortes.kinds.mdp import MDPProblem

@@ -11,8 +11,8 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from sortes.agents.mdp.epochs import Doubling
+from sortes.agents.mdp.limits import MAX_SWEEPS
 from sortes.agents.mdp.ranking import Ranking
-from sortes.agents.mdp.stages import check_size
 from sortes.agents.mdp.unit_scale import UnitScale
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, routine
@@ -21,8 +21,6 @@ from sortes.core.samplers import argmax
 from sortes.kinds.mdp import MDPProblem
 from sortes.posteriors.counts import Counts
 
-MAX_PAIRS = 20_000
-MAX_SWEEPS = 1000
 _STEP = 0.9
 
 
@@ -34,11 +32,6 @@ class ConfidenceSets(Protocol):
 
     def best_reward(self, pair: int) -> float: ...
     def best_next_value(self, counts: Counts, pair: int, ranking: Ranking) -> float: ...
-
-
-def empty_counts(problem: MDPProblem, agent: str) -> Counts:
-    check_size(agent, problem.states * problem.actions, MAX_PAIRS, "states × actions")
-    return Counts.empty(problem.states, problem.actions, problem.steps)
 
 
 @compiled

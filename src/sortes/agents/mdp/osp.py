@@ -15,8 +15,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from sortes.agents.mdp.limits import check_size
 from sortes.agents.mdp.model_based import ModelBased
-from sortes.agents.mdp.stages import check_size
 from sortes.agents.mdp.unit_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen

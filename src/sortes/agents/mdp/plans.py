@@ -4,7 +4,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sortes.agents.mdp.stages import MAX_CELLS, Clock, check_size
+from sortes.agents.mdp.dense import DenseChoices
+from sortes.agents.mdp.limits import check_size
+from sortes.agents.mdp.stages import MAX_CELLS, Clock
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
@@ -64,10 +66,15 @@ class HorizonPlan(NamedTuple):
     values: Floats
     actions: Ints
     clock: Clock
+    dense: DenseChoices
 
     @routine
     def solve(self, model: Choices, tolerance: float, rng: Rng) -> None:
-        induct(model, self.values, self.actions, _TIE, rng)
+        if self.dense.fits(model):
+            self.dense.fill(model)
+            induct(self.dense, self.values, self.actions, _TIE, rng)  # type: ignore[arg-type]
+        else:
+            induct(model, self.values, self.actions, _TIE, rng)
         for stage in range(self.actions.shape[0]):
             for state in range(self.actions.shape[1]):
                 self.actions[stage, state] = model.actions[self.actions[stage, state]]
@@ -97,4 +104,5 @@ def start_plan(problem: MDPProblem) -> Plan:
         return GainPlan(Planner.start(states), np.zeros((1, states), np.int64), np.zeros(1))
     check_size("planning", horizon * states, MAX_CELLS, "horizon × states")
     actions = np.zeros((horizon, states), np.int64)
-    return HorizonPlan(np.zeros((horizon + 1, states)), actions, Clock.of(problem))
+    dense = DenseChoices.empty(states, problem.actions)
+    return HorizonPlan(np.zeros((horizon + 1, states)), actions, Clock.of(problem), dense)

@@ -5,6 +5,7 @@ of H steps its Bayesian regret is Õ(H√(SAT)) (Osband and Van Roy, 2017).
 
 The default priors are those of Osband's experiments: Dirichlet(1/S) and normal-gamma. The
 lecture's uniform ones are `prior=1:rewards=beta`, where a reward counts as that share of a success.
+A law from Dirichlet(1/S) is drawn sparsely, which may misplace a millionth of its mass.
 """
 
 from dataclasses import dataclass

@@ -10,22 +10,20 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from sortes.agents.mdp.epochs import Doubling, Episodes, Epochs
+from sortes.agents.mdp.limits import check_size
 from sortes.agents.mdp.model_based import ModelBased
 from sortes.agents.mdp.plans import Policy, start_plan
-from sortes.agents.mdp.stages import check_size
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
 from sortes.kinds.mdp import CONTINUING, EPISODIC, MDPProblem
 from sortes.planning.choices import Choices
 from sortes.posteriors.counts import Counts
-from sortes.posteriors.dirichlet import Dirichlet
+from sortes.posteriors.dirichlet import MOST_STICKS, Dirichlet
 from sortes.posteriors.rewards import Rewards
 
 MAX_CHANCES = 5 * 10**7
 _TOLERANCE = 1e-6
-# A smaller chance is lost in rounding, and only slows the planner.
-_FAINTEST = 1e-16
 
 
 @compiled
@@ -41,23 +39,21 @@ class Sampler(NamedTuple):
     model: Choices
     plan: Policy
     plans_made: Ints
-    scratch: Floats
+    best_rewards: Floats
+    """Room for the simple rule."""
 
     def act(self, state: int, rng: Rng) -> int:
         if self.epochs.over():
             self.replan(rng)
         return int(self.plan.actions[self.plan.stage(), state])
 
-    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        self.observe(state, action, reward, next_state, 1.0)
-        self.plan.advance()
-
-    def observe(
-        self, state: int, action: int, reward: float, next_state: int, times: float
+    def update(
+        self, state: int, action: int, reward: float, next_state: int, rng: Rng, times: float = 1.0
     ) -> None:
         pair = state * self.counts.actions + action
-        self.counts.observe(pair, reward, next_state, times)
+        self.counts.update(pair, reward, next_state, times)
         self.epochs.update(pair, self.counts.visits)
+        self.plan.advance()
 
     def gain(self) -> float:
         """Of the latest sampled MDP, in a continuing problem."""
@@ -78,15 +74,13 @@ class Sampler(NamedTuple):
         self.plan.solve(self.model, _TOLERANCE * self.rewards.width, rng)
         self.plans_made[0] += 1
 
-    @routine
     def add_posterior_draws(self, state: int, action: int, rng: Rng) -> None:
-        pair, law = state * self.counts.actions + action, self.scratch
+        counts, model, pair = self.counts, self.model, state * self.counts.actions + action
         for _ in range(self.draws):
-            self.model.add_choice(state, action, self.rewards.sample(self.counts, pair, rng), 0.0)
-            self.laws.sample(self.counts, pair, law, rng)
-            for target in range(law.size):
-                if law[target] > _FAINTEST:
-                    self.model.add_outcome(target, law[target])
+            model.add_choice(state, action, self.rewards.sample(counts, pair, rng), 0.0)
+            free = model.offsets[model.count[0]]
+            size = self.laws.sample(counts, pair, model.targets[free:], model.chances[free:], rng)
+            model.offsets[model.count[0]] = free + size
 
     @routine
     def add_simple_draws(self, state: int, action: int, rng: Rng) -> None:
@@ -94,7 +88,7 @@ class Sampler(NamedTuple):
 
         Draws that pick the same state differ only in reward, so the best stands for them all.
         """
-        counts, best_rewards = self.counts, self.scratch
+        counts, best_rewards = self.counts, self.best_rewards
         pair, log_term = state * counts.actions + action, 3 * math.log(4 * counts.states)
         for target in range(counts.states):
             best_rewards[target] = -math.inf
@@ -131,18 +125,24 @@ class SamplingAgent(ModelBased):
         threshold: float = 0.0,
     ) -> Sampler:
         states, pairs = problem.states, problem.states * problem.actions
-        size = "states² × actions × draws"
-        check_size(self.spec(), pairs * draws * states, MAX_CHANCES, size)
+        counts = Counts.empty(states, problem.actions, problem.steps)
+        if laws.by_sticks and not threshold:
+            outcomes = draws * (counts.most_moves(problem.steps) + MOST_STICKS * pairs)
+            size = "the count of chances in its drawn model"
+        else:
+            outcomes = draws * pairs * (states + MOST_STICKS * laws.by_sticks)
+            size = "states² × actions × draws"
+        check_size(self.spec(), outcomes, MAX_CHANCES, size)
         return Sampler(
-            counts=Counts.empty(states, problem.actions, problem.steps),
+            counts=counts,
             laws=laws,
             rewards=Rewards.within(problem.reward_range, problem.rewards, normal_rewards),
             draws=draws,
             threshold=threshold,
             allowed=problem.allowed(),
             epochs=Episodes.of(problem.horizon) if problem.horizon else Doubling.of(pairs),
-            model=Choices.empty(states, pairs * draws, pairs * draws * states),
+            model=Choices.empty(states, pairs * draws, outcomes),
             plan=start_plan(problem),
             plans_made=np.zeros(1, np.int64),
-            scratch=np.zeros(states),
+            best_rewards=np.zeros(states),
         )

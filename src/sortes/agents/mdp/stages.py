@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from sortes.agents.mdp.limits import check_size
 from sortes.core.arrays import Floats, Ints
-from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.kinds.mdp import MDPProblem
 
@@ -45,8 +45,3 @@ def stage_table(problem: MDPProblem, agent: str, fill: float) -> Floats:
 def steps_left(stages: int) -> Floats:
     """The most that can be earned from each stage on, shaped to add to a `stage_table`."""
     return np.arange(stages, 0.0, -1).reshape(-1, 1, 1)
-
-
-def check_size(agent: str, size: int, limit: int, what: str) -> None:
-    if size > limit:
-        raise InputError(f"the problem is too large for {agent}: {what} may be at most {limit:,}")

@@ -11,8 +11,9 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from sortes.agents.mdp.limits import counts_to_sweep
 from sortes.agents.mdp.model_based import ModelBased
-from sortes.agents.mdp.optimism import Optimist, empty_counts
+from sortes.agents.mdp.optimism import Optimist
 from sortes.agents.mdp.ranking import Ranking
 from sortes.agents.mdp.unit_scale import UnitScale
 from sortes.core import checks
@@ -84,5 +85,5 @@ class UCRL2(ModelBased):
         )
 
     def start(self, problem: MDPProblem) -> Optimist:
-        scale, counts = UnitScale.of(problem, self.name), empty_counts(problem, self.name)
+        scale, counts = UnitScale.of(problem, self.name), counts_to_sweep(problem, self.name)
         return Optimist.start(problem, counts, Balls.around(counts, self.delta, self.width), scale)

@@ -15,8 +15,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from sortes.agents.mdp.intervals import chance_bound, mean_bound
+from sortes.agents.mdp.limits import counts_to_sweep
 from sortes.agents.mdp.model_based import ModelBased
-from sortes.agents.mdp.optimism import Optimist, empty_counts
+from sortes.agents.mdp.optimism import Optimist
 from sortes.agents.mdp.ranking import Ranking
 from sortes.agents.mdp.unit_scale import UnitScale
 from sortes.core import checks
@@ -122,7 +123,7 @@ class UCRL3(ModelBased):
         self._settle(delta=checks.number("delta", self.delta, 1e-100, 1))
 
     def start(self, problem: MDPProblem) -> Optimist:
-        scale, counts = UnitScale.of(problem, self.name), empty_counts(problem, self.name)
+        scale, counts = UnitScale.of(problem, self.name), counts_to_sweep(problem, self.name)
         pairs = counts.visits.size
         boxes = Boxes(
             rewards=np.ones(pairs),
