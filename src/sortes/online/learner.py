@@ -26,7 +26,7 @@ from sortes.posteriors.counts import MAX_PAIRS
 
 MAX_REWARD = 1e100
 # Above any count that calls of `observe` could add up to.
-_MAX_SAVED = 10**27
+_MAX_SAVED = 2**80
 
 
 class Learner(Savable):
@@ -222,7 +222,7 @@ class Learner(Savable):
             agent=contents["agent"],
         )
         learner._engine.require_counts(to="be loaded")
-        for pair in contents["pairs"]:
+        for pair in checks.listed("pairs", contents["pairs"], MAX_PAIRS):
             # Reading may replace the engine, so it comes first.
             record = learner._read_record(pair)
             learner._engine.recall(record)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core import text
-from sortes.core.arrays import Bools, Ints
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.labels import Label
 from sortes.online.learner_engine import Record
 from sortes.planning.mdp import MDP
@@ -62,31 +62,35 @@ def learner_report(
         pair = record.state, record.action
         visits[pair], rewards[pair] = sum(record.moves.values()), record.mean_reward
     steps = visits[:-1].sum()
-    policy, gain = _best_policy(records, visits, rewards) if steps else (None, None)
-    rows = []
-    for place, state in enumerate(states):
-        seen, untried = visits[place], int((allowed[place] & (visits[place] == 0)).sum())
-        if policy is None or not seen.any():
-            rows.append(StateRow(state, None, 0, 0, untried))
-        else:
-            best = policy[place]
-            rows.append(StateRow(state, actions[best], int(seen.sum()), int(seen[best]), untried))
+    policy, gain = _best_policy(records, visits, rewards) if steps else (np.zeros(0, int), None)
+    untried = (allowed & (visits[:-1] == 0)).sum(axis=1).tolist()
+    rows = [
+        StateRow(state, None, 0, 0, count) for state, count in zip(states, untried, strict=True)
+    ]
+    for place in np.flatnonzero(visits[:-1].any(axis=1)).tolist():
+        seen, best = visits[place], policy[place]
+        counts = int(seen.sum()), int(seen[best]), untried[place]
+        rows[place] = StateRow(states[place], actions[best], *counts)
     mean_reward = float((visits * rewards)[:-1].sum() / steps) if steps else None
     return LearnerReport(int(steps), mean_reward, gain, tuple(rows))
 
 
-def _best_policy(records: list[Record], visits: Any, rewards: Any) -> tuple[Ints, float]:
-    """A state that was never left pays the least, and leads to the one most visited."""
-    low, by_state = rewards[visits > 0].min(), visits.sum(axis=1)
-    width = np.ptp(rewards[visits > 0]) or 1.0
+def _best_policy(records: list[Record], visits: Floats, rewards: Floats) -> tuple[Ints, float]:
+    """All the states that were never left count as one more, which pays the least and leads to
+    the state most visited.
+    """
+    low, width = rewards[visits > 0].min(), np.ptp(rewards[visits > 0]) or 1.0
+    left = np.flatnonzero(visits.any(axis=1))
+    weights = visits[left].sum(axis=1)
+    numbers = np.full(len(visits), left.size)
+    numbers[left] = np.arange(left.size)
     outcomes = [
-        (state, action, target, times / visits[state, action], (mean - low) / width)
+        (numbers[state], action, numbers[target], times / visits[state, action], mean)
         for state, action, mean, _, moves in records
         for target, times in moves.items()
     ]
-    unleft = np.flatnonzero(by_state == 0).tolist()
-    outcomes += [(state, 0, by_state.argmax(), 1, 0) for state in unleft]
+    outcomes.append((left.size, 0, weights.argmax(), 1, low))
     state, action, target, chance, reward = map(np.array, zip(*outcomes, strict=True))
-    solution = solve(MDP.from_outcomes(state, action, target, chance, reward))
-    gain = low + width * np.average(solution.gain, weights=by_state)
-    return solution.policy, float(gain)
+    solution = solve(MDP.from_outcomes(state, action, target, chance, (reward - low) / width))
+    gain = low + width * np.average(solution.gain[:-1], weights=weights)
+    return solution.policy[numbers], float(gain)
