@@ -19,7 +19,7 @@ from tests.agents.mdp.histories import (
 
 def planned(agent, walk):
     learner = taught(agent.start(problem()), walk)
-    learner.plan(Rng.from_seed(0))
+    learner.replan(Rng.from_seed(0))
     return learner
 
 

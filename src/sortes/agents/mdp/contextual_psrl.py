@@ -13,7 +13,7 @@ import numpy as np
 
 from sortes.agents.mdp.limits import check_size
 from sortes.agents.mdp.model_based import ModelBased
-from sortes.agents.mdp.plans import Plan, start_plan
+from sortes.agents.mdp.plans import BestPlan, start_plan
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.jit import compiled, routine
@@ -36,7 +36,7 @@ class ContextualSampler(NamedTuple):
     pairs: Ints
     """The pair of each of the model's choices."""
     model: Choices
-    plan: Plan
+    plan: BestPlan
     context: Floats
     weights: Floats
 

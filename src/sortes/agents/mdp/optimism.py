@@ -42,7 +42,7 @@ class Optimist(NamedTuple):
     span: float
     """Values are cut at their minimum plus this."""
     allowed: Bools
-    epoch: Doubling
+    epochs: Doubling
     changed: Bools
     ranking: Ranking
     values: Floats
@@ -65,7 +65,7 @@ class Optimist(NamedTuple):
             scale=scale,
             span=span,
             allowed=problem.allowed(),
-            epoch=Doubling.of(counts.visits.size),
+            epochs=Doubling.of(counts.visits.size),
             changed=np.zeros(counts.visits.size, np.bool_),
             ranking=Ranking.over(counts),
             values=np.zeros(problem.states),
@@ -76,8 +76,8 @@ class Optimist(NamedTuple):
 
     def act(self, state: int, rng: Rng) -> int:
         pair = state * self.counts.actions + self.policy[state]
-        if self.epoch.doubled(pair, self.counts.visits):
-            self.plan(rng)
+        if self.epochs.doubled(pair, self.counts.visits):
+            self.replan(rng)
         return int(self.policy[state])
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
@@ -86,11 +86,11 @@ class Optimist(NamedTuple):
         self.changed[pair] = True
 
     @routine
-    def plan(self, rng: Rng) -> None:
+    def replan(self, rng: Rng) -> None:
         time = 1.0
         for pair in range(self.changed.size):
             time += self.counts.visits[pair]
-        self.epoch.begin(self.counts.visits)
+        self.epochs.begin(self.counts.visits)
         self.sets.refresh(self.counts, self.changed, time)
         for pair in range(self.changed.size):
             if self.changed[pair]:
@@ -99,7 +99,7 @@ class Optimist(NamedTuple):
         for _ in range(MAX_SWEEPS):
             self.ranking.sort(self.counts, self.values)
             self.back_up()
-            if self.advance() < 1 / math.sqrt(time):
+            if self.relax() < 1 / math.sqrt(time):
                 break
         for state in range(self.values.size):
             self.policy[state] = argmax(self.scores[state], rng)
@@ -119,7 +119,7 @@ class Optimist(NamedTuple):
             self.improved[state] = top
 
     @routine
-    def advance(self) -> float:
+    def relax(self) -> float:
         """Move towards the cut backup, keeping the lowest value 0. Returns the residual's span."""
         floor = lowest = low = math.inf
         high = -math.inf

@@ -18,7 +18,7 @@ _ROUNDS = 30
 _TIE = 1e-12
 
 
-class Policy(Protocol):
+class Plan(Protocol):
     """An action for each stage and state, which `solve` sets from a model."""
 
     @property
@@ -95,10 +95,10 @@ class HorizonPlan(NamedTuple):
         return ahead
 
 
-Plan = GainPlan | HorizonPlan
+BestPlan = GainPlan | HorizonPlan
 
 
-def start_plan(problem: MDPProblem) -> Plan:
+def start_plan(problem: MDPProblem) -> BestPlan:
     states, horizon = problem.states, problem.horizon
     if horizon is None:
         return GainPlan(Planner.start(states), np.zeros((1, states), np.int64), np.zeros(1))

@@ -12,7 +12,7 @@ import numpy as np
 from sortes.agents.mdp.epochs import Doubling, Episodes, Epochs
 from sortes.agents.mdp.limits import check_size
 from sortes.agents.mdp.model_based import ModelBased
-from sortes.agents.mdp.plans import Policy, start_plan
+from sortes.agents.mdp.plans import Plan, start_plan
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
@@ -37,7 +37,7 @@ class Sampler(NamedTuple):
     allowed: Bools
     epochs: Epochs
     model: Choices
-    plan: Policy
+    plan: Plan
     plans_made: Ints
     best_rewards: Floats
     """Room for the simple rule."""

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.mdp.plans import Plan, start_plan
+from sortes.agents.mdp.plans import BestPlan, start_plan
 from sortes.agents.mdp.tuned.atlas import best_neighbour
 from sortes.agents.mdp.tuned.draws import GUESSES, BestDraws
 from sortes.agents.mdp.tuned.estimates import LOW, MEAN_REWARD, WIDTH
@@ -34,7 +34,7 @@ class TunedSampler(NamedTuple):
     allowed: Bools
     schedule: Schedule
     model: Choices
-    plan: Plan
+    plan: BestPlan
     plans_made: Ints
     scores: Floats
 
@@ -72,7 +72,7 @@ class TunedSampler(NamedTuple):
         reward = self.known_rewards[pair] if self.known_rewards.size else reward
         counts.update(pair, reward, next_state, times)
         state_visits[state] += times
-        if self.schedule.count(pair, counts.visits[pair], times, state_visits[next_state] == 0):
+        if self.schedule.update(pair, counts.visits[pair], times, state_visits[next_state] == 0):
             _undecide(self.plan.actions, state)
         self.plan.advance()
 

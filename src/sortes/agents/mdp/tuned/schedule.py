@@ -35,7 +35,7 @@ class Schedule(NamedTuple):
     def plan_is_due(self) -> bool:
         return bool(self.times[_NOW] >= self.times[_DUE])
 
-    def count(self, pair: int, visits: float, steps: float, new_state: bool) -> bool:
+    def update(self, pair: int, visits: float, steps: float, new_state: bool) -> bool:
         """Count `steps` that brought a pair to `visits`. Returns whether to redraw its state."""
         self.times[_NOW] += steps
         if new_state or visits >= self.replan_at[pair]:
