@@ -12,15 +12,18 @@ AGENTS = ("linear-thompson", "thompson")
 ROUNDS = 10_000
 
 
-def problem(arms, features, rounds=ROUNDS):
+def problem(arms, features, curved=False):
     random = np.random.default_rng(0)
-    contexts = random.normal(size=(rounds, features))
+    contexts = random.normal(size=(ROUNDS, features))
     means = contexts @ random.normal(size=(features, arms)) / np.sqrt(features)
+    if curved:
+        means = 2 * np.cos(2 * contexts[:, np.arange(arms) % 3] + np.arange(arms))
     return contexts, means + random.normal(size=means.shape)
 
 
-def one_at_a_time(arms, features):
-    contexts, rewards = problem(arms, features)
+def one_at_a_time(arms, features, curved=False):
+    """Where rewards are curved, the default's kernel leads, which is its slowest case."""
+    contexts, rewards = problem(arms, features, curved)
     rounds = list(zip(contexts, rewards.tolist(), strict=True))
 
     def play(agent):
@@ -31,9 +34,17 @@ def one_at_a_time(arms, features):
 
     request = {"arms": arms, "contexts": contexts.tolist(), "rewards": rewards.tolist()}
     peer = harness.run_peer("contextual", "contextual_vw", request)
-    for agent in AGENTS:
+    for agent in AGENTS[curved:]:
         ours = harness.best_time(lambda agent=agent: play(agent)) / ROUNDS
-        yield arms, features, agent, ours * 1e6, peer * 1e6, peer / ours
+        yield (
+            arms,
+            features,
+            "curved" if curved else "linear",
+            agent,
+            ours * 1e6,
+            peer * 1e6,
+            peer / ours,
+        )
 
 
 def in_a_batch(arms, features, seen):
@@ -71,8 +82,9 @@ def long_run(block=100_000):
 
 
 def main(data):
-    header = ["arms", "features", "agent", "choose and update, us", "Vowpal Wabbit, us", "ratio"]
-    harness.show(header, (row for size in SIZES for row in one_at_a_time(*size)))
+    header = ["arms", "features", "rewards", "agent", "a round, us", "Vowpal Wabbit, us", "ratio"]
+    cases = (*SIZES, (*SIZES[0], True))
+    harness.show(header, (row for case in cases for row in one_at_a_time(*case)))
     header = ["arms", "features", "updates so far", "choices a second", "NumPy", "ratio"]
     harness.show(header, (in_a_batch(*size, seen) for size in SIZES for seen in (500, ROUNDS)))
     harness.show(["updates of the default", "regret a round, last block", "seconds"], long_run())

@@ -353,3 +353,9 @@ def test_a_users_agent_is_loaded_from_its_imported_class():
     loaded = Bandit.from_dict(saved)
     assert loaded.to_dict() == saved
     assert loaded.allocation()["C"] == 1
+
+
+def test_a_spread_far_beyond_the_extremes_does_not_hang_a_choice():
+    saved = sortes.Bandit(2, "unit").to_dict() | {"extremes": [1e-200, 1e-200]}
+    saved["arms"][0] |= {"trials": 1, "total": 1e-200, "squares": 1}
+    assert sortes.Bandit.from_dict(saved).choose() in (0, 1)

@@ -232,7 +232,7 @@ def test_the_kernel_rests_in_a_linear_world_and_wakes_when_it_bends():
     random, bandit = np.random.default_rng(13), ContextualBandit(2, seed=0)
     contexts = random.normal(size=(12_000, 4))
     play(bandit, contexts[:3000], contexts[:3000, :2], noise=0.1)
-    assert bandit._engine.desk.agent.kernel.posterior.resting[0]
+    assert bandit._engine.desk.agent.process.resting[0]
     bent = 3 * np.eye(2)[(contexts[:, 0] * contexts[:, 1] > 0).astype(int)]
     assert play(bandit, contexts[3000:], bent[3000:], noise=0.1)[-2000:].mean() < 0.3
 

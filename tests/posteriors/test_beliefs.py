@@ -62,3 +62,13 @@ def test_a_prior_is_weighed_by_precision():
 def test_bad_input(misuse):
     with pytest.raises(sortes.InputError):
         misuse()
+
+
+def test_densities_match_scipy():
+    points = np.linspace(0.299, 0.301, 9)
+    a, b = np.array([[0.5], [3], [3e8]]), np.array([[2], [1], [7e8]])
+    found = Betas(a[:, 0], b[:, 0]).density(points)
+    np.testing.assert_allclose(found, stats.beta.pdf(points, a, b), rtol=1e-4, atol=1e-100)
+    found = Students([0, 0.3, 0], [2, 0.001, 0], [2.5, np.inf, 4]).density(points)
+    expected = stats.t.pdf(points, 2.5, 0, 2), stats.norm.pdf(points, 0.3, 0.001), 0 * points
+    np.testing.assert_allclose(found, expected)

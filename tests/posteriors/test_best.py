@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -90,3 +92,14 @@ def test_experiments_in_one_call_do_not_mix():
     apart = [chances(beliefs[part]) for part in (slice(0, 2), slice(2, 3), slice(3, 6))]
     np.testing.assert_allclose(chances(beliefs, [0, 2, 3]), np.hstack(apart), atol=1e-12)
     assert np.ravel(apart[1]) == pytest.approx([1, 0])
+
+
+@given(powers(-12, 15, min_size=6, max_size=6), st.booleans())
+def test_the_first_calls_which_are_interpreted_give_the_same_bits(numbers, rates):
+    first, second = numbers[:3], numbers[3:]
+    beliefs = Betas(first, second) if rates else Students(first, second, 2 + first)
+    answers = []
+    for few in (0, np.inf):
+        with mock.patch("sortes.posteriors.best._FEW_CALLS", few):
+            answers.append(chances(beliefs))
+    np.testing.assert_array_equal(*answers)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortes.agents.bandit.forgetting import Remembering
+from sortes.agents.bandit.forgetting import Forgetting, Remembering
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled, restore, routine
@@ -44,7 +44,7 @@ class Recorded(NamedTuple):
 
 
 class Desk(NamedTuple):
-    agent: Any
+    agent: Remembering | Forgetting
     rng: Rng
 
 
@@ -54,9 +54,8 @@ def refit(bound: tuple[Remembering]) -> None:
 
 @compiled
 def choose(desk: Desk) -> int:
-    agent, rng = desk.agent, desk.rng
-    arm = agent.act(rng)
-    if not 0 <= arm < agent.memory().trials.size:
+    arm = desk.agent.act(desk.rng)
+    if not 0 <= arm < desk.agent.memory().trials.size:
         raise InputError("the agent chose an arm that does not exist")
     return arm
 
@@ -67,9 +66,9 @@ def choose_many(desk: Desk, chosen: Ints) -> None:
 
 
 @compiled
-def _gather_scores(agent: Remembering, places: Ints, out: Floats, rng: Rng) -> None:
-    scores = agent.scores(rng)
-    if scores.size != agent.memory().trials.size:
+def _gather_scores(desk: Desk, places: Ints, out: Floats) -> None:
+    scores = desk.agent.scores(desk.rng)
+    if scores.size != desk.agent.memory().trials.size:
         raise InputError("the agent's scores must have one entry for each arm")
     for i in range(places.size):
         out[i] = -math.inf if math.isnan(scores[places[i]]) else scores[places[i]]
@@ -77,10 +76,9 @@ def _gather_scores(agent: Remembering, places: Ints, out: Floats, rng: Rng) -> N
 
 @compiled
 def choose_among(desk: Desk, places: Ints) -> int:
-    agent, rng = desk.agent, desk.rng
     scores = np.empty(places.size)
-    _gather_scores(agent, places, scores, rng)
-    return int(places[argmax(scores, rng)])
+    _gather_scores(desk, places, scores)
+    return int(places[argmax(scores, desk.rng)])
 
 
 def choose_many_among(desk: Desk, places: Ints, chosen: Ints) -> None:
@@ -90,10 +88,9 @@ def choose_many_among(desk: Desk, places: Ints, chosen: Ints) -> None:
 
 def score(desk: Desk, places: Ints, keys: Floats) -> None:
     """Fill `keys` with a row that breaks ties, and then a row of scores."""
-    agent, rng = desk.agent, desk.rng
-    _gather_scores(agent, places, keys[1], rng)
+    _gather_scores(desk, places, keys[1])
     for i in range(places.size):
-        keys[0, i] = rng.uniform()
+        keys[0, i] = desk.rng.uniform()
 
 
 def update(desk: Desk, arm: int, reward: float) -> None:

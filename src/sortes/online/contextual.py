@@ -68,7 +68,7 @@ class ContextualBandit(Savable):
         """An arm for the context `x`, from those that are `eligible`."""
         with self._lock:
             mask = self._engine.every_arm if eligible is None else self._mask(eligible)
-            if not (self._has_features and self._engine.stage_array(x)):
+            if not (self._has_features and self._engine.stage_plain(x)):
                 self._stage(x, learn=False)
             return self._arms.names[self._engine.choose(mask)]
 
@@ -76,7 +76,7 @@ class ContextualBandit(Savable):
         """Learn that `arm` earned `reward` in the context `x`."""
         with self._lock:
             place, reward = self._arms.index(arm), check_reward(self.rewards, reward)
-            if not (self._has_features and self._engine.stage_array(x)):
+            if not (self._has_features and self._engine.stage_plain(x)):
                 self._stage(x, learn=True)
             self._engine.update(place, reward)
 
@@ -100,7 +100,7 @@ class ContextualBandit(Savable):
         """The probability that `choose` gives each arm. It draws no random numbers."""
         with self._lock:
             mask, row = self._mask(eligible), self._row(x, learn=False)
-            shares = allocations(self._engine, row, mask)[0]
+            shares = allocations(self._engine, np.array([row], np.float64), mask)[0]
             return dict(zip(self.arms, shares.tolist(), strict=True))
 
     def allocation_many(self, contexts: Any, eligible: Eligible = None) -> Floats:
@@ -159,12 +159,12 @@ class ContextualBandit(Savable):
         row = self._row(x, learn=learn)  # This may replace the engine.
         self._engine.stage(row)
 
-    def _row(self, x: Any, *, learn: bool) -> Floats:
+    def _row(self, x: Any, *, learn: bool) -> list[float]:
         if self._has_features:
             row, novel = self._engine.features.encode(x)
             if not (novel and learn):
                 return row
-        return self._rows([x], learn=learn)
+        return list(self._rows([x], learn=learn)[0])
 
     def _rows(self, contexts: Any, *, learn: bool, expected: int | None = None) -> Floats:
         """Encode the contexts. Only if all are good, and to `learn`, do new levels get columns."""

@@ -69,15 +69,12 @@ class Engine:
     def updates(self) -> int:
         return int(self.desk.agent.history.rounds[0])
 
-    def stage_array(self, x: Any) -> bool:
-        """The quick way to `stage` one context. Does not apply unless it is a good, plain array."""
-        if not self.features.takes_as_it_is(x):
-            return False
-        self._first_row[...] = x
-        return self._first_is_good()
+    def stage_plain(self, x: Any) -> bool:
+        """The quick way to `stage` a context. Does not apply unless it is a good array or list."""
+        return self.features.copy_plain(x, self._first_row) and self._first_is_good()
 
-    def stage(self, rows: Floats) -> None:
-        self._tray.rows[: len(rows), : rows.shape[1]] = rows
+    def stage(self, row: list[float]) -> None:
+        self._first_row[: len(row)] = row
 
     def choose(self, eligible: Bools, count: int = 1) -> int:
         """An arm for each staged row; returns the last."""
@@ -127,7 +124,7 @@ class Engine:
         """The contexts of the last updates, as they were learned."""
         rows = self.desk.agent.history.recent[: self.updates, : len(self.features.columns)].copy()
         if len(rows) and isinstance(self.desk.agent, Committee):
-            scales = self.desk.agent.kernel.posterior.scales
+            scales = self.desk.agent.process.scales
             self._call(calls.pull_in_all, (scales,), rows.copy(), rows)
         return rows
 
@@ -170,8 +167,9 @@ class Engine:
 
     def _staged(self, rows: Floats) -> Iterator[tuple[slice, int]]:
         for part in parts(len(rows), _TRAY):
-            self.stage(rows[part])
-            yield part, len(rows[part])
+            count, columns = rows[part].shape
+            self._tray.rows[:count, :columns] = rows[part]
+            yield part, count
 
     def _call(self, function: Callable[..., None], state: tuple[Any, ...], *arrays: Any) -> None:
         key = function, id(state[0])

@@ -43,13 +43,7 @@ _AVERAGES = "column_means", "column_centres", "means", "cluster_means", "metric_
 
 
 def write_learned(learned: Mapping[str, Floats]) -> dict[str, Any]:
-    """Matrices are packed, since spelling out their digits would take most of the time."""
-    return {
-        name: array.tolist()
-        if array.ndim == 1
-        else {"shape": list(array.shape), "float64": base64.b64encode(array.astype("<f8")).decode()}
-        for name, array in learned.items()
-    }
+    return {name: _write_array(array) for name, array in learned.items()}
 
 
 def read_learned(saved: Mapping[str, Any]) -> dict[str, Floats]:
@@ -64,6 +58,14 @@ def read_learned(saved: Mapping[str, Any]) -> dict[str, Floats]:
             with np.errstate(over="ignore", invalid="ignore"):
                 _check_posterior(prefix, own, updates)
     return learned
+
+
+def _write_array(array: Floats) -> Any:
+    """Matrices are packed, since spelling out their digits would take most of the time."""
+    if array.ndim == 1:
+        return array.tolist()
+    packed = base64.b64encode(array.astype("<f8").tobytes()).decode()
+    return {"shape": list(array.shape), "float64": packed}
 
 
 def _read_array(name: str, values: Any) -> Floats:

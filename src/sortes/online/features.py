@@ -4,6 +4,7 @@ Features are matched by name. Those of an array are named 0, 1, 2 and so on.
 """
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from numbers import Integral
@@ -20,6 +21,7 @@ from sortes.online.records import Batch, as_record
 from sortes.online.rewards import as_float
 
 MAX_CELLS = 2**28
+_PLAIN = frozenset({float, int, bool, np.float64, np.float32, np.int64})
 _log = logging.getLogger(__name__)
 
 
@@ -44,8 +46,8 @@ class Features:
             else:
                 self.levels.setdefault(name, {})[level] = place
         self.names = {*self.numbers, *self.levels}
-        self._positional = all(c.name == i and c.level is None for i, c in enumerate(columns))
-        self._array_shape = (len(columns),) if self._positional else None
+        positional = all(c.name == i and c.level is None for i, c in enumerate(columns))
+        self._array_shape = (len(columns),) if positional else None
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
@@ -89,28 +91,35 @@ class Features:
                     _log.info("No room for more levels of %r: any others count as one.", name)
         return self if len(columns) == len(self.columns) else type(self)(tuple(columns))
 
-    def takes_as_it_is(self, x: Any) -> bool:
-        """Whether `x` is an array that only has to be checked for size and NaN."""
-        return type(x) is np.ndarray and x.shape == self._array_shape and x.dtype.kind in "biuf"
+    def copy_plain(self, x: Any, out: Floats) -> bool:
+        """The quick way to encode an array or a list of numbers, whose sizes it does not check."""
+        if type(x) is np.ndarray:
+            plain = x.shape == self._array_shape and x.dtype.kind in "biuf"
+        else:
+            plain = type(x) is list and (len(x),) == self._array_shape and _are_plain(x)
+        if plain:
+            out[...] = x
+        return plain
 
-    def encode(self, x: Any) -> tuple[Floats, bool]:
-        """One context as a matrix of one row, and whether it has a level with no column."""
-        if self.takes_as_it_is(x) and _all_within(row := x.astype(np.float64)[None]):
-            return row, False
+    def encode(self, x: Any) -> tuple[list[float], bool]:
+        """One context as a row, and whether it has a level with no column."""
         record = as_record(x)
         self._match(record)
-        values, novel = [0.0] * len(self.columns), False
-        for name, place in self.numbers.items():
-            value = record[name]
-            fine = type(value) is float and -LARGEST <= value <= LARGEST
-            values[place] = value if fine else _number(name, value)
+        numbers = [record[name] for name in self.numbers]
+        if not _are_plain(numbers):
+            numbers = list(map(_number, self.numbers, numbers))
+        if not self.levels:
+            return numbers, False
+        row, novel = [0.0] * len(self.columns), False
+        for place, number in zip(self.numbers.values(), numbers, strict=True):
+            row[place] = number
         for name, known in self.levels.items():
             found = known.get(_level(name, record[name]))
             if found is None:
                 novel = True
             else:
-                values[found] = 1.0
-        return np.array([values]), novel
+                row[found] = 1.0
+        return row, novel
 
     def encode_many(self, batch: Batch) -> Floats:
         if batch.matrix is not None and batch.matrix.shape[1:] == self._array_shape:
@@ -140,6 +149,14 @@ class Features:
         for name in given.keys() - self.names:
             raise unknown("feature", name, sorted(self.names, key=str))
         raise InputError(f"the feature {shown(min(self.names - given.keys(), key=str))} is missing")
+
+
+def _are_plain(values: list[Any]) -> bool:
+    """Whether all are numbers of the usual types, and surely in range."""
+    try:
+        return _PLAIN.issuperset(map(type, values)) and math.hypot(*values) <= LARGEST
+    except OverflowError:
+        return False
 
 
 def _all_within(rows: Floats) -> bool:

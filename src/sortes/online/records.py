@@ -30,7 +30,7 @@ class Batch:
 
 def as_record(x: Any) -> Mapping[Any, Any]:
     """One context, by name."""
-    if isinstance(x, Mapping):
+    if type(x) is dict or isinstance(x, Mapping):
         return x
     if x is None:
         return {}

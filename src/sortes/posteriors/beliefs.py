@@ -47,9 +47,10 @@ class Betas:
 
     def density(self, points: Floats) -> Floats:
         """One row an arm."""
-        from scipy.stats import beta
+        from scipy.special import betaln, xlog1py, xlogy  # scipy.stats is slow to import.
 
-        return np.asarray(beta.pdf(points, self.alphas[:, None], self.betas[:, None]))
+        a, b = self.alphas[:, None], self.betas[:, None]
+        return np.asarray(np.exp(xlogy(a - 1, points) + xlog1py(b - 1, -points) - betaln(a, b)))
 
     def __getitem__(self, arms: Any) -> "Betas":
         return Betas(self.alphas[arms], self.betas[arms])
@@ -136,12 +137,12 @@ class Students:
 
     def density(self, points: Floats) -> Floats:
         """One row an arm; zero throughout for an arm whose mean is certain."""
-        from scipy.stats import t
+        from scipy.special import poch
 
-        scales = np.where(self.scales > 0, self.scales, np.inf)
-        return np.asarray(
-            t.pdf(points, self.freedoms[:, None], self.centres[:, None], scales[:, None])
-        )
+        scales = np.where(self.scales > 0, self.scales, np.inf)[:, None]
+        t, freedoms = (points - self.centres[:, None]) / scales, self.freedoms[:, None]
+        peaks = poch(freedoms / 2, 0.5) / np.sqrt(np.pi * freedoms) / scales
+        return np.asarray(peaks * np.exp(-(freedoms + 1) / 2 * np.log1p(t * t / freedoms)))
 
     def __getitem__(self, arms: Any) -> "Students":
         return Students(self.centres[arms], self.scales[arms], self.freedoms[arms])

@@ -78,7 +78,7 @@ class Noise(NamedTuple):
         pooled = _admissible(spread / room)
         for arm in range(self.worths.size):
             room = self.room(ledger, arm)
-            own = ledger.squares[arm] / width**2 / (room + 1e-300)
+            own = min(ledger.squares[arm] / width**2 / (room + 1e-300), 1e300)
             # Among mostly zeros, only the other rewards say anything about the spread.
             evidence = min(max(ledger.trials[arm] - 1, 0.0), room / pooled)
             dispersion = (_BORROWED * pooled + evidence * own) / (_BORROWED + evidence)

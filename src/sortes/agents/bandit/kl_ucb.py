@@ -16,6 +16,8 @@ from sortes.core.rng import Rng
 from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Agent
 
+_SMALL = 0.01
+
 
 @compiled
 class KLBounds(NamedTuple):
@@ -52,13 +54,24 @@ def kl_upper_bound(mean: float, divergence: float, last_step: float) -> float:
         return 1.0
     u = (math.sqrt(2 * mean * rest * divergence) + divergence) / rest
     for _ in range(50):
-        gain = -rest * math.expm1(-u)
-        reached = rest * u - (mean * math.log1p(gain / mean) if mean > 1e-300 else 0.0)
+        gain = rest * _rise(u)
+        reached = rest * u - (mean * log1p(gain / mean) if mean > 1e-300 else 0.0)
         step = (reached - divergence) * (mean + gain) / gain
         u -= step
         if abs(step) < last_step * u:
             break
-    return mean - rest * math.expm1(-u)
+    return mean + rest * _rise(u)
+
+
+@compiled
+def _rise(x: float) -> float:
+    """1 - exp(-x). What is exact near 0 takes far longer, so it is used only there."""
+    return 1 - math.exp(-x) if x > _SMALL else -math.expm1(-x)
+
+
+@compiled
+def log1p(x: float) -> float:
+    return math.log(1 + x) if x > _SMALL else math.log1p(x)
 
 
 @dataclass(frozen=True)

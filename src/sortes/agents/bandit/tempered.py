@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.bandit.kl_ucb import kl_upper_bound
+from sortes.agents.bandit.kl_ucb import kl_upper_bound, log1p
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
@@ -115,7 +115,7 @@ class Tempered(NamedTuple):
         noise = self.pooled.noise
         alpha, beta = self.pooled.shapes(arm, prior)
         mean, pulls = alpha / (alpha + beta), (alpha + beta) / noise.worths[arm]
-        neglect = math.log1p(self.dials[_HORIZON] / pulls)
+        neglect = log1p(self.dials[_HORIZON] / pulls)
         level = neglect * (0.7 + 0.3 * neglect / (neglect + 12)) - discount
         if level < 0:
             return 0.0

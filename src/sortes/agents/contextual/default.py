@@ -11,7 +11,7 @@ even share until its first rewards have come. No guarantee covers this.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 from sortes.kinds.contextual import ContextualProblem
+from sortes.posteriors.kernel import Kernel
 from sortes.posteriors.scales import Stored
 
 _LINEAR_RULE = Rule(spread=0.3, optimism=0.7, patience=1.0)
@@ -40,6 +41,8 @@ _REST_AT, _WAKE_AT = 20.0, 14.0
 class Committee(NamedTuple):
     regressions: tuple[Sampling, Sampling]
     kernel: Sampling
+    process: Kernel
+    """The posterior of `kernel`."""
     history: History
     referee: Referee
     settled: Bools
@@ -63,10 +66,10 @@ class Committee(NamedTuple):
         history = self.history
         history.record(arm, row)
         recent = history.recent[: int(history.rounds[0])]
-        pull_in(history.latest[: row.size], recent, self.kernel.posterior.scales)
+        pull_in(history.latest[: row.size], recent, self.process.scales)
 
     def learn(self, arm: int, reward: float) -> None:
-        referee, history, kernel = self.referee, self.history, self.kernel.posterior
+        referee, history, kernel = self.referee, self.history, self.process
         model, row, rounds = history.model(arm), history.latest, history.rounds[0]
         prize, scales = referee.prize[0], kernel.scales
         referee.see(reward)
@@ -106,8 +109,8 @@ class Committee(NamedTuple):
         self.history.rebuild()
         for member in self.regressions:
             member.posterior.rebuild()
-        self.kernel.posterior.rebuild()
-        self.kernel.posterior.resting[0] = False
+        self.process.rebuild()
+        self.process.set_resting(False)
 
 
 def start_default(problem: ContextualProblem, half_life: float | None = None) -> Committee:
@@ -119,4 +122,5 @@ def start_default(problem: ContextualProblem, half_life: float | None = None) ->
         for member, rule in ((linear, _LINEAR_RULE), (logistic, _LOGISTIC_RULE))
     )
     referee, settled = Referee.fresh(half_life), np.ones(problem.arms, bool)
-    return Committee((first, second), kernel, kernel.history, referee, settled)
+    process = cast(Kernel, kernel.posterior)
+    return Committee((first, second), kernel, process, kernel.history, referee, settled)

@@ -7,14 +7,16 @@ import numpy as np
 from sortes.core import lane_math
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled, routine
-from sortes.core.lanes import WIDTH, load, store
+from sortes.core.lanes import WIDTH, load, store, where
 from sortes.core.rng import Rng
 from sortes.kinds.contextual import ContextualProblem
 from sortes.posteriors.scales import Stored
 
 _RECENT = 128
-# An arm is new while it has had fewer rewards than this, and this many times less than its share.
-_TRIAL = 8
+# An arm is new while it has fewer trials than this, and this many times fewer than an even share.
+_PROBATION = 8
+# What stands in for the neglect of a late arm, which has not been there to be neglected.
+_FIRST_NEGLECT = 1.0
 
 
 @compiled
@@ -54,18 +56,20 @@ class History(NamedTuple):
 
     def rebuild(self) -> None:
         even = self.rounds[0] / self.trials.size + 1
+        late = min(self.rounds[0] // (_PROBATION * self.trials.size), 1.0)
         for start in range(0, self.trials.size, WIDTH):
-            log = lane_math.log(even / (load(self.trials, start, 0.0) + 1.0))
-            store(self.neglect, start, lane_math.maximum(log, 0.0))
+            trials = load(self.trials, start, 0.0)
+            neglect = lane_math.maximum(lane_math.log(even / (trials + 1.0)), 0.0)
+            store(self.neglect, start, where(trials < late, _FIRST_NEGLECT, neglect))
 
     def newcomer_trials(self) -> float:
-        """An arm with fewer trials than this has joined late. Shared arms are never strangers."""
-        few = min(self.rounds[0] / (_TRIAL * self.trials.size) - 1, _TRIAL)
+        """An arm with fewer trials than this is new, unless it is known by its features."""
+        few = min(self.rounds[0] / (_PROBATION * self.trials.size) - 1, _PROBATION)
         return 0.0 if self.shared else float(few)
 
     @routine
     def newcomer_turn(self, eligible: Bools, settled: Bools, rng: Rng) -> int:
-        """Give each eligible arm that has joined late an even share of the rounds.
+        """Give each eligible arm that is new an even share of the rounds.
 
         Returns such an arm, or -1 for a round that is left to the others, marked in `settled`.
         """
