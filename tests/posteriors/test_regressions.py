@@ -126,3 +126,16 @@ def test_a_full_kernel_memory_loses_no_reward_and_keeps_learning():
     fitted = np.vectorize(engine.desk.agent.to_reward)(engine.predict(queries)[0])
     # Any 32 rounds alone would leave an error of about 0.4.
     assert np.sqrt(np.mean((fitted - np.sin(2 * queries)) ** 2)) < 0.05
+
+
+@pytest.mark.parametrize("agent", ["linear-thompson", "linucb", "kernel-thompson:half_life=20"])
+@pytest.mark.parametrize("rounds", [3, 400])
+def test_the_cheap_bound_on_the_sd_holds(agent, rounds):
+    """A choice passes over arms on the strength of it."""
+    random = np.random.default_rng(6)
+    contexts = random.normal(size=(rounds, 3))
+    posterior = trained(agent, contexts, np.sin(contexts[:, 0])).desk.agent.posterior
+    for row in (*contexts[-3:], *random.normal(size=(10, 3)) * 2):
+        posterior.look(row)
+        posterior.mean(0)
+        assert posterior.widest(0) * (1 + 1e-9) >= posterior.sd(0)

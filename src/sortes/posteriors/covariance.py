@@ -45,9 +45,9 @@ class Covariance(NamedTuple):
         parts = self.amplitudes
         return float(parts[0] + parts[1] + parts[2] + parts[3] + parts[4])
 
-    def noise(self, weight: float) -> float:
+    def noise(self, weight: Lanes) -> Lanes:
         """The variance of the mean of this many rewards."""
-        return float(self.amplitudes[_NOISE]) / weight + _JITTER * self.variance()
+        return self.amplitudes[_NOISE] / weight + _JITTER * self.variance()
 
     @routine
     def at(self, distances: Floats, out: Floats) -> None:

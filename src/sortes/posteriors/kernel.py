@@ -7,8 +7,8 @@ import numpy as np
 
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled, routine
-from sortes.core.lane_math import dot
-from sortes.core.lanes import WIDTH
+from sortes.core.lane_math import dot, largest, maximum
+from sortes.core.lanes import WIDTH, load
 from sortes.core.rng import Rng
 from sortes.posteriors import cholesky
 from sortes.posteriors.clusters import Clusters
@@ -26,7 +26,7 @@ _FEW_CLUSTERS = 600
 
 @compiled
 class Kernel(NamedTuple):
-    """`look` at a row; then `mean` and, after it, `sd` give a model's score there.
+    """`look` at a row; then `mean` and, after it, `widest` and `sd` give a model's score there.
 
     At rest it only gathers rounds between rare fits: `mean` lags, and `sd` must not be called.
     """
@@ -88,7 +88,14 @@ class Kernel(NamedTuple):
         return float(self.prior.level[0]) + dot(covariances, self.coefficients[model])
 
     def widest(self, model: int) -> float:
-        return math.sqrt(self.prior.variance())
+        """A bound on `sd` that costs little: the sd if only the most telling cluster were known."""
+        covariances, prior = self.covariances[model, : self.clusters.counts[model]], self.prior
+        variance, explained = prior.variance(), load(covariances, covariances.size, 0.0)
+        for start in range(0, covariances.size, WIDTH):
+            covariance = load(covariances, start, 0.0)
+            noise = prior.noise(load(self.fitted_weights[model, : covariances.size], start, 1.0))
+            explained = maximum(covariance * covariance / (variance + noise), explained)
+        return math.sqrt(max(variance - largest(explained)[0], 1e-12))
 
     @routine
     def sd(self, model: int) -> float:
