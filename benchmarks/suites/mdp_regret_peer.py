@@ -6,14 +6,14 @@ from scipy.stats import gmean
 from benchmarks.harness import show
 from benchmarks.mdp_families import FAMILIES, instance, regrets, run_statisticalrl
 
-STEPS, PEER_RUNS = 10_000, 2
+STEPS, RUNS, PEER_RUNS = 10_000, 400, 2
 
 
 def rows():
     table = []
     for number, family in enumerate(FAMILIES):
         env = instance(family, number)
-        ours = regrets(env, "opsrl", STEPS, 20).mean()
+        ours = regrets(env, "opsrl", STEPS, RUNS).mean()
         imed, psrl = (
             np.mean(run_statisticalrl(env, learner, STEPS, PEER_RUNS)["regrets"])
             for learner in ("imed-rl", "psrl")
