@@ -28,7 +28,7 @@ class PSRL(SamplingAgent):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.one_of("rewards", self.rewards, ("beta", "normal-gamma"))
-        if self.prior != "sparse":
+        if not (isinstance(self.prior, str) and self.prior == "sparse"):
             self._settle(prior=checks.number("prior", self.prior, 1e-100, 1e9))
 
     def start(self, problem: MDPProblem) -> Sampler:
