@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from sortes.agents.bandit.forgetting import Forgetting, check_half_life
 from sortes.agents.bandit.tempered import Tempered
-from sortes.kinds.base import Agent
+from sortes.kinds.base import BANDIT, CONTEXTUAL_BANDIT, Agent
 from sortes.posteriors.pooled import Pooled
 
 
@@ -21,7 +21,7 @@ class Thompson(Agent):
     With `half_life`, a reward's weight halves every so many rounds.
     """
 
-    kinds: ClassVar[tuple[str, ...]] = ("bandit", "contextual bandit")
+    kinds: ClassVar[tuple[str, ...]] = (BANDIT, CONTEXTUAL_BANDIT)
 
     half_life: float | None = None
 
@@ -29,7 +29,7 @@ class Thompson(Agent):
         self._settle(half_life=check_half_life(self.half_life))
 
     def start(self, problem: Any) -> Any:
-        if problem.kind == "contextual bandit":
+        if problem.kind == CONTEXTUAL_BANDIT:
             from sortes.agents.contextual.default import start_default
 
             return start_default(problem, self.half_life)

@@ -1,9 +1,13 @@
 """What the commands share: common options, and printing a report."""
 
 import json
-from typing import Annotated, Any, Protocol
+from collections.abc import Callable
+from inspect import Signature, signature
+from typing import Annotated, Any, Protocol, TypeVar, cast
 
 import typer
+
+F = TypeVar("F", bound=Callable[..., None])
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
@@ -16,6 +20,18 @@ class Report(Protocol):
 
 def show(report: Report, as_json: bool) -> None:
     print(json.dumps(report.to_dict(), indent=2, allow_nan=False) if as_json else report)
+
+
+def with_options(template: Callable[..., None]) -> Callable[[F], F]:
+    """Put the parameters of `template` in the place of a command's `**options`."""
+
+    def extend(command: F) -> F:
+        *own, _ = signature(command).parameters.values()
+        shared = signature(template).parameters.values()
+        cast(Any, command).__signature__ = Signature([*own, *shared])
+        return command
+
+    return extend
 
 
 def count_option(*names: str, help: str) -> Any:

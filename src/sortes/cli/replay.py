@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from sortes.cli.output import JsonFlag, count_option, show
-from sortes.cli.tables import with_decision_options
+from sortes.cli.output import JsonFlag, count_option, show, with_options
+from sortes.cli.tables import decision_options
 
 
-@with_decision_options
+@with_options(decision_options)
 def command(
     log: Annotated[Path, typer.Argument(help="One row for each uniformly random decision.")],
     agent: Annotated[str, typer.Option(help="An agent's spec; see `sortes list`.")] = "thompson",

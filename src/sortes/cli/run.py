@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from sortes.cli import models
-from sortes.cli.output import JsonFlag, count_option, show
-from sortes.cli.tables import DecimalOption, SheetOption, WhereOption, column_option
+from sortes.cli.models import model_options
+from sortes.cli.output import JsonFlag, count_option, show, with_options
+from sortes.cli.tables import column_option
 
 _DEFAULT_AGENTS = {
     "bandit": ["thompson", "ucb1"],
@@ -17,8 +17,8 @@ _DEFAULT_AGENTS = {
     "episodic MDP": ["opsrl", "psrl"],
     "contextual MDP": ["contextual-psrl", "psrl"],
 }
-# Each of psrl's many draws is a dense model, so that on a larger one it would run for hours.
-_MOST_DENSE_CHANCES = 20_000
+# psrl draws a whole model after each first visit, which on a larger one would take too long.
+_LARGEST_FOR_PSRL = 20_000
 _STUDY_KEYS = ("steps", "runs", "seed", "batch", "fast_forward", "checkpoints", "workers", "resume")
 
 
@@ -26,6 +26,7 @@ def _text(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help)
 
 
+@with_options(model_options)
 def command(
     context: typer.Context,
     problem: Annotated[
@@ -65,9 +66,6 @@ def command(
         int | None, count_option("--horizon", help="Play an MDP in episodes of N steps.")
     ] = None,
     noise: Annotated[str | None, _text("--noise", "bernoulli", "Make an MDP pay 0 or 1.")] = None,
-    where: WhereOption = None,
-    sheet: SheetOption = None,
-    decimal: DecimalOption = None,
     arm: Annotated[str | None, column_option("arms")] = None,
     trials: Annotated[str | None, column_option("trials")] = None,
     successes: Annotated[str | None, column_option("successes")] = None,
@@ -76,16 +74,7 @@ def command(
         bool | None, typer.Option("--pool", help="Add up all the rows of each arm.")
     ] = None,
     label: Annotated[str | None, column_option("labels, to run a contextual bandit")] = None,
-    transitions: models.TransitionsOption = None,
-    reward: models.RewardOption = None,
-    cost: models.CostOption = None,
-    start: models.StartOption = None,
-    state: models.StateOption = None,
-    action: models.ActionOption = None,
-    next_state: models.NextStateOption = None,
-    probability: models.ProbabilityOption = None,
-    done: models.DoneOption = None,
-    ends: models.EndsOption = None,
+    **_: Any,
 ) -> None:
     """Run agents on a problem and show their regret. `sortes list` names both."""
     import sortes
@@ -119,7 +108,7 @@ def command(
 
 def _default_agents(problem: Any) -> list[str]:
     agents = _DEFAULT_AGENTS[problem.kind]
-    if agents[0] == "opsrl" and problem.states**2 * problem.actions > _MOST_DENSE_CHANCES:
+    if agents[0] == "opsrl" and problem.states**2 * problem.actions > _LARGEST_FOR_PSRL:
         return ["opsrl", "q-learning"]
     return agents
 

@@ -5,17 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from sortes.cli import models, tables
-from sortes.cli.output import JsonFlag, count_option, show
-
-_FILE_OPTIONS = (
-    *("transitions", "reward", "cost", "start", "state", "action", "next_state", "probability"),
-    *("done", "ends", "where", "sheet", "decimal"),
-)
+from sortes.cli.models import model_options
+from sortes.cli.output import JsonFlag, count_option, show, with_options
 
 
+@with_options(model_options)
 def command(
-    context: typer.Context,
     model: Annotated[
         str, typer.Argument(help="A problem such as riverswim:states=6, an .npz file, or a table.")
     ],
@@ -34,19 +29,7 @@ def command(
     ] = False,
     plot: Annotated[Path | None, typer.Option(help="Draw the solution to this file.")] = None,
     as_json: JsonFlag = False,
-    transitions: models.TransitionsOption = None,
-    reward: models.RewardOption = None,
-    cost: models.CostOption = None,
-    start: models.StartOption = None,
-    state: models.StateOption = None,
-    action: models.ActionOption = None,
-    next_state: models.NextStateOption = None,
-    probability: models.ProbabilityOption = None,
-    done: models.DoneOption = None,
-    ends: models.EndsOption = None,
-    where: tables.WhereOption = None,
-    sheet: tables.SheetOption = None,
-    decimal: tables.DecimalOption = None,
+    **options: Any,
 ) -> None:
     """Find the optimal policy of an MDP, by default for the average reward, and analyse it."""
     from sortes.envs.grid import Grid
@@ -57,7 +40,7 @@ def command(
         from sortes.core.figures import check_path
 
         check_path(plot)
-    env = _environment(model, {key: context.params[key] for key in _FILE_OPTIONS})
+    env = _environment(model, options)
     mdp = env.mdp.restarted() if restart else env.mdp
     horizon = horizon_of(env, horizon)
     if discount is None and horizon is None and not restart and mdp.ends.any():

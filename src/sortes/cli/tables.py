@@ -1,6 +1,5 @@
 """The options of every command that reads a table."""
 
-from inspect import Signature, signature
 from typing import Annotated, Any
 
 import typer
@@ -23,7 +22,7 @@ def column_option(holds: str) -> Any:
     return typer.Option(metavar="COLUMN", help=f"The column of {holds}.")
 
 
-def _decision_options(
+def decision_options(
     *,
     features: Annotated[
         list[str] | None,
@@ -38,11 +37,5 @@ def _decision_options(
     propensity: Annotated[str | None, column_option("propensities, or the word uniform")] = None,
     sheet: SheetOption = None,
     decimal: DecimalOption = None,
-) -> None: ...
-
-
-def with_decision_options(command: Any) -> Any:
-    """Put the options for a log of decisions in the place of a command's `**options`."""
-    *own, _ = signature(command).parameters.values()
-    command.__signature__ = Signature([*own, *signature(_decision_options).parameters.values()])
-    return command
+) -> None:
+    """For a log of decisions: a template for `with_options`."""

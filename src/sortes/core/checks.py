@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 # Counts are kept in float64, which is exact up to 2**53.
 MAX_COUNT = 10**15
+# Sums of the squares of so many such rewards stay finite.
+MAX_REWARD = 1e100
 MAX_ARMS = 10**6
 MAX_NUMBERS = 2 * 10**9
 _MAX_LISTED_NUMBERS = 3 * 10**8

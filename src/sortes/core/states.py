@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortes.core.errors import InputError
+from sortes.core.jit import restore
 
 T = TypeVar("T")
 
@@ -56,6 +57,12 @@ def blank_like(state: T, twins: dict[int, Any] | None = None) -> T:
             twins[id(state)] = _aligned_like(state)
         return twins[id(state)]  # type: ignore[no-any-return]
     return state
+
+
+def copy_of(state: T) -> T:
+    twin = blank_like(state)
+    restore(twin, state)
+    return twin
 
 
 def _aligned_like(array: NDArray[Any]) -> NDArray[Any]:

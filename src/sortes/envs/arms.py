@@ -12,6 +12,8 @@ from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 
 FIXED, UNIFORM, NORMAL = range(3)
+# For means and noise: far enough below the largest reward that no draw comes near it.
+LARGEST_SETTING = 1e50
 
 
 class Payout(Protocol):

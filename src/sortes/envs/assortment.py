@@ -8,12 +8,13 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 from sortes.kinds.assortment import NOTHING, AssortmentProblem
 from sortes.kinds.base import Environment
-from sortes.planning.assortment import MAX_REVENUE, MAX_WEIGHT, Shelf, expected_revenue, optimize
+from sortes.planning.assortment import MAX_WEIGHT, Shelf, expected_revenue, optimize
 
 
 @compiled
@@ -58,7 +59,7 @@ class Assortment(Environment):
 
     def __post_init__(self) -> None:
         weights = checks.numbers("weights", self.weights, 0, MAX_WEIGHT)
-        revenues = checks.numbers("revenues", self.revenues, 0, MAX_REVENUE)
+        revenues = checks.numbers("revenues", self.revenues, 0, MAX_REWARD)
         checks.integer("the number of items", weights.size, 1, checks.MAX_ARMS)
         if weights.size != revenues.size:
             raise InputError(f"there are {weights.size:,} weights but {revenues.size:,} revenues")

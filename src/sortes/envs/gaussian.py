@@ -10,11 +10,9 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.envs.arms import NORMAL, Arms, check_arms, check_means, gaps_of
+from sortes.envs.arms import LARGEST_SETTING, NORMAL, Arms, check_arms, check_means, gaps_of
 from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Environment
-
-_LARGEST = 1e50
 
 
 @compiled
@@ -41,8 +39,8 @@ class Gaussian(Environment):
 
     def __post_init__(self) -> None:
         self._settle(
-            means=check_means(self.means, -_LARGEST, _LARGEST),
-            sd=checks.number("sd", self.sd, 0, _LARGEST),
+            means=check_means(self.means, -LARGEST_SETTING, LARGEST_SETTING),
+            sd=checks.number("sd", self.sd, 0, LARGEST_SETTING),
         )
 
     def problem(self, steps: int) -> BanditProblem:
@@ -63,7 +61,9 @@ class RandomGaussian(Environment):
     sd: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(arms=check_arms(self.arms), sd=checks.number("sd", self.sd, 0, _LARGEST))
+        self._settle(
+            arms=check_arms(self.arms), sd=checks.number("sd", self.sd, 0, LARGEST_SETTING)
+        )
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=self.arms, reward_range=(-math.inf, math.inf), steps=steps)

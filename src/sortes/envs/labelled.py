@@ -15,7 +15,7 @@ from sortes.core.jit import compiled
 from sortes.core.labels import Label
 from sortes.core.rng import Rng
 from sortes.kinds.base import Environment
-from sortes.kinds.contextual import LARGEST, MAX_FEATURES, MAX_LEVELS, ContextualProblem
+from sortes.kinds.contextual import LARGEST_FEATURE, MAX_FEATURES, MAX_LEVELS, ContextualProblem
 
 if TYPE_CHECKING:
     from sortes.core.tables.rows import Coded, Rows
@@ -105,7 +105,7 @@ class Labelled(Environment):
 
 
 def _from_arrays(env: Labelled) -> tuple[list[Label], Floats, Any]:
-    features = checks.numbers("table", env.table, -LARGEST, LARGEST, ndim=2)
+    features = checks.numbers("table", env.table, -LARGEST_FEATURE, LARGEST_FEATURE, ndim=2)
     labels = checks.listed("labels", env.label, max(len(features), checks.MAX_ARMS))
     if len(labels) != len(features) or any(map(checks.is_several, labels)):
         raise InputError(f"there must be one label for each of the {len(features):,} rows")
@@ -145,7 +145,9 @@ def _columns(rows: "Rows", name: str) -> Any:
         common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
         return values.codes[:, None] == common[counts[common] > 1]
     missing = np.isnan(values)
-    rows.require(missing | (np.abs(values) <= LARGEST), name, f"must be within ±{LARGEST:g}")
+    rows.require(
+        missing | (np.abs(values) <= LARGEST_FEATURE), name, f"must be within ±{LARGEST_FEATURE:g}"
+    )
     if missing.all():
         return np.zeros((len(rows), 0))
     if not missing.any():

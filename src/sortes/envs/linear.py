@@ -15,7 +15,7 @@ from sortes.core.rng import Rng
 from sortes.core.samplers import fill_normal
 from sortes.envs.arms import check_arms
 from sortes.kinds.base import Environment
-from sortes.kinds.contextual import LARGEST, MAX_FEATURES, ContextualProblem
+from sortes.kinds.contextual import LARGEST_FEATURE, MAX_FEATURES, ContextualProblem
 
 _MAX_CELLS = 10**7
 
@@ -102,7 +102,7 @@ class Linear(_Scored):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(sd=checks.number("sd", self.sd, 0, LARGEST / 100))
+        self._settle(sd=checks.number("sd", self.sd, 0, LARGEST_FEATURE / 100))
 
     def problem(self, steps: int) -> ContextualProblem:
         return self._problem(steps, binary=False)

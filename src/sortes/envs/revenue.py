@@ -12,11 +12,9 @@ from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.envs.arms import check_arms
+from sortes.envs.arms import LARGEST_SETTING, check_arms
 from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Environment
-
-_LARGEST = 1e50
 
 
 @compiled
@@ -58,14 +56,14 @@ class Revenue(Environment):
 
     def __post_init__(self) -> None:
         rates = checks.numbers("rates", self.rates, 0, 1)
-        amounts = checks.numbers("amounts", self.amounts, 1 / _LARGEST, _LARGEST)
+        amounts = checks.numbers("amounts", self.amounts, 1 / LARGEST_SETTING, LARGEST_SETTING)
         if amounts.size != check_arms(rates.size):
             raise InputError(f"there are {rates.size:,} rates but {amounts.size:,} amounts")
         self._settle(
             rates=tuple(rates.tolist()),
             amounts=tuple(amounts.tolist()),
             sigma=checks.number("sigma", self.sigma, 0, 5),
-            cap=None if self.cap is None else checks.positive("cap", self.cap, _LARGEST),
+            cap=None if self.cap is None else checks.positive("cap", self.cap, LARGEST_SETTING),
         )
 
     def problem(self, steps: int) -> BanditProblem:

@@ -7,11 +7,12 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
 from sortes.kinds.base import Environment
-from sortes.kinds.contextual_mdp import ContextualMDPProblem, dense_model, law_of
+from sortes.kinds.contextual_mdp import ContextualMDPProblem
 from sortes.planning.choices import Choices
 from sortes.planning.planner import induct
 from sortes.posteriors.softmax import fill_chances, pick
@@ -41,7 +42,7 @@ class SoftmaxWorld(NamedTuple):
     def begin_episode(self, rng: Rng) -> None:
         self.now[_STATE] = self.now[_STAGE] = 0
         for pair in range(self.weights.shape[0]):
-            fill_chances(self.weights[pair], self.context(), law_of(self.model, pair))
+            fill_chances(self.weights[pair], self.context(), self.model.law(pair))
         induct(self.model, self.values, self.policy, 0.0, rng)
 
     def state(self) -> int:
@@ -65,7 +66,7 @@ class SoftmaxWorld(NamedTuple):
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
         pair = self.state() * self.actions + action
-        next_state = self.now[_STATE] = pick(law_of(self.model, pair), rng)
+        next_state = self.now[_STATE] = pick(self.model.law(pair), rng)
         self.now[_STAGE] += 1
         if self.stage() == self.policy.shape[0]:
             self.now[_EPISODE] += 1
@@ -89,7 +90,7 @@ class SoftmaxMDP(Environment):
 
     def __post_init__(self) -> None:
         weights = checks.numbers("weights", self.weights, -1e6, 1e6, ndim=4)
-        rewards = checks.numbers("rewards", self.rewards, -1e100, 1e100, ndim=2)
+        rewards = checks.numbers("rewards", self.rewards, -MAX_REWARD, MAX_REWARD, ndim=2)
         contexts = checks.numbers("contexts", self.contexts, -1, 1, ndim=2)
         horizon = checks.integer("horizon", self.horizon, 1)
         shape = *rewards.shape, len(rewards), 1 + contexts.shape[1]
@@ -118,7 +119,7 @@ class SoftmaxMDP(Environment):
 
     def start(self, steps: int) -> SoftmaxWorld:
         states, actions = self.rewards.shape
-        model = dense_model(np.ones((states, actions), bool))
+        model = Choices.dense(np.ones((states, actions), bool))
         model.rewards[:] = self.rewards.ravel()
         return SoftmaxWorld(
             weights=frozen(self.weights.reshape(states * actions, -1)),

@@ -9,9 +9,8 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.kinds.base import STRIDE, Match, Problem, Tally, World
+from sortes.kinds.base import ASSORTMENT, STRIDE, Match, Problem, Tally, World
 
-ASSORTMENT = "assortment"
 NOTHING = -1
 
 

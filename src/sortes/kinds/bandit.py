@@ -7,7 +7,7 @@ from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.kinds.base import STRIDE, Match, Problem, Tally, World
+from sortes.kinds.base import BANDIT, STRIDE, Match, Problem, Tally, World
 
 
 class BanditAgent(Protocol):
@@ -38,7 +38,7 @@ class BanditProblem(Problem):
 
     @property
     def kind(self) -> str:
-        return "bandit"
+        return BANDIT
 
     @property
     def visits_shape(self) -> tuple[int, ...]:

@@ -10,6 +10,9 @@ from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 from sortes.core.settings import Settings
 
+BANDIT, CONTEXTUAL_BANDIT, ASSORTMENT = "bandit", "contextual bandit", "assortment"
+CONTINUING, EPISODIC, CONTEXTUAL_MDP = "continuing MDP", "episodic MDP", "contextual MDP"
+
 # The most steps that a match plays before the simulator looks for Ctrl-C.
 STRIDE = 128
 REGRET, REALIZED_REGRET = 0, 1
@@ -93,7 +96,7 @@ class Problem(ABC):
 class Agent(Settings, ABC):
     """The settings of an algorithm, which start a compiled state for a given problem."""
 
-    kinds: ClassVar[tuple[str, ...]] = ("bandit",)
+    kinds: ClassVar[tuple[str, ...]] = (BANDIT,)
     """The kinds of problem that it plays."""
 
     @property

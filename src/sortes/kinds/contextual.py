@@ -12,14 +12,13 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 from sortes.kinds.bandit import BanditWorld, pull
-from sortes.kinds.base import Match, Problem, Tally
+from sortes.kinds.base import CONTEXTUAL_BANDIT, Match, Problem, Tally
 
-KIND = "contextual bandit"
 MAX_FEATURES = 2048
 # Further levels of a category get no column of their own.
 MAX_LEVELS = 256
-# Features and rewards stay below this, so that products of their squares are finite.
-LARGEST = 1e50
+# Products of the squares of two such features stay finite.
+LARGEST_FEATURE = 1e50
 _MAX_BYTES = 2 * 2**30
 
 
@@ -44,7 +43,7 @@ class ContextualProblem(Problem):
 
     @property
     def kind(self) -> str:
-        return KIND
+        return CONTEXTUAL_BANDIT
 
     @property
     def visits_shape(self) -> tuple[int, ...]:

@@ -3,17 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from sortes.core import jit
-from sortes.core.arrays import Bools, Floats
+from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.kinds.base import Match, Tally
-from sortes.kinds.mdp import EPISODIC, MDPAgent, MDPProblem, MDPWorld
-from sortes.planning.choices import Choices
-
-CONTEXTUAL_MDP = "contextual MDP"
+from sortes.kinds.base import CONTEXTUAL_MDP, EPISODIC, Match, Tally
+from sortes.kinds.mdp import MDPAgent, MDPProblem, MDPWorld
 
 
 class ContextualMDPAgent(MDPAgent, Protocol):
@@ -62,21 +57,3 @@ class Sighted(NamedTuple):
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
         self.agent.update(state, action, reward, next_state, rng)
-
-
-def dense_model(allowed: Bools) -> Choices:
-    """A choice for each pair that exists, with a chance, to be filled in, for every state."""
-    states, choices = len(allowed), int(allowed.sum())
-    model = Choices.empty(states, choices, choices * states)
-    model.first[1:] = allowed.sum(axis=1).cumsum()
-    model.actions[:] = allowed.nonzero()[1]
-    model.offsets[:] = np.arange(choices + 1) * states
-    model.targets[:] = np.tile(np.arange(states), choices)
-    model.count[0] = choices
-    return model
-
-
-@compiled
-def law_of(model: Choices, choice: int) -> Floats:
-    """The chances of a choice, to read or to write."""
-    return model.chances[model.offsets[choice] : model.offsets[choice + 1]]

@@ -9,9 +9,8 @@ from sortes.core.arrays import Bools, Floats, frozen
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
-from sortes.kinds.base import STRIDE, Match, Problem, Tally, World
+from sortes.kinds.base import CONTINUING, EPISODIC, STRIDE, Match, Problem, Tally, World
 
-CONTINUING, EPISODIC = "continuing MDP", "episodic MDP"
 # In a model of more pairs, one step's planning can be all that Ctrl-C should wait for.
 _SMALL_MODEL = 256
 

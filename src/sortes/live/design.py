@@ -12,8 +12,7 @@ from sortes.agents.catalogue import AGENTS
 from sortes.core import checks
 from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label, Labels
-from sortes.kinds import contextual
-from sortes.kinds.base import Agent
+from sortes.kinds.base import BANDIT, CONTEXTUAL_BANDIT, Agent
 from sortes.online.bandit import Bandit
 from sortes.online.report import with_floor
 from sortes.online.rewards import summarize
@@ -58,7 +57,7 @@ class Design:
     @cached_property
     def plays_plain(self) -> bool:
         """Whether the agent can do without a context."""
-        return "bandit" in AGENTS.resolve(self.agent).kinds
+        return BANDIT in AGENTS.resolve(self.agent).kinds
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -138,8 +137,8 @@ def new_design(
     names = _arm_names(arms)
     # Through its spec, which refuses any agent that another process could not find by name.
     algorithm = AGENTS.resolve(AGENTS.resolve(agent).spec())
-    plain = "bandit" in algorithm.kinds
-    if not plain and contextual.KIND not in algorithm.kinds:
+    plain = BANDIT in algorithm.kinds
+    if not plain and CONTEXTUAL_BANDIT not in algorithm.kinds:
         raise InputError(f"{algorithm.name} is not a bandit agent")
     if getattr(algorithm, "half_life", None) is not None:
         raise InputError("give half_life to the experiment, not to its agent")

@@ -19,13 +19,13 @@ from sortes.posteriors.gaussian import Gaussian
 def exact_shares(state: object, places: Ints) -> Floats | None:
     """The shares of the arms at `places`, or None unless the state is of a built-in agent."""
     if isinstance(state, Averages | UpperBounds | Indexing):
-        return _top_shares(state.scores(Rng.from_seed(0))[places])
+        return top_shares(state.scores(Rng.from_seed(0))[places])
     if isinstance(state, Dithering):
         chance = state.chance()
-        return chance / places.size + (1 - chance) * _top_shares(state.averages.means[places])
+        return chance / places.size + (1 - chance) * top_shares(state.averages.means[places])
     if isinstance(state, Tempered):
         chance, drawn = float(state.dials[OPTIMISM]), _beta_shares(state.sharpened, places)
-        return chance * _top_shares(state.bounds[places]) + (1 - chance) * drawn
+        return chance * top_shares(state.bounds[places]) + (1 - chance) * drawn
     posterior = state.posterior if isinstance(state, Sampling) else None
     if isinstance(posterior, Beta):
         return _beta_shares(posterior, places)
@@ -35,9 +35,10 @@ def exact_shares(state: object, places: Ints) -> Floats | None:
     return None
 
 
-def _top_shares(scores: Floats) -> Floats:
-    highest = scores == scores.max()
-    return np.asarray(highest / highest.sum())
+def top_shares(scores: Floats, tolerance: float = 0.0) -> Floats:
+    """Equal shares for the highest scores, along the last axis."""
+    highest = scores >= scores.max(axis=-1, keepdims=True) - tolerance
+    return np.asarray(highest / highest.sum(axis=-1, keepdims=True))
 
 
 def _beta_shares(posterior: Beta, places: Ints) -> Floats:

@@ -11,6 +11,7 @@ from sortes.agents.assortment.epochs import Epochs, MNLAgent
 from sortes.agents.catalogue import AGENTS
 from sortes.core import checks, jit
 from sortes.core.arrays import Floats
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label, Labels
 from sortes.core.rng import Rng
@@ -20,7 +21,6 @@ from sortes.online.assortment_report import AssortmentReport, assortment_report
 from sortes.online.lists import places_of
 from sortes.online.saved import Savable
 from sortes.online.streams import stream_for
-from sortes.planning.assortment import MAX_REVENUE
 from sortes.posteriors.beliefs import per_arm
 
 
@@ -43,7 +43,7 @@ class AssortmentBandit(Savable):
     ) -> None:
         named: Any = dict(revenues.items()) if hasattr(revenues, "items") else None
         values = revenues if named is None else list(named.values())
-        self._revenues = checks.numbers("revenues", values, 0, MAX_REVENUE)
+        self._revenues = checks.numbers("revenues", values, 0, MAX_REWARD)
         self._items = Labels("item", self._revenues.size if named is None else named)
         self._capacity = min(checks.integer("capacity", capacity, 1), len(self._items))
         chosen = AGENTS.resolve(agent)

@@ -53,7 +53,9 @@ class Engine:
         if not isinstance(self.state, Tempered):
             self.require("act", "update", to="play")
             states.check_state(self.state, type(self.state).__name__)
-            self._core = calls.Recorded(self.state, _copy(self.state), Ledger.empty(self.arms))
+            self._core = calls.Recorded(
+                self.state, states.copy_of(self.state), Ledger.empty(self.arms)
+            )
         self.ledger = self._core.memory()
         self._calls: dict[Any, Callable[..., Any]] = {}
         self._desk = calls.Desk(self._core, rng)
@@ -138,7 +140,7 @@ class Engine:
         if exact is not None:
             shares[among] = exact
             return shares
-        before = _copy(self._desk)
+        before = states.copy_of(self._desk)
         try:
             chosen = self.choose_many(_DRAWS, places)
         finally:
@@ -170,12 +172,6 @@ class Engine:
             except jit.CompileError as error:
                 raise InputError(f"{self.name} does not compile: {error}") from error
         return self._calls[function]
-
-
-def _copy(state: Any) -> Any:
-    twin = states.blank_like(state)
-    restore(twin, state)
-    return twin
 
 
 def _set_priors(state: Any, agent: str, rewards: str, priors: Sequence[Prior | None]) -> None:

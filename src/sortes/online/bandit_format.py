@@ -6,11 +6,12 @@ from typing import Any
 
 from sortes.agents.catalogue import AGENTS
 from sortes.core import checks
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label
 from sortes.core.settings import split_spec
 from sortes.kinds.base import Agent
-from sortes.online.rewards import LARGEST, RANGES, Prior, check_sums
+from sortes.online.rewards import RANGES, Prior, check_sums
 from sortes.posteriors.ledger import Ledger
 
 _SUMS = "trials", "total", "squares"
@@ -52,7 +53,7 @@ def read_ledger(contents: dict[str, Any]) -> Ledger:
     kind, arms = contents["rewards"], contents["arms"]
     ledger = check_sums(kind, len(arms), *([arm[key] for arm in arms] for key in _SUMS))
     if ledger.trials.any():
-        low, high = max(RANGES[kind][0], -4 * LARGEST), min(RANGES[kind][1], 4 * LARGEST)
+        low, high = max(RANGES[kind][0], -4 * MAX_REWARD), min(RANGES[kind][1], 4 * MAX_REWARD)
         lowest, highest = checks.numbers("extremes", contents["extremes"], low, high)
         tried = ledger.trials > 0
         means = ledger.totals[tried] / ledger.trials[tried]

@@ -14,7 +14,7 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
 from sortes.core.labels import Label, Labels
 from sortes.kinds.base import Agent
-from sortes.kinds.contextual import LARGEST, ContextualProblem
+from sortes.kinds.contextual import LARGEST_FEATURE, ContextualProblem
 from sortes.online.contextual_engine import Engine
 from sortes.online.contextual_format import read_learned, write_learned
 from sortes.online.contextual_layout import most_columns
@@ -231,8 +231,8 @@ class ContextualBandit(Savable):
         rows = np.array(checks.floats("arm_features", contents["arm_features"]), order="C")
         if rows.shape != (len(bandit.arms), len(described.columns)):
             raise InputError("arm_features must have a row for each arm")
-        if not (np.abs(rows) <= LARGEST).all():
-            raise InputError(f"arm_features must be within ±{LARGEST:g}")
+        if not (np.abs(rows) <= LARGEST_FEATURE).all():
+            raise InputError(f"arm_features must be within ±{LARGEST_FEATURE:g}")
         engine = bandit._start(Features.from_list(contents["columns"] or []), described, rows)
         engine.take(read_learned(contents["learned"]), engine, engine.every_arm)
         if not engine.is_finite():

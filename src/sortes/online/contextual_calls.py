@@ -7,7 +7,7 @@ from sortes.agents.contextual.outliers import pull_in
 from sortes.agents.contextual.sampling import Sampling
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.rng import Rng
-from sortes.kinds.contextual import LARGEST
+from sortes.kinds.contextual import LARGEST_FEATURE
 from sortes.online.contextual_layout import Layout
 from sortes.posteriors.scales import Scales
 
@@ -31,7 +31,7 @@ class Desk(NamedTuple):
 def is_good(row: Floats) -> bool:
     good = True
     for value in row:
-        good &= abs(value) <= LARGEST
+        good &= abs(value) <= LARGEST_FEATURE
     return good
 
 

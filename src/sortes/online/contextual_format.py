@@ -9,14 +9,14 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, shown
-from sortes.kinds.contextual import LARGEST
+from sortes.kinds.contextual import LARGEST_FEATURE
 
 _MEMBERS = "linear_", "logistic_", "kernel_"
 _VAST, _LARGE = 1e150, 1e30
 _RANGES = {
     "trials": (0, checks.MAX_COUNT),
     "updates": (0, checks.MAX_COUNT),
-    "recent_contexts": (-LARGEST, LARGEST),
+    "recent_contexts": (-LARGEST_FEATURE, LARGEST_FEATURE),
     "errors": (0, 1e300),
     "prize": (-1, _VAST),
     "clock": (0, checks.MAX_COUNT),

@@ -9,6 +9,7 @@ from sortes.agents.contextual.sampling import Rule
 from sortes.core import text
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
+from sortes.online.allocation import top_shares
 from sortes.online.contextual_engine import Engine
 from sortes.online.report import WINNING_CHANCE, WINNING_TRIALS, ArmRow, ArmsReport
 from sortes.posteriors.beliefs import Students
@@ -51,7 +52,7 @@ def _chances_under(rule: Rule, engine: Engine, rows: Floats, eligible: Bools) ->
         means, sds = (array[:, eligible] for array in engine.predict(rows[part]))
         means += rule.optimism * widening * sds
         if rule.spread == 0:
-            shares[part, eligible] = _share_of_top(means)
+            shares[part, eligible] = top_shares(means)
         elif engine.shared and isinstance(posterior, Linear):
             for i, mean in zip(range(len(rows))[part], means, strict=True):
                 loadings = rule.spread * posterior.loadings(engine.context(rows[i])[eligible])
@@ -105,13 +106,7 @@ def _chances_together(means: Floats, loadings: Floats) -> Floats:
     width = np.abs(noise).max() + 1e-300
     gaps, noise = (means - means.max()) / width, noise / width
     draws = np.concatenate([gaps + noise, gaps - noise])
-    shares: Floats = _share_of_top(draws, 1e-10).mean(axis=0)
-    return shares
-
-
-def _share_of_top(scores: Floats, tolerance: float = 0.0) -> Floats:
-    top = scores >= scores.max(axis=1, keepdims=True) - tolerance
-    shares: Floats = top / top.sum(axis=1, keepdims=True)
+    shares: Floats = top_shares(draws, 1e-10).mean(axis=0)
     return shares
 
 

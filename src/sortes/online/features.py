@@ -16,7 +16,7 @@ from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label, Labels
-from sortes.kinds.contextual import LARGEST, MAX_FEATURES, MAX_LEVELS
+from sortes.kinds.contextual import LARGEST_FEATURE, MAX_FEATURES, MAX_LEVELS
 from sortes.online.records import Batch, as_record
 from sortes.online.rewards import as_float
 
@@ -154,13 +154,13 @@ class Features:
 def _are_plain(values: list[Any]) -> bool:
     """Whether all are numbers of the usual types, and surely in range."""
     try:
-        return _PLAIN.issuperset(map(type, values)) and math.hypot(*values) <= LARGEST
+        return _PLAIN.issuperset(map(type, values)) and math.hypot(*values) <= LARGEST_FEATURE
     except OverflowError:
         return False
 
 
 def _all_within(rows: Floats) -> bool:
-    return bool(rows.max(initial=0) <= LARGEST and rows.min(initial=0) >= -LARGEST)
+    return bool(rows.max(initial=0) <= LARGEST_FEATURE and rows.min(initial=0) >= -LARGEST_FEATURE)
 
 
 def _names(names: Any) -> tuple[Label, ...]:
@@ -168,16 +168,18 @@ def _names(names: Any) -> tuple[Label, ...]:
 
 
 def _number(name: Label, value: Any, where: str = "") -> float:
-    if abs(number := as_float(value)) <= LARGEST:
+    if abs(number := as_float(value)) <= LARGEST_FEATURE:
         return number
     raise InputError(
-        f"{where}the feature {shown(name)} must be a finite number of size at most {LARGEST:g}, "
-        f"not {shown(value)}"
+        f"{where}the feature {shown(name)} must be a finite number of size at most "
+        f"{LARGEST_FEATURE:g}, not {shown(value)}"
     )
 
 
 def _level(name: Label, value: Any, where: str = "") -> str:
-    if isinstance(value, str) or (isinstance(value, Integral) and abs(int(value)) <= LARGEST):
+    if isinstance(value, str) or (
+        isinstance(value, Integral) and abs(int(value)) <= LARGEST_FEATURE
+    ):
         return str(value)
     raise InputError(
         f"{where}the feature {shown(name)} is a category, so it must be text, not {shown(value)}"
@@ -187,7 +189,7 @@ def _level(name: Label, value: Any, where: str = "") -> str:
 def _numbers(name: Label, values: Any, batch: Batch) -> Floats:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         numbers = values.astype(np.float64)
-        if (np.abs(numbers) <= LARGEST).all():
+        if (np.abs(numbers) <= LARGEST_FEATURE).all():
             return numbers
     return np.array([_number(name, value, batch.where(i)) for i, value in enumerate(values)])
 

@@ -12,6 +12,7 @@ from sortes.agents.catalogue import AGENTS
 from sortes.agents.mdp.opsrl import OPSRL
 from sortes.core import checks
 from sortes.core.arrays import Bools
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, shown
 from sortes.core.labels import Label, Labels
 from sortes.kinds.base import Agent
@@ -24,7 +25,6 @@ from sortes.online.streams import stream_for
 from sortes.online.training import Training, train
 from sortes.posteriors.counts import MAX_PAIRS
 
-MAX_REWARD = 1e100
 # Above any count that calls of `observe` could add up to.
 _MAX_SAVED = 2**80
 

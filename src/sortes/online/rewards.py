@@ -9,17 +9,16 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, shown
 from sortes.online.lists import MAX_BATCH, in_order
 from sortes.posteriors.ledger import Ledger
 
-# Sums of squares of such rewards stay finite.
-LARGEST = 1e100
 RANGES = {"binary": (0.0, 1.0), "unit": (0.0, 1.0), "real": (-math.inf, math.inf)}
 _ADVICE = {
     "binary": 'must be 0 or 1, not {}; for other numbers, use rewards="unit" or "real"',
     "unit": 'must be a number from 0 to 1, not {}; for other numbers, use rewards="real"',
-    "real": f"must be a finite number of size at most {LARGEST:g}, not {{}}",
+    "real": f"must be a finite number of size at most {MAX_REWARD:g}, not {{}}",
 }
 _SLACK = 1 + 1e-9
 
@@ -64,8 +63,8 @@ def check_prior(kind: str, prior: Any) -> Prior:
         raise InputError(f"a prior for {kind} rewards is a pair {pair}, not {shown(prior)}")
     first, second = prior
     if kind == "real":
-        mean = checks.number("the prior's mean", first, -LARGEST, LARGEST)
-        return mean, checks.number("the prior's sd", second, 1 / LARGEST, LARGEST)
+        mean = checks.number("the prior's mean", first, -MAX_REWARD, MAX_REWARD)
+        return mean, checks.number("the prior's sd", second, 1 / MAX_REWARD, MAX_REWARD)
     alpha = checks.number("the prior's alpha", first, 1e-6, checks.MAX_COUNT)
     return alpha, checks.number("the prior's beta", second, 1e-6, checks.MAX_COUNT)
 
@@ -87,7 +86,7 @@ def summarize(kind: str, trials: Any, successes: Any, mean: Any, sd: Any) -> lis
         check = checks.integer if kind == "binary" else checks.number
         total = check("successes", successes, 0, trials)
         return [trials, total, total * (1 - total / max(trials, 1))]
-    low, high = (-LARGEST, LARGEST) if kind == "real" else RANGES[kind]
+    low, high = (-MAX_REWARD, MAX_REWARD) if kind == "real" else RANGES[kind]
     mean = checks.number("mean", mean, low, high)
     if sd is None and kind == "real" and trials > 1:
         raise InputError("real rewards need sd= as well as mean=, to tell luck from merit")
@@ -107,7 +106,7 @@ def check_sums(kind: str, arms: int, trials: Any, totals: Any, squares: Any) -> 
     sums = [trials, totals] + ([] if squares is None else [checks.numbers("squares", squares, 0)])
     if any(array.size != arms for array in sums):
         raise InputError(f"trials, totals and squares must each cover all {arms:,} arms")
-    most = LARGEST if kind == "real" else 1.0
+    most = MAX_REWARD if kind == "real" else 1.0
     impossible = np.abs(totals) > trials * most * _SLACK
     if squares is not None:
         impossible |= sums[2] > trials * (most * _SLACK) ** 2
@@ -127,4 +126,4 @@ def check_sums(kind: str, arms: int, trials: Any, totals: Any, squares: Any) -> 
 def _is_valid(kind: str, value: Any) -> Any:
     if kind == "binary":
         return (value == 0) | (value == 1)
-    return (value >= 0) & (value <= 1) if kind == "unit" else abs(value) <= LARGEST
+    return (value >= 0) & (value <= 1) if kind == "unit" else abs(value) <= MAX_REWARD

@@ -15,7 +15,6 @@ from sortes.core.lanes import WIDTH, bits, load, lowest_bit
 
 # With heavier items, rᵢ − λ would be lost to rounding.
 MAX_WEIGHT = 1e9
-MAX_REVENUE = 1e100
 
 
 @compiled

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sortes.core.arrays import Floats, Ints
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, kernel
 
 # Unsigned, so that compiled code need not allow for negative indices.
@@ -44,6 +44,22 @@ class Choices(NamedTuple):
             np.zeros(0) if shared is None else np.array(shared, np.float64),
             np.zeros(1, np.int64),
         )
+
+    @classmethod
+    def dense(cls, allowed: Bools) -> Self:
+        """A choice for each pair that exists, with a chance, to be filled in, for every state."""
+        states, choices = len(allowed), int(allowed.sum())
+        model = cls.empty(states, choices, choices * states)
+        model.first[1:] = allowed.sum(axis=1).cumsum()
+        model.actions[:] = allowed.nonzero()[1]
+        model.offsets[:] = np.arange(choices + 1) * states
+        model.targets[:] = np.tile(np.arange(states), choices)
+        model.count[0] = choices
+        return model
+
+    def law(self, choice: int) -> Floats:
+        """The chances of a choice, to read or to write."""
+        return self.chances[self.offsets[choice] : self.offsets[choice + 1]]
 
     def clear(self) -> None:
         self.count[0] = 0

@@ -9,12 +9,11 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.planning import rows
 from sortes.planning.choices import Choices
 from sortes.planning.frame import MAX_PAIRS, ROW_SLACK, Frame, check_size
-
-MAX_REWARD = 1e100
 
 
 @dataclass

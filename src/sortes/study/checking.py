@@ -12,18 +12,27 @@ from sortes.core import states
 from sortes.core.errors import InputError
 from sortes.core.rng import Rng
 from sortes.envs.catalogue import as_environment
-from sortes.kinds.base import Agent, Environment
+from sortes.kinds.base import (
+    ASSORTMENT,
+    BANDIT,
+    CONTEXTUAL_BANDIT,
+    CONTEXTUAL_MDP,
+    CONTINUING,
+    EPISODIC,
+    Agent,
+    Environment,
+)
 from sortes.study.job import Job
 from sortes.study.simulation import simulate
 
 # A small problem of each kind, on which any learner soon does better than at first.
 PRACTICE = {
-    "bandit": "bernoulli:means=0.1,0.9,0.2",
-    "contextual bandit": "logistic:arms=3:features=2",
-    "assortment": "assortment:weights=0.02,0.9,0.02,0.8:revenues=1,0.6,0.9,0.5:capacity=2",
-    "continuing MDP": "riverswim:states=3",
-    "episodic MDP": "riverswim:states=3:horizon=8",
-    "contextual MDP": "tidal-river:states=3",
+    BANDIT: "bernoulli:means=0.1,0.9,0.2",
+    CONTEXTUAL_BANDIT: "logistic:arms=3:features=2",
+    ASSORTMENT: "assortment:weights=0.02,0.9,0.02,0.8:revenues=1,0.6,0.9,0.5:capacity=2",
+    CONTINUING: "riverswim:states=3",
+    EPISODIC: "riverswim:states=3:horizon=8",
+    CONTEXTUAL_MDP: "tidal-river:states=3",
 }
 _INTERPRETED_STEPS, _COMPILED_STEPS = 30, 1000
 

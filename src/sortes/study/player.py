@@ -47,10 +47,7 @@ class Seat(NamedTuple):
 
     @classmethod
     def of(cls, seed: int, fresh: Match) -> Self:
-        rng = Rng.from_seed(seed)
-        seat = cls(states.blank_like(fresh), states.blank_like(rng))
-        restore(seat.rng, rng)
-        return seat
+        return cls(states.blank_like(fresh), states.copy_of(Rng.from_seed(seed)))
 
     @routine
     def begin(self, fresh: Match, run: int, runs_left: int) -> int:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from sortes.core import checks, figures
 from sortes.core.errors import InputError, shown
 from sortes.core.files import PathLike
+from sortes.kinds.base import BANDIT
 from sortes.study.results import Result
 from sortes.study.summary import mean_interval
 
@@ -61,7 +62,7 @@ def plot_regret(
             ax.plot(first.times, values, _DASHES[i % 3], color="0.4", linewidth=1, label=label)
             ends.append(values[-1])
         log_y = 0 < 30 * min(ends) < max(ends) if log_y is None else log_y
-        if (log_y or first.setup.kind == "bandit") if log_x is None else log_x:
+        if (log_y or first.setup.kind == BANDIT) if log_x is None else log_x:
             ax.set_xscale("log")
         if log_y:
             ax.set_yscale("log")

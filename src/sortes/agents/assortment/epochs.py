@@ -14,8 +14,8 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.lanes import WIDTH, Lanes, load, store, where
 from sortes.core.rng import Rng
-from sortes.kinds.assortment import ASSORTMENT, NOTHING, AssortmentProblem
-from sortes.kinds.base import Agent
+from sortes.kinds.assortment import NOTHING, AssortmentProblem
+from sortes.kinds.base import ASSORTMENT, Agent
 from sortes.planning.assortment import MAX_WEIGHT, Shelf, optimize
 
 # Each guess is shaken by this share of itself, which breaks ties at random.

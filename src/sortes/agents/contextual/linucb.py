@@ -9,8 +9,8 @@ from typing import ClassVar
 
 from sortes.agents.contextual.sampling import Rule, Sampling
 from sortes.core import checks
-from sortes.kinds.base import Agent
-from sortes.kinds.contextual import KIND, ContextualProblem
+from sortes.kinds.base import CONTEXTUAL_BANDIT, Agent
+from sortes.kinds.contextual import ContextualProblem
 from sortes.posteriors.linear import TEXTBOOK, Linear
 
 
@@ -19,7 +19,7 @@ class LinUCB(Agent):
     """Ridge regression for each arm, plus `alpha` times the width of its estimate."""
 
     name: ClassVar[str] = "linucb"
-    kinds: ClassVar[tuple[str, ...]] = (KIND,)
+    kinds: ClassVar[tuple[str, ...]] = (CONTEXTUAL_BANDIT,)
 
     alpha: float = 1.0
 

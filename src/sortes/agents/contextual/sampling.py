@@ -15,8 +15,8 @@ from sortes.core.jit import compiled
 from sortes.core.lanes import WIDTH, Lanes, load, sqrt, store, where
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
-from sortes.kinds.base import Agent
-from sortes.kinds.contextual import KIND, ContextualProblem
+from sortes.kinds.base import CONTEXTUAL_BANDIT, Agent
+from sortes.kinds.contextual import ContextualProblem
 from sortes.posteriors.kernel import Kernel
 from sortes.posteriors.linear import Linear
 from sortes.posteriors.scales import Stored
@@ -147,7 +147,7 @@ def _leader(scores: Floats) -> tuple[int, float]:
 class ContextualThompson(Agent):
     """The settings that the contextual posterior samplers have in common."""
 
-    kinds: ClassVar[tuple[str, ...]] = (KIND,)
+    kinds: ClassVar[tuple[str, ...]] = (CONTEXTUAL_BANDIT,)
 
     spread: float = 1.0
     """The standard deviation of a draw, as a multiple of the posterior's."""

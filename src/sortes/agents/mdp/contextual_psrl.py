@@ -18,7 +18,8 @@ from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
-from sortes.kinds.contextual_mdp import CONTEXTUAL_MDP, ContextualMDPProblem, dense_model, law_of
+from sortes.kinds.base import CONTEXTUAL_MDP
+from sortes.kinds.contextual_mdp import ContextualMDPProblem
 from sortes.planning.choices import Choices
 from sortes.posteriors.counts import Counts
 from sortes.posteriors.rewards import Rewards
@@ -46,7 +47,7 @@ class ContextualSampler(NamedTuple):
             self.context[feature] = context[feature]
         for choice in range(self.pairs.size):
             self.laws.sample(self.pairs[choice], self.weights, rng)
-            fill_chances(self.weights, self.context, law_of(self.model, choice))
+            fill_chances(self.weights, self.context, self.model.law(choice))
             self.model.rewards[choice] = self.rewards.sample(self.counts, self.pairs[choice], rng)
         self.plan.solve(self.model, 0.0, rng)
 
@@ -84,7 +85,7 @@ class ContextualPSRL(ModelBased):
             rewards=Rewards.within(problem.reward_range, problem.rewards),
             counts=Counts.empty(states, problem.actions, problem.steps),
             pairs=frozen(np.flatnonzero(problem.allowed())),
-            model=dense_model(problem.allowed()),
+            model=Choices.dense(problem.allowed()),
             plan=start_plan(problem),
             context=np.zeros(features),
             weights=np.zeros(weights),

@@ -27,7 +27,8 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
-from sortes.kinds.mdp import CONTINUING, MDPProblem
+from sortes.kinds.base import CONTINUING
+from sortes.kinds.mdp import MDPProblem
 from sortes.posteriors.counts import Counts
 
 _BINS = 9

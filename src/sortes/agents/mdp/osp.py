@@ -24,7 +24,8 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
-from sortes.kinds.mdp import CONTINUING, MDPProblem
+from sortes.kinds.base import CONTINUING
+from sortes.kinds.mdp import MDPProblem
 
 MAX_POLICIES = 4096
 MAX_STATES = 1000

@@ -16,8 +16,8 @@ from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
-from sortes.kinds.base import Agent
-from sortes.kinds.mdp import EPISODIC, MDPProblem
+from sortes.kinds.base import EPISODIC, Agent
+from sortes.kinds.mdp import MDPProblem
 from sortes.posteriors.softmax import pick, softmax
 
 _BASELINE_STEP = 0.1

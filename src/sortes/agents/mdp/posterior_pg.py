@@ -23,7 +23,8 @@ from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
-from sortes.kinds.mdp import EPISODIC, MDPProblem
+from sortes.kinds.base import EPISODIC
+from sortes.kinds.mdp import MDPProblem
 from sortes.planning.choices import Choices
 from sortes.posteriors.dirichlet import Dirichlet
 from sortes.posteriors.softmax import pick, softmax

@@ -22,8 +22,8 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
-from sortes.kinds.base import Agent
-from sortes.kinds.mdp import EPISODIC, MDPProblem
+from sortes.kinds.base import EPISODIC, Agent
+from sortes.kinds.mdp import MDPProblem
 
 
 @compiled

@@ -16,8 +16,8 @@ from sortes.core import checks
 from sortes.core.jit import compiled
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
-from sortes.kinds.base import Agent
-from sortes.kinds.mdp import CONTINUING, EPISODIC, MDPProblem
+from sortes.kinds.base import CONTINUING, EPISODIC, Agent
+from sortes.kinds.mdp import MDPProblem
 
 
 @compiled

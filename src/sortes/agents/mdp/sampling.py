@@ -16,7 +16,8 @@ from sortes.agents.mdp.plans import Plan, start_plan
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
-from sortes.kinds.mdp import CONTINUING, EPISODIC, MDPProblem
+from sortes.kinds.base import CONTINUING, EPISODIC
+from sortes.kinds.mdp import MDPProblem
 from sortes.planning.choices import Choices
 from sortes.posteriors.counts import Counts
 from sortes.posteriors.dirichlet import MOST_STICKS, Dirichlet

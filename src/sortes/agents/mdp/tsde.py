@@ -11,7 +11,8 @@ from typing import ClassVar
 from sortes.agents.mdp.epochs import Lengthening
 from sortes.agents.mdp.psrl import PSRL
 from sortes.agents.mdp.sampling import Sampler
-from sortes.kinds.mdp import CONTINUING, MDPProblem
+from sortes.kinds.base import CONTINUING
+from sortes.kinds.mdp import MDPProblem
 
 
 @dataclass(frozen=True)

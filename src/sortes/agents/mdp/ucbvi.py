@@ -23,7 +23,8 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled, routine
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax
-from sortes.kinds.mdp import EPISODIC, MDPProblem
+from sortes.kinds.base import EPISODIC
+from sortes.kinds.mdp import MDPProblem
 from sortes.posteriors.counts import Counts
 
 

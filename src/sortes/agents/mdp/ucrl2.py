@@ -19,7 +19,8 @@ from sortes.agents.mdp.unit_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled, routine
-from sortes.kinds.mdp import CONTINUING, MDPProblem
+from sortes.kinds.base import CONTINUING
+from sortes.kinds.mdp import MDPProblem
 from sortes.posteriors.counts import Counts
 
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from sortes.core.checks import MAX_REWARD
 from sortes.core.tables import numerals
-from sortes.core.tables.rows import LARGEST
 from sortes.core.tables.source import LINE
 
 REPEATS, SQUARES = " repeats", " squares"
@@ -32,5 +32,5 @@ def _fractions(cells: pl.Series, decimal: str | None) -> pl.Series | None:
     if not numerals.has_fraction(numerals.scan(cells.head(1000), decimal).values):
         return None
     values = cells.cast(pl.Float64, strict=False)
-    plain = not values.has_nulls() and (values.abs() <= LARGEST).all()
+    plain = not values.has_nulls() and (values.abs() <= MAX_REWARD).all()
     return values if plain else None

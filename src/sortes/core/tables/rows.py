@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sortes.core.arrays import Bools, Floats
+from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.core.tables.source import Source
 
-# Squares and sums of anything smaller stay finite.
-LARGEST = 1e100
 _NAMES_COMPARED = 1000
 _NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
 _WHOLE = re.compile(r"(-?\d+\.0)?")
@@ -90,7 +89,12 @@ class Rows:
         return coded
 
     def numbers(
-        self, column: str, low: float = -LARGEST, high: float = LARGEST, *, whole: bool = False
+        self,
+        column: str,
+        low: float = -MAX_REWARD,
+        high: float = MAX_REWARD,
+        *,
+        whole: bool = False,
     ) -> Floats:
         """A column that was read as numbers or counts, with every cell in [low, high]."""
         values = self.values[column]

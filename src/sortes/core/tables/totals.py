@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from sortes.core.tables.rows import LARGEST, Rows
+from sortes.core.checks import MAX_REWARD
+from sortes.core.tables.rows import Rows
 
 _TOTAL = r"(?i)^((.* |sub-?)?totals?|sum|all|overall|gesamt|summe):?$"
 # As shares of the sum. A total of distinct users can fall a little short of it.
@@ -30,7 +31,7 @@ def without_totals(rows: Rows, counts: Sequence[str], numbers: Sequence[str]) ->
     if not counts and repeats[totals].sum() > 1:
         return rows  # These are the events of an arm with such a name.
     cells = np.nan_to_num([rows.values[name] for name in counts or numbers])
-    columns = cells.clip(-LARGEST, LARGEST) * repeats
+    columns = cells.clip(-MAX_REWARD, MAX_REWARD) * repeats
     own, rest = columns[:, totals].sum(axis=1), columns[:, ~totals].sum(axis=1)
     first = int(totals.argmax())
     # Subtotals and a grand total count each row twice.

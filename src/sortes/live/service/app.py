@@ -29,8 +29,8 @@ def create_app(database: files.PathLike, token: str | None = None) -> ASGIApp:
     if token is not None and not token.strip():
         raise InputError("the token is empty")
     desk, registry = Desk(database), CollectorRegistry()
-    # Compile before the first request, not during it.
-    for name in desk.names():
+    # Compile before the first request, not during it. A process's first report runs interpreted.
+    for name in 2 * desk.names():
         desk.experiment(name).report()
     registry.register(ExperimentMetrics(desk))
 
