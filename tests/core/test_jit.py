@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sortes.core import jit
+from sortes.core.catalogue import run_as_module
 
 COUNTER = """
 from typing import NamedTuple
@@ -93,7 +94,20 @@ def test_code_from_outside_the_package_has_its_bounds_checked():
         jit.bind(add, Sums(np.zeros(3), 2.0), 0, 0.0)(3, 1.0)
 
 
-@jit.compiled
+PAIR = b"""
+from typing import NamedTuple
+import numpy as np
+from sortes.core.jit import compiled, routine
+
+@compiled
+class Sums(NamedTuple):
+    totals: np.ndarray
+    factor: float
+
+    def add(self, place, value):
+        self.totals[place] += self.factor * value
+
+@compiled
 class Pair(NamedTuple):
     flag: bool
     left: Sums
@@ -104,7 +118,7 @@ class Pair(NamedTuple):
         side = self.left if first else self.right
         return side.totals
 
-    @jit.routine
+    @routine
     def mix(self, place):
         left, right = self.left, self.right
         for _ in range(3):
@@ -115,20 +129,58 @@ class Pair(NamedTuple):
         fresh.left.add(0, 1.0)
         return self.either(False)[place] + np.zeros(4).sum() + kept.sum()
 
-
 def mix(pair, place):
     return pair.mix(place)
 
+def new():
+    return Pair(True, Sums(np.zeros(3), 2.0), np.float32(0.5), Sums(np.ones(2), 5.0))
+"""
 
-def test_states_passed_by_address_behave_as_in_python():
-    def new():
-        return Pair(True, Sums(np.zeros(3), 2.0), np.float32(0.5), Sums(np.ones(2), 5.0))
 
-    interpreted, called, bound = new(), new(), new()
+@pytest.mark.parametrize("name", ["sortes.by_address", "by_value"])
+def test_nested_states_behave_as_in_python(name, tmp_path):
+    module = run_as_module(name, tmp_path / "pair.py", PAIR)
+    mix, (interpreted, called, bound) = module.mix, (module.new() for _ in range(3))
     expected = mix(interpreted, 1)
     assert jit.specialize(mix, called, 1)(called, 1) == jit.bind(mix, bound, 0)(1) == expected
     for pair in (called, bound):
         assert pair.left.totals.tolist() == interpreted.left.totals.tolist() == [0, 6, 0]
+
+
+@jit.compiled
+def keep(kept, array):
+    kept.append(array)
+
+
+def keep_and_overwrite(array):
+    kept = [array]
+    keep(kept, array + 1)
+    others = [np.full(array.size, 99.0) for _ in range(8)]
+    return kept[1][0] + 0 * others[0][0]
+
+
+def test_a_users_function_may_keep_its_argument():
+    array = np.zeros(3)
+    assert jit.specialize(keep_and_overwrite, array)(array) == 1
+
+
+OWN_NUMBA = """
+import numba, numpy as np, sortes
+
+@sortes.compiled
+def half(x):
+    return x / 2
+
+@numba.njit
+def pick(rng):
+    return half(4 * sortes.argmax(np.array([0, 1 + rng.uniform()]), rng))
+
+print(pick(sortes.Rng.from_seed(0)))
+"""
+
+
+def test_a_users_own_numba_code_can_call_ours_before_we_compile():
+    assert subprocess.check_output([sys.executable, "-c", OWN_NUMBA], text=True).strip() == "2.0"
 
 
 def test_numba_is_not_imported_until_something_runs_compiled():

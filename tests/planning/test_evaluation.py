@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from sortes import MDP, InputError, envs, evaluate_policy
@@ -56,3 +58,10 @@ def test_a_policy_cannot_take_a_missing_action():
     mdp = MDP(np.ones((1, 2, 1)), [[0, 1]], available=[[True, False]])
     with pytest.raises(InputError, match="state 0, action 1"):
         evaluate_policy(mdp, [1])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, lambda rows: pl.DataFrame(rows, orient="row")])
+def test_a_data_frame_of_chances_is_read_by_rows(frame):
+    problem, chances = envs.Garnet(3, 3), np.array([[0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]])
+    expected = evaluate_policy(problem, chances, discount=0.9).values
+    assert evaluate_policy(problem, frame(chances), discount=0.9).values == pytest.approx(expected)

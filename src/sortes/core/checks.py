@@ -109,8 +109,13 @@ def text(name: str, value: Any, longest: int = 1000) -> str:
     return value
 
 
+def title(value: Any) -> str:
+    """Anything, as the text of a heading."""
+    return text("title", shown(value) if isinstance(value, int) else str(value))
+
+
 def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not (isinstance(value, int | np.integer | np.bool_) and value in (0, 1)):
         raise InputError(f"{name} must be true or false, not {shown(value)}")
     return bool(value)
 

@@ -23,10 +23,10 @@ _UNIFORM, _NORMAL, _EXPONENTIAL = range(3)
 class Rng(NamedTuple):
     """One random stream. Its methods trust their arguments: shapes are positive, and so on."""
 
-    key: Words
-    words: Words
     blocks: Floats
     used: Ints
+    words: Words
+    key: Words
 
     @classmethod
     def from_seed(cls, seed: int | None, stream: int = 0) -> Self:
@@ -34,7 +34,7 @@ class Rng(NamedTuple):
         key = np.random.SeedSequence(seed).generate_state(4, np.uint64).astype(np.uint64)
         words = np.zeros(4 * WIDTH, np.uint64)
         # The blocks end in room for lanes that are read but not used.
-        rng = cls(key, words, np.zeros(3 * _BLOCK + WIDTH), np.zeros(3, np.int64))
+        rng = cls(np.zeros(3 * _BLOCK + WIDTH), np.zeros(3, np.int64), words, key)
         rng.start_stream(stream)
         return rng
 

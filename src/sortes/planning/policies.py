@@ -58,8 +58,9 @@ def _table(mdp: MDP, policy: Any) -> Floats:
         for state, action in policy.items():
             table[mdp.frame.state(state), mdp.frame.action(action)] = 1
         return table
-    given = policy
-    if not isinstance(policy, np.ndarray):
+    if hasattr(policy, "__array__"):
+        given = np.asarray(policy, None if isinstance(policy, np.ndarray) else object)
+    else:
         most = max(mdp.states, checks.MAX_ARMS)
         given = np.array(checks.listed("actions of a policy", policy, most), object)
     if given.shape == table.shape:

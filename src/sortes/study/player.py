@@ -93,7 +93,7 @@ class Pair(NamedTuple):
         for _ in range(rounds):
             # Both choose before either learns, or one's reads would wait on the other's writes.
             arm = first.match.agent.act(first.rng)
-            other = second.match.agent.act(second.rng) if both else 0
+            other = second.match.agent.act(second.rng) if both else arm
             first.match.settle(arm, first.rng)
             if both:
                 second.match.settle(other, second.rng)

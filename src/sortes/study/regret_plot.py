@@ -47,7 +47,7 @@ def plot_regret(
     if not isinstance(ax, Axes | None):
         raise InputError(f"ax must be Matplotlib axes, not {shown(ax)}")
     first = results[0]
-    title = first.setup.title if title is None else checks.text("title", title)
+    title = first.setup.title if title is None else checks.title(title)
     with figures.drawing(path, ax=ax) as figure:
         ax = ax or figure.add_subplot()
         ends = [_draw_agent(ax, result, band, realized, i) for i, result in enumerate(results)]

@@ -150,7 +150,7 @@ def _setup(job: Job, title: str | None) -> Setup:
     spec = job.env.spec()
     short = spec if len(spec) <= LONGEST_TITLE else f"{spec[: LONGEST_TITLE - 3]}..."
     return Setup(
-        title=short if title is None else checks.text("title", title),
+        title=short if title is None else checks.title(title),
         problem=spec,
         agent=job.agent.spec(defaults=True),
         kind=job.env.problem(job.steps).kind,

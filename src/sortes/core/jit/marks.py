@@ -1,21 +1,29 @@
 """Marking functions, and the methods of NamedTuples, as callable from compiled code."""
 
 import inspect
+import sys
+from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The backend reads these before it compiles.
-inlined: dict[Callable[..., Any], bool] = {}
+
+class Mark(NamedTuple):
+    function: Callable[..., Any]
+    inline: bool
+
+
+pending: deque[Mark] = deque()
+"""What Numba has not been told of yet."""
 methods: dict[type, dict[str, Callable[..., Any]]] = {}
+_marked: set[Callable[..., Any]] = set()
 
 
 def compiled(target: F) -> F:
     """Make a function, or a NamedTuple's public methods, callable from compiled code, inlined."""
     if not isinstance(target, type):
-        inlined.setdefault(target, True)
-        return target
+        return _mark(target, inline=True)
     public = ((name, member) for name, member in vars(target).items() if name[0] != "_")
     methods[target] = {name: compiled(m) for name, m in public if inspect.isfunction(m)}
     return cast(F, target)
@@ -23,8 +31,7 @@ def compiled(target: F) -> F:
 
 def routine(function: F) -> F:
     """Like `compiled`, but called, not inlined: for a long or rarely used function or method."""
-    inlined[function] = False
-    return function
+    return _mark(function, inline=False)
 
 
 def is_compiled(cls: type, method: str) -> bool:
@@ -32,4 +39,16 @@ def is_compiled(cls: type, method: str) -> bool:
 
 
 def is_ours(code: Any) -> bool:
-    return bool(code.__module__.startswith("sortes."))
+    return str(code.__module__).startswith("sortes.")
+
+
+def _mark(function: F, *, inline: bool) -> F:
+    if function not in _marked:
+        _marked.add(function)
+        pending.append(Mark(function, inline))
+    # A user's own Numba code may call it at any moment, and not through one of our entries.
+    if "numba" in sys.modules or not is_ours(function):
+        from sortes.core.jit.backend.registering import register_marked
+
+        register_marked()
+    return function

@@ -47,7 +47,7 @@ def _require_sound(path: Path, places: Sequence[int]) -> None:
     trial = subprocess.run(
         [sys.executable, "-P", "-c", _TRIAL, path, *map(str, places)],
         capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "RUST_BACKTRACE": "0"},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "RUST_BACKTRACE": "0"},
     )
     if trial.returncode:
         raise InputError(f"cannot read {path}: it is not a complete, undamaged Parquet file")

@@ -19,10 +19,9 @@ ADDRESS = ir.IntType(8).as_pointer()
 
 
 def goes_by_address(kind: Any) -> bool:
-    """Other programs' tuples are left alone: their code may be on disk, in the usual form."""
-    if not isinstance(kind, types.BaseNamedTuple) or len(kind) == 0:
-        return False
-    return kind.instance_class in marks.methods or marks.is_ours(kind.instance_class)
+    """Users' tuples are left alone: code that takes them may be on disk, in the usual form."""
+    is_state = isinstance(kind, types.BaseNamedTuple) and len(kind) > 0
+    return is_state and marks.is_ours(kind.instance_class)
 
 
 def read(builder: Any, address: Any, kind: Any) -> Any:

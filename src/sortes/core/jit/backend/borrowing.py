@@ -35,9 +35,10 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
 
     def extract_function_arguments(self) -> Any:
         typed = zip(self.fndesc.argtypes, super().extract_function_arguments(), strict=True)
-        # A function that returns an array might be returning an argument.
+        # An argument may outlive the call: in the result, or in whatever a user's code keeps.
         result = self.context.data_model_manager[self.fndesc.restype]
-        self.disowning = not result.contains_nrt_meminfo()
+        is_ours = marks.is_ours(self.func_ir.func_id.func)
+        self.disowning = is_ours and not result.contains_nrt_meminfo()
         # A generator outlives the call that hands it its arguments.
         self.definitions = {} if self.generator_info else ir_utils.build_definitions(self.blocks)
         self.fnargs = [self.receive(kind, value) for kind, value in typed]

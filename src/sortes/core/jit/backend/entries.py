@@ -19,7 +19,6 @@ from numba.core.errors import NumbaError
 from numba.core.runtime import rtsys
 
 from sortes.core.fingerprint import Fingerprint
-from sortes.core.jit.backend import addresses, primitives, vectors  # noqa: F401 (they register)
 from sortes.core.jit.backend.registering import options, register_marked
 from sortes.core.jit.calls import CompileError
 from sortes.core.jit.marks import is_ours
@@ -63,6 +62,7 @@ def entry(
                 cache = _QuickCache if all(map(is_ours, roots)) else caching.FunctionCache
                 with suppress(RuntimeError):  # No folder can be written: compile in every process.
                     dispatcher._cache = cache(copy)
+            register_marked()
             if not _load(dispatcher, signature):
                 _compile(dispatcher, signature)
             _dispatchers[key] = dispatcher
@@ -84,7 +84,6 @@ def _load(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
 
 def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
     _announce()
-    register_marked()
     try:
         dispatcher.compile(signature)
     except NumbaError as error:

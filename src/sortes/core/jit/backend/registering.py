@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -9,23 +10,19 @@ from numba import extending, types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, builtin_registry
 
 from sortes.core.jit import marks
+from sortes.core.jit.backend import addresses, primitives, vectors  # noqa: F401 (they register)
 from sortes.core.jit.backend.borrowing import BorrowingCompiler
 from sortes.core.jit.backend.parts import PartCompiler
 
-_registered: set[Callable[..., Any]] = set()
-_lowered: set[Callable[..., Any]] = set()
+_registering = threading.RLock()
 
 
 def register_marked() -> None:
-    # Copies, since another thread may be importing a module.
-    for function, inline in marks.inlined.copy().items():
-        if function not in _registered:
-            _registered.add(function)
+    with _registering:
+        while marks.pending:
+            function, inline = marks.pending.popleft()
             _register(function, inline)
-    for methods in marks.methods.copy().values():
-        for method in set(methods.values()) - _lowered:
-            _lowered.add(method)
-            _lower_method(method)
+            _lower_method(function)
 
 
 def options(function: Callable[..., Any]) -> dict[str, Any]:
@@ -61,6 +58,8 @@ class _WhoeverCalls(dict[Any, Any]):
 
 
 def _lower_method(method: Callable[..., Any]) -> None:
+    """For when it is called as a method, if it is one."""
+
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         function = context.typing_context.resolve_value_type(method)
         resolved = function.get_call_type(context.typing_context, signature.args, {})
