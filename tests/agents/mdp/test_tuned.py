@@ -55,6 +55,12 @@ def test_a_state_out_of_reach_does_not_distract_it_from_wide_noisy_moves():
     assert lost < 1.2 * usual
 
 
+def test_it_stops_chasing_lucky_draws_in_a_large_maze_of_certain_moves():
+    maze = envs.Grid(size=20, rooms=4, slip=0.0)
+    # With its guesses at full weight throughout, it loses 0.8 a pair.
+    assert regret(maze, steps=10**5, runs=4).mean() < 0.5 * maze.mdp.rewards.size
+
+
 def test_it_dives_to_the_treasure():
     result = sortes.simulate(envs.DeepSea(size=12), "opsrl", 12 * 600, 10, checkpoints=2)
     assert (np.diff(result.regret) < 15).all()

@@ -14,7 +14,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.agents.mdp.tuned.atlas import BEST, KNOWN, UNSEEN, Atlas
-from sortes.agents.mdp.tuned.estimates import CENTRE, CENTRE_WEIGHT, NOVELTY, VARIANCE, Estimates
+from sortes.agents.mdp.tuned.estimates import (
+    CENTRE,
+    CENTRE_WEIGHT,
+    NOVELTY,
+    OPENNESS,
+    VARIANCE,
+    Estimates,
+)
 from sortes.agents.mdp.tuned.search import DOUBT, PERSISTENCE, Search
 from sortes.core import lane_math
 from sortes.core.arrays import Floats, Ints
@@ -39,7 +46,7 @@ _CROWDING = 0.1
 
 # The Dirichlet weights of the guesses; x is the novelty, up to 1.
 _NEARBY, _ANYWHERE, _BEST, _UNSEEN = (0.1, 0.8), (0.018, 0.4), (0.015, 0.18), (1.8, 0.18)
-# The first three grow by this with ln(the state's visits / the pair's).
+# All shrink with openness. The first three grow by this with ln(the state's visits / the pair's).
 _GUESS_GROWTH = 0.45
 # With persistence, unseen states are looked for this hard from every state.
 _PERSISTENT_SEARCH = 10.0
@@ -91,7 +98,8 @@ class BestDraws(NamedTuple):
             self.chances[seen] = counts.tallies[entry] / temperature
             seen += 1
         size = self.guess(seen, pair // counts.actions, visits, nearby, rng)
-        self.chances[size] = _at(_JACKPOT, estimates[VARIANCE]) * (1 + _JACKPOT_GROWTH * neglect)
+        jackpots = estimates[OPENNESS] * _JACKPOT[0] + _JACKPOT[1] * estimates[VARIANCE]
+        self.chances[size] = jackpots * (1 + _JACKPOT_GROWTH * neglect)
         zeros = load(self.gammas, self.gammas.size, 0.0)
         for place in range(size + 1):
             store(self.shapes, place * WIDTH, zeros + self.chances[place])
@@ -119,7 +127,8 @@ class BestDraws(NamedTuple):
         """Add the prior's targets, with their weights in `chances`. Returns the new size."""
         atlas, targets, weights = self.atlas, self.targets, self.chances
         novelty = min(self.estimates.values[NOVELTY], 1.0)
-        growth = 1 + _GUESS_GROWTH * math.log(atlas.visits[state] / visits)
+        openness = self.estimates.values[OPENNESS]
+        growth = openness * (1 + _GUESS_GROWTH * math.log(atlas.visits[state] / visits))
         targets[size], weights[size] = nearby, growth * _at(_NEARBY, novelty)
         size += 1
         if atlas.marks[KNOWN]:
@@ -130,7 +139,8 @@ class BestDraws(NamedTuple):
         if atlas.marks[UNSEEN]:
             # New states are looked for mostly from the least visited.
             remote = min(atlas.fewest_visits[0] / atlas.visits[state], 1.0)
-            effort = remote * remote + _PERSISTENT_SEARCH * self.search.values[PERSISTENCE]
+            persistence = self.search.values[PERSISTENCE]
+            effort = openness * remote * remote + _PERSISTENT_SEARCH * persistence
             targets[size] = atlas.unseen[rng.integer(atlas.marks[UNSEEN])]
             weights[size] = effort * _at(_UNSEEN, novelty)
             size += 1

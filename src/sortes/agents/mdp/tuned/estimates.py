@@ -4,6 +4,7 @@ LOW, WIDTH      the scale on which rewards run from 0 to 1
 CEILING         the top of the given range on that scale, within a limit; 0 if none is given
 SURPRISES       how often a pair has shown a new next state, after its first
 NOVELTY         the rate at which that happens, as in a Dirichlet process
+OPENNESS        from 0 to 1: that a pair may do something new; low where many only repeat themselves
 VARIANCE        of a typical pair's rewards
 CENTRE          the mean of the pairs' mean rewards, and CENTRE_WEIGHT the visits that it is worth
 MEAN_REWARD     of all steps so far; BEST_REWARD is that of the best pair
@@ -20,8 +21,8 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, routine
 from sortes.posteriors.counts import Counts
 
-LOW, WIDTH, CEILING, SURPRISES, NOVELTY, VARIANCE = range(6)
-CENTRE, CENTRE_WEIGHT, MEAN_REWARD, BEST_REWARD, PEAK_REWARD, TRIES = range(6, 12)
+LOW, WIDTH, CEILING, SURPRISES, NOVELTY, OPENNESS, VARIANCE = range(7)
+CENTRE, CENTRE_WEIGHT, MEAN_REWARD, BEST_REWARD, PEAK_REWARD, TRIES = range(7, 13)
 
 # Where no range is given, rewards reach this many sd from each pair's mean, and the scale has
 # this share of that range above it.
@@ -32,6 +33,11 @@ _NARROWEST = 1e-100
 _HIGHEST_CEILING = 30.0
 # One pair that leads everywhere, such as a restart, says little about the others.
 _MOST_SURPRISES = 20
+# Openness is full down to this many surprises a repeat, and then falls as their cube. A pair counts
+# ln(visits) repeats, up to a limit. The spare surprises keep a small model open.
+_OPEN_RATE, _MOST_REPEATS, _SPARE_SURPRISES = 0.15, 2.0, 11.0
+# Half of it is back at this many visits a pair, so that no rare move stays hidden for ever.
+_REOPENING = 100.0
 # The weight of a first guess at the variance, which is that of a fair coin.
 _FIRST_GUESS = 0.04
 _SHRINKAGE = 0.9
@@ -82,6 +88,18 @@ class Estimates(NamedTuple):
                 surprises, counted = surprises + shown, counted + min(shown, _MOST_SURPRISES)
                 log_visits += math.log(counts.visits[pair])
         self.values[SURPRISES], self.values[NOVELTY] = surprises, counted / log_visits
+
+    @routine
+    def fit_openness(self, counts: Counts, steps: float) -> None:
+        """Without it, a large model of certain moves always offers some lucky draw to chase."""
+        surprises, repeats = _SPARE_SURPRISES, 1.0
+        for pair in range(counts.visits.size):
+            if counts.visits[pair] > 1:
+                surprises += min(len(counts.row(pair)) - 1, _MOST_SURPRISES)
+                surprises += counts.reward_squares[pair] > 0
+                repeats += min(math.log(counts.visits[pair]), _MOST_REPEATS)
+        reopened = steps / (steps + _REOPENING * counts.visits.size)
+        self.values[OPENNESS] = max(min(surprises / repeats / _OPEN_RATE, 1.0) ** 3, reopened)
 
     @routine
     def fit_rewards(self, counts: Counts) -> None:

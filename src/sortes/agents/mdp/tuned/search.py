@@ -17,6 +17,7 @@ from sortes.agents.mdp.tuned.estimates import (
     CEILING,
     MEAN_REWARD,
     NOVELTY,
+    OPENNESS,
     PEAK_REWARD,
     SURPRISES,
     TRIES,
@@ -68,6 +69,7 @@ class Search(NamedTuple):
 
         promise, shortfall = _promise(estimates), max(1 - estimates[MEAN_REWARD], 1e-3)
         prize = states * (_FOR_SHORTFALL * shortfall + _FOR_PROMISE * promise) * zeal * hope
+        prize *= estimates[OPENNESS]
         # Second thoughts wait until every action was tried, and no state has been found for long.
         spent = hope if atlas.marks[KNOWN] + unseen == states else 0.0
         persistence = 0.0
