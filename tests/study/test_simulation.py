@@ -196,8 +196,9 @@ def test_impossible_studies_are_refused(changes, message):
 
 
 @pytest.mark.parametrize("batch", [1, 7])
-def test_a_run_is_the_same_alone_as_beside_another(batch):
-    study = "random-bernoulli:arms=4", "beta-thompson", 300
+@pytest.mark.parametrize("steps", [300, 20_000], ids=["stepping", "skipping"])
+def test_a_run_is_the_same_alone_as_beside_another(steps, batch):
+    study = "random-bernoulli:arms=4", "beta-thompson", steps
     paired = sortes.simulate(*study, runs=41, workers=1, batch=batch)
     alone = sortes.simulate(*study, runs=41, workers=64, batch=batch)
     assert np.array_equal(paired.realized_regret, alone.realized_regret)

@@ -53,7 +53,7 @@ class Match(Protocol):
     def tally(self) -> Tally: ...
 
     def play(self, limit: int, rng: Rng) -> int:
-        """Play from 1 to `limit` steps, in a moment, and return how many."""
+        """Play up to `limit` steps, in a moment, and return how many."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -20,6 +20,8 @@ from sortes.core.samplers import argmax_of_draws
 from sortes.kinds.bandit import BanditProblem
 from sortes.kinds.base import Agent
 
+_FEW_ARMS = 3
+
 
 @compiled
 class UpperBounds(NamedTuple):
@@ -35,12 +37,26 @@ class UpperBounds(NamedTuple):
         return load(self.averages.means, start, 0.0) + bonus
 
     def scores(self, rng: Rng) -> Floats:
-        self.act(rng)
+        self.raise_level()
+        argmax_of_draws(self, self.bounds, rng)
         return self.bounds
 
-    def act(self, rng: Rng) -> int:
+    def raise_level(self) -> None:
         self.level[0] = math.sqrt(2 * math.log(max(self.averages.rounds[0], 1.0)))
-        return argmax_of_draws(self, self.bounds, rng)
+
+    def act(self, rng: Rng) -> int:
+        self.raise_level()
+        if self.bounds.size > _FEW_ARMS:
+            return argmax_of_draws(self, self.bounds, rng)
+        # With few arms the CPU guesses these branches without waiting for a reward.
+        top, best, ties = -math.inf, 0, 0
+        for arm in range(self.bounds.size):
+            bound = self.averages.means[arm] + self.level[0] * self.widths[arm]
+            if bound >= top:
+                ties = ties + 1 if bound == top else 1
+                if ties == 1 or rng.integer(ties) == 0:
+                    top, best = bound, arm
+        return best
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.observe(arm, 1.0, reward)

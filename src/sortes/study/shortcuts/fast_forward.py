@@ -72,14 +72,13 @@ class FastForward(NamedTuple):
         )
 
     def play(self, limit: int, rng: Rng) -> int:
-        if self.rest[0] == 0:
-            skipped = _skip(self, limit, rng)
-            if skipped > 0:
-                return skipped
-        plain = BanditMatch(self.agent, self.world, self.tally)
-        played = plain.play(min(limit, self.rest[0]), rng)
-        self.rest[0] -= played
-        return played
+        """Skip through a window. During a rest it plays nothing, and its seat steps instead."""
+        return _skip(self, limit, rng) if limit > 0 and self.rest[0] == 0 else 0
+
+    def settle(self, arm: int, rng: Rng) -> None:
+        """End a round of a rest, once the agent has chosen."""
+        BanditMatch(self.agent, self.world, self.tally).settle(arm, rng)
+        self.rest[0] -= 1
 
     def open_window(self, limit: int) -> Window:
         """Choose the leader and the threshold, and set every arm's hazard."""
