@@ -9,6 +9,7 @@ import json
 import os
 import re
 import signal
+import statistics
 import sys
 import tempfile
 import traceback
@@ -55,10 +56,13 @@ def measure(case):
         again = once(case.work)
         compiling, seconds = seconds - again, again
     if seconds < LONG:
-        times = []
-        while len(times) < MOST_CALLS - 3 and sum(times) < ENOUGH:
+        times, compiled = [], cache_size()
+        while len(times) < 3 or (len(times) < MOST_CALLS - 3 and sum(times) < ENOUGH):
             times.append(once(case.work))
-        seconds = sum(times) / len(times)
+        seconds = statistics.median(times)
+        if cache_size() > compiled:
+            # P(best) compiles only once it has been asked for a few times.
+            compiling += max(times) - seconds
     peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", case.status.read_text())[1])
     return {"seconds": seconds / case.steps, "compiling": compiling, "peak": peak}
 
