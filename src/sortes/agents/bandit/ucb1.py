@@ -14,7 +14,7 @@ from sortes.agents.bandit.averages import Averages
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.lanes import Lanes, load
+from sortes.core.lanes import WIDTH, Lanes, load, store
 from sortes.core.rng import Rng
 from sortes.core.samplers import argmax_of_draws
 from sortes.kinds.bandit import BanditProblem
@@ -38,7 +38,8 @@ class UpperBounds(NamedTuple):
 
     def scores(self, rng: Rng) -> Floats:
         self.raise_level()
-        argmax_of_draws(self, self.bounds, rng)
+        for start in range(0, self.bounds.size, WIDTH):
+            store(self.bounds, start, self.sample_lanes(start, rng))
         return self.bounds
 
     def raise_level(self) -> None:
