@@ -94,6 +94,11 @@ def listed(name: str, values: Any, most: int) -> list[Any]:
     return items
 
 
+def one_or_several(name: str, given: Any, most: int = 10**6) -> list[Any]:
+    """As `listed`, where a single thing stands for a list of one."""
+    return listed(name, given, most) if is_several(given) else [given]
+
+
 def one_of(name: str, value: T, options: Collection[Any]) -> T:
     if not any(isinstance(value, type(option)) and value == option for option in options):
         raise unknown(name, value, options)

@@ -147,7 +147,7 @@ def _ends(log: Transitions, named: Sequence[Label] | None) -> Bools:
         return np.asarray(~(left | cut_off | has_actions | any_done))
     places = {str(name): place for place, name in enumerate(log.states)}
     final = np.zeros(size, bool)
-    for name in map(spelled, named if checks.is_several(named) else [named]):
+    for name in map(spelled, checks.one_or_several("ends", named, max(size, checks.MAX_ARMS))):
         if name not in places:
             raise unknown("state", name, log.states)
         final[places[name]] = True

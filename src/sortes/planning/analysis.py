@@ -47,8 +47,7 @@ def hitting_times(
             raise InputError("with over 10,000 states, give hitting_times a target")
         return np.stack(list(_to_each_state(mdp, tolerance)), axis=1)
     goals = np.zeros(mdp.states, bool)
-    most = max(mdp.states, checks.MAX_ARMS)
-    for name in checks.listed("targets", target, most) if checks.is_several(target) else [target]:
+    for name in checks.one_or_several("targets", target, max(mdp.states, checks.MAX_ARMS)):
         goals[mdp.frame.state(name, "target")] = True
     if not goals.any():
         raise InputError("give at least one target")

@@ -9,7 +9,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Ints
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
 from sortes.planning.archive import read_archive
 from sortes.planning.episodes import with_ends, with_loops
@@ -84,8 +84,7 @@ def _read_table(
     actions, (chosen,) = _numbered(rows.labels(action))
     columns = sources, chosen, targets, rows.numbers(probability, 0, 1.001), rows.numbers(paid)
     places = {str(name): place for place, name in enumerate(states)}
-    ends = checks.listed("ends", ends, checks.MAX_ARMS) if checks.is_several(ends) else [ends]
-    declared = [_place("end", name, places) for name in ends]
+    declared = [_place("end", name, places) for name in checks.one_or_several("ends", ends)]
     stuck = ~np.isin(targets, sources)
     if (lost := stuck & ~finished & ~np.isin(targets, declared)).any():
         name = states[targets[lost.argmax()]]
@@ -116,7 +115,8 @@ def _numbered(*columns: Any) -> tuple[Sequence[Label], list[Ints]]:
 
 
 def _place(what: str, name: Any, places: dict[str, int]) -> int:
-    spelled = name if isinstance(name, str) else shown(name)
-    if spelled not in places:
+    from sortes.core.tables import spelled
+
+    if (text := spelled(name)) not in places:
         raise unknown(what, name, places)
-    return places[spelled]
+    return places[text]

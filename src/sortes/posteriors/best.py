@@ -38,6 +38,12 @@ def _rule() -> tuple[Floats, Floats, Floats, Floats]:
 _DEPTHS, _WEIGHTS, _RUNNING, _LAST = _rule()
 
 
+def always_compile() -> None:
+    """For a process that will ask often, and had better compile now than on a later call."""
+    for _ in range(_FEW_CALLS):
+        next(_calls)
+
+
 def chances(beliefs: Beliefs, starts: ArrayLike | None = None) -> tuple[Floats, Floats]:
     """P(best) of each arm, and how far its mean is expected to fall short of the best one.
 

@@ -109,7 +109,7 @@ def compare(
 
 
 def _labelled(agents: Any) -> dict[str, Agent]:
-    listed = checks.listed("agents", agents, MAX_AGENTS) if checks.is_several(agents) else [agents]
+    listed = checks.one_or_several("agents", agents, MAX_AGENTS)
     pairs = agents.items() if isinstance(agents, Mapping) else zip(listed, listed, strict=True)
     labelled: dict[str, Agent] = {}
     for name, given in pairs:

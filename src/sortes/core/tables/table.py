@@ -22,7 +22,7 @@ from sortes.core.tables.totals import without_totals
 from sortes.core.text import spreadsheet_safe
 
 MAX_CELLS = 10**9
-MAX_LISTED = 10**6
+_LONGEST_LABEL = 10**6
 
 Where = Mapping[str, Any] | Iterable[str] | None
 """{"country": "FR"}, {"country": ["FR", "DE"]} or, as on the command line, ["country=FR"]."""
@@ -67,9 +67,8 @@ class Table:
 
     def all_named(self, names: Any) -> list[str]:
         """`named` for a list of names, one name, or None."""
-        return (
-            [] if names is None else list(dict.fromkeys(map(self.named, _each("columns", names))))
-        )
+        listed = [] if names is None else checks.one_or_several("columns", names)
+        return list(dict.fromkeys(map(self.named, listed)))
 
     def by_role(self, given: Mapping[str, Any]) -> dict[str, str]:
         """`named` for the roles that a user has given a column."""
@@ -195,13 +194,13 @@ def conditions(where: Where) -> Iterator[tuple[str, str]]:
     """Each column with each text that is wanted in it."""
     if isinstance(where, Mapping):
         for column, wanted in where.items():
-            for value in _each("values in a filter", wanted):
+            for value in checks.one_or_several("values in a filter", wanted):
                 is_truth = isinstance(value, bool | np.bool_)
                 yield column, str(value).lower() if is_truth else spelled(value)
                 if isinstance(value, float) and value.is_integer():
                     yield column, str(int(value))
     elif where is not None:
-        for condition in _each("filters", where):
+        for condition in checks.one_or_several("filters", where):
             column, equals, value = spelled(condition).partition("=")
             if not equals:
                 raise InputError(f"a filter is written COLUMN=VALUE, not {shown(condition)}")
@@ -211,13 +210,9 @@ def conditions(where: Where) -> Iterator[tuple[str, str]]:
 def spelled(value: Any) -> str:
     """What a user gave for a name or a label, as the text that a table would hold."""
     try:
-        return checks.text("a name or label", str(value), MAX_LISTED)
+        return checks.text("a name or label", str(value), _LONGEST_LABEL)
     except ValueError:  # Python does not spell out an integer of any length.
         raise InputError(f"{shown(value)} cannot be a name or a label") from None
-
-
-def _each(name: str, given: Any) -> list[Any]:
-    return checks.listed(name, given, MAX_LISTED) if checks.is_several(given) else [given]
 
 
 def _is_among(cells: pl.Series, values: Sequence[str]) -> pl.Series:

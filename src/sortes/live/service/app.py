@@ -19,6 +19,7 @@ from sortes.live.service.guard import Guard, is_loopback
 from sortes.live.service.metrics import ExperimentMetrics, Timing
 from sortes.live.service.pages import add_pages
 from sortes.live.service.refusals import refusal
+from sortes.posteriors.best import always_compile
 
 MAX_CONNECTIONS = 4096
 _log = logging.getLogger("sortes.serve")
@@ -29,8 +30,9 @@ def create_app(database: files.PathLike, token: str | None = None) -> ASGIApp:
     if token is not None and not token.strip():
         raise InputError("the token is empty")
     desk, registry = Desk(database), CollectorRegistry()
-    # Compile before the first request, not during it. A process's first report runs interpreted.
-    for name in 2 * desk.names():
+    # Compile before the first request, not during it.
+    always_compile()
+    for name in desk.names():
         desk.experiment(name).report()
     registry.register(ExperimentMetrics(desk))
 

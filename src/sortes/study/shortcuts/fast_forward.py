@@ -42,6 +42,11 @@ class SummablePayout(Protocol):
         """A reward's variance, and how far below its mean it can fall."""
 
 
+class SummableWorld(BanditWorld, Protocol):
+    @property
+    def payout(self) -> SummablePayout: ...
+
+
 class Window(NamedTuple):
     leader: int
     threshold: float
@@ -51,8 +56,7 @@ class Window(NamedTuple):
 @compiled
 class FastForward(NamedTuple):
     agent: Summed
-    world: BanditWorld
-    payout: SummablePayout
+    world: SummableWorld
     tally: Tally
     tails: Tails
     step_cost: float
@@ -67,9 +71,7 @@ class FastForward(NamedTuple):
     def of(cls, agent: Summed, world: Any, tally: Tally, tails: Tails, draw_cost: float) -> Self:
         arms = tally.visits.size
         scratch = np.zeros(arms), np.zeros(arms), np.full(1, 0.1), np.full(1, _SHORTEST_REST)
-        return cls(
-            agent, world, world.payout, tally, tails, _STEP_COST + draw_cost * arms, *scratch
-        )
+        return cls(agent, world, tally, tails, _STEP_COST + draw_cost * arms, *scratch)
 
     def play(self, limit: int, rng: Rng) -> int:
         """Skip through a window. During a rest it plays nothing, and its seat steps instead."""
@@ -113,7 +115,7 @@ class FastForward(NamedTuple):
     def worst_belief(self, leader: int, rounds: int) -> Belief:
         """A belief whose lower tail covers that of any the leader can have in the window."""
         now = self.tails.belief(leader)
-        variance, depth = self.payout.spread(self.world.mean(leader))
+        variance, depth = self.world.payout.spread(self.world.mean(leader))
         # Bernstein's maximal inequality bounds how far a sum of rewards can ever lag.
         lag = math.sqrt(2 * variance * rounds * _LOG_RISK) + 2 / 3 * depth * _LOG_RISK
         total = now.total + self.agent.totals[leader] - lag
@@ -185,7 +187,7 @@ class FastForward(NamedTuple):
         while pulls > 0:
             spill = 0 if agent.batch == 1 else (agent.filled[0] + pulls) % agent.batch
             part = pulls - spill if spill < pulls else pulls
-            total = self.payout.total(self.world.mean(arm), part, rng)
+            total = self.world.payout.total(self.world.mean(arm), part, rng)
             self.tally.record_many(arm, part, best - self.world.mean(arm), best, total)
             for i in range(agent.add(arm, part, total)):
                 self.watch(window, agent.held_arms[i])

@@ -80,26 +80,20 @@ class Estimates(NamedTuple):
         self.values[CEILING] = min(ceiling, _HIGHEST_CEILING)
 
     @routine
-    def fit_moves(self, counts: Counts) -> None:
-        surprises, counted, log_visits = 0.0, 1.0, 2.0
-        for pair in range(counts.visits.size):
-            if counts.visits[pair] > 0:
-                shown = counts.stops[pair] - counts.starts[pair] - 1
-                surprises, counted = surprises + shown, counted + min(shown, _MOST_SURPRISES)
-                log_visits += math.log(counts.visits[pair])
-        self.values[SURPRISES], self.values[NOVELTY] = surprises, counted / log_visits
-
-    @routine
-    def fit_openness(self, counts: Counts, steps: float) -> None:
-        """Without it, a large model of certain moves always offers some lucky draw to chase."""
-        surprises, repeats = _SPARE_SURPRISES, 1.0
+    def fit_moves(self, counts: Counts, steps: float) -> None:
+        surprises = counted = noisy = 0.0
+        log_visits, repeats = 2.0, 1.0
         for pair in range(counts.visits.size):
             if counts.visits[pair] > 1:
-                surprises += min(len(counts.row(pair)) - 1, _MOST_SURPRISES)
-                surprises += counts.reward_squares[pair] > 0
-                repeats += min(math.log(counts.visits[pair]), _MOST_REPEATS)
+                shown, log = len(counts.row(pair)) - 1, math.log(counts.visits[pair])
+                surprises, counted = surprises + shown, counted + min(shown, _MOST_SURPRISES)
+                log_visits, repeats = log_visits + log, repeats + min(log, _MOST_REPEATS)
+                noisy += counts.reward_squares[pair] > 0
+        self.values[SURPRISES], self.values[NOVELTY] = surprises, (counted + 1) / log_visits
+        # At full openness, a large model of certain moves always offers some lucky draw to chase.
+        rate = (_SPARE_SURPRISES + counted + noisy) / repeats
         reopened = steps / (steps + _REOPENING * counts.visits.size)
-        self.values[OPENNESS] = max(min(surprises / repeats / _OPEN_RATE, 1.0) ** 3, reopened)
+        self.values[OPENNESS] = max(min(rate / _OPEN_RATE, 1.0) ** 3, reopened)
 
     @routine
     def fit_rewards(self, counts: Counts) -> None:

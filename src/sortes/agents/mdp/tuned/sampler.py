@@ -99,8 +99,7 @@ class TunedSampler(NamedTuple):
         counts, draws, model, plan = self.counts, self.draws, self.model, self.plan
         values, steps, stages = plan.outlook(), self.schedule.steps(), plan.actions.shape[0]
         draws.estimates.fit_scale(counts)
-        draws.estimates.fit_moves(counts)
-        draws.estimates.fit_openness(counts, steps)
+        draws.estimates.fit_moves(counts, steps)
         draws.estimates.fit_rewards(counts)
         draws.atlas.survey(counts, self.allowed, values)
         draws.search.assess(draws.estimates.values, draws.atlas, counts.actions, steps)
