@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 from sortes import bounds
-from sortes.agents.catalogue import AGENTS
+from sortes.agents.registry import AGENTS
 
 PAGE = (Path(__file__).parents[1] / "docs" / "algorithms.md").read_text(encoding="utf-8")
 

@@ -9,8 +9,8 @@ import polars as pl
 import sortes
 from benchmarks.cases.case import Case, series
 from sortes import envs
-from sortes.agents.catalogue import AGENTS
-from sortes.envs.catalogue import ENVIRONMENTS
+from sortes.agents.registry import AGENTS
+from sortes.envs.registry import ENVIRONMENTS
 
 SEED = 2718
 # While most pairs are new, these draw and solve a whole model at almost every step.

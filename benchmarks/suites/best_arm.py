@@ -4,9 +4,9 @@ import numpy as np
 from scipy import integrate, special, stats
 
 from benchmarks import harness
-from sortes.online.report import arms_reports
-from sortes.posteriors.beliefs import Betas
-from sortes.posteriors.best import chances
+from sortes.online.arms_report import arms_reports
+from sortes.posteriors.prob_best import chances
+from sortes.posteriors.summaries import Betas
 
 DRAWS = 10_000
 

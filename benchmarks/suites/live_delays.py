@@ -30,8 +30,8 @@ def regret(path, delay, seed, **settings):
     clock, rng, queue, lost = SimpleNamespace(now=0.0), random.Random(seed), [], 0.0
     clock.time = clock.monotonic = lambda: clock.now
     with (
-        mock.patch("sortes.live.ledger.time", clock),
-        mock.patch("sortes.live.policy.time", clock),
+        mock.patch("sortes.live.state.aggregates.time", clock),
+        mock.patch("sortes.live.policies.plain.time", clock),
         sortes.Experiment.create(path, str(seed), list(RATES), seed=seed, **settings) as experiment,
         experiment.transaction(),
     ):

@@ -13,8 +13,8 @@ import polars as pl
 import sortes
 from benchmarks import harness
 from sortes import envs
-from sortes.posteriors.beliefs import Betas
-from sortes.posteriors.best import chances
+from sortes.posteriors.prob_best import chances
+from sortes.posteriors.summaries import Betas
 
 ROWS = 10**7
 PANDAS = (

@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
-from sortes.envs.arms import gaps_of
-from sortes.envs.bernoulli import Bernoulli
-from sortes.kinds.base import Environment
+from sortes.envs.bandit.arms import gaps_of
+from sortes.envs.bandit.bernoulli import Bernoulli
+from sortes.interfaces.base import Environment
 
 FixedArms = Environment | Sequence[float]
 """A bandit with fixed means, or the means of Bernoulli arms."""

@@ -10,8 +10,8 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, import_extra
-from sortes.envs.catalogue import ENVIRONMENTS
-from sortes.envs.tabular import TabularEnvironment
+from sortes.envs.mdp.tabular import TabularEnvironment
+from sortes.envs.registry import ENVIRONMENTS
 
 if TYPE_CHECKING:
     import gymnasium

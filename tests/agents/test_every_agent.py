@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import sortes
-from sortes.agents.catalogue import AGENTS
-from sortes.study.checking import PRACTICE
+from sortes.agents.registry import AGENTS
+from sortes.study.check_agent import PRACTICE
 
 PAIRINGS = [(name, kind) for name, agent in AGENTS.classes().items() for kind in agent.kinds]
 RUNS = 40

@@ -9,10 +9,10 @@ import numpy as np
 
 import sortes
 from sortes import bounds, envs
-from sortes.agents.catalogue import AGENTS
-from sortes.envs.catalogue import ENVIRONMENTS, as_environment
-from sortes.study.checking import PRACTICE
-from sortes.study.job import Job
+from sortes.agents.registry import AGENTS
+from sortes.envs.registry import ENVIRONMENTS, as_environment
+from sortes.study.check_agent import PRACTICE
+from sortes.study.engine.job import Job
 
 ARMS = "bernoulli:means=0.5,0.4"
 RIVER = envs.RiverSwim(states=3)

@@ -6,8 +6,8 @@ import inspect
 import pytest
 
 import sortes
-from sortes.agents.catalogue import AGENTS
-from sortes.envs.catalogue import ENVIRONMENTS
+from sortes.agents.registry import AGENTS
+from sortes.envs.registry import ENVIRONMENTS
 from tests.bad_input import entry_points
 from tests.bad_input.entry_points import BOUNDS, CALLS, PASSED_ON
 from tests.bad_input.values import BAD

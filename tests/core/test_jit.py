@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from sortes.core import jit
-from sortes.core.catalogue import run_as_module
+from sortes.core.registry import run_as_module
 
 COUNTER = """
 from typing import NamedTuple

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sortes import InputError, agents, envs
-from sortes.agents.catalogue import AGENTS
+from sortes.agents.registry import AGENTS
 from sortes.core import checks, files, text
 from sortes.core.labels import Labels
-from sortes.envs.catalogue import ENVIRONMENTS
+from sortes.envs.registry import ENVIRONMENTS
 
 
 @given(st.lists(st.floats(-1e40, 1e40), min_size=1, max_size=5), st.floats(0, 1e9))

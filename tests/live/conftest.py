@@ -14,7 +14,8 @@ import httpx
 import pytest
 
 import sortes
-from sortes.live import ledger, policy
+from sortes.live.policies import plain
+from sortes.live.state import aggregates
 
 
 class Postgres:
@@ -91,8 +92,8 @@ def clock(monkeypatch):
     """The time that experiments see: it stands still until a test adds to `now`."""
     fake = SimpleNamespace(now=1.8e9)
     fake.time = fake.monotonic = lambda: fake.now
-    monkeypatch.setattr(ledger, "time", fake)
-    monkeypatch.setattr(policy, "time", fake)
+    monkeypatch.setattr(aggregates, "time", fake)
+    monkeypatch.setattr(plain, "time", fake)
     return fake
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import sortes
 from sortes import Experiment, InputError
-from sortes.kinds import contextual
+from sortes.interfaces import contextual
 
 AGENT = "linear-thompson"
 BEST = {"phone": "A", "desk": "B"}

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sortes.live.cohorts import MADE, Cohorts
-from sortes.live.ledger import Moments
+from sortes.live.state.aggregates import Moments
+from sortes.live.state.cohorts import MADE, Cohorts
 
 RATES = {"A": 0.3, "B": 0.2}
 CLIENTS = {

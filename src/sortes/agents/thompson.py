@@ -8,10 +8,10 @@ confidence bound instead (tempered.py). Its regret is measured, not proven.
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from sortes.agents.bandit.forgetting import Forgetting, check_half_life
-from sortes.agents.bandit.tempered import Tempered
-from sortes.kinds.base import BANDIT, CONTEXTUAL_BANDIT, Agent
-from sortes.posteriors.pooled import Pooled
+from sortes.agents.bandit.common.forgetting import Forgetting, check_half_life
+from sortes.agents.bandit.default.agent import Tempered
+from sortes.interfaces.base import BANDIT, CONTEXTUAL_BANDIT, Agent
+from sortes.posteriors.empirical_bayes import Pooled
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Thompson(Agent):
 
     def start(self, problem: Any) -> Any:
         if problem.kind == CONTEXTUAL_BANDIT:
-            from sortes.agents.contextual.default import start_default
+            from sortes.agents.contextual.default.ensemble import start_default
 
             return start_default(problem, self.half_life)
         state = Tempered.start(Pooled.start(problem.arms, problem.reward_range, problem.binary))

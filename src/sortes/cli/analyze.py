@@ -5,8 +5,14 @@ from typing import Annotated
 
 import typer
 
+from sortes.cli.options.tables import (
+    DecimalOption,
+    LevelOption,
+    SheetOption,
+    WhereOption,
+    column_option,
+)
 from sortes.cli.output import JsonFlag, show
-from sortes.cli.tables import DecimalOption, LevelOption, SheetOption, WhereOption, column_option
 from sortes.core.errors import InputError
 
 
@@ -37,7 +43,7 @@ def command(
     decimal: DecimalOption = None,
 ) -> None:
     """Say which arm is best, and how to split tomorrow's traffic."""
-    from sortes.logs.analysis import Analyses, analyze
+    from sortes.logs.analyze.api import Analyses, analyze
 
     if plot and by:
         raise InputError("--plot draws one experiment; pick it with --where instead of --by")

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from sortes.cli.options.tables import decision_options
 from sortes.cli.output import JsonFlag, show, with_options
-from sortes.cli.tables import decision_options
 
 
 @with_options(decision_options)
@@ -20,6 +20,6 @@ def command(
     **options: Any,
 ) -> None:
     """Estimate what another policy would have earned, from a log."""
-    from sortes.logs.evaluation import evaluate
+    from sortes.logs.ope.evaluate import evaluate
 
     show(evaluate(log, policy, **options), as_json)

@@ -105,7 +105,7 @@ def export(
 
 
 def _read_counts(path: Path, rewards: str) -> dict[str, tuple[float, float]]:
-    from sortes.logs.tallies import read_counts
+    from sortes.logs.analyze.aggregate import read_counts
 
     if rewards != "binary":
         raise InputError("--counts is for binary rewards")

@@ -11,8 +11,8 @@ from sortes.cli.output import JsonFlag
 
 def command(as_json: JsonFlag = False) -> None:
     """List the agents and problems, with their settings."""
-    from sortes.agents.catalogue import AGENTS
-    from sortes.envs.catalogue import ENVIRONMENTS
+    from sortes.agents.registry import AGENTS
+    from sortes.envs.registry import ENVIRONMENTS
 
     agents = [_entry(cls) | {"kinds": list(cls.kinds)} for cls in AGENTS.classes().values()]
     problems = [_entry(cls) for cls in ENVIRONMENTS.classes().values()]

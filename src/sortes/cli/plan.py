@@ -5,8 +5,14 @@ from typing import Annotated
 
 import typer
 
+from sortes.cli.options.tables import (
+    DecimalOption,
+    LevelOption,
+    SheetOption,
+    WhereOption,
+    column_option,
+)
 from sortes.cli.output import JsonFlag, count_option, show
-from sortes.cli.tables import DecimalOption, LevelOption, SheetOption, WhereOption, column_option
 from sortes.core import files
 
 
@@ -44,7 +50,7 @@ def command(
     decimal: DecimalOption = None,
 ) -> None:
     """Recommend an action for each state, from a log of transitions."""
-    from sortes.logs.planning import plan
+    from sortes.logs.plan.api import plan
 
     if learner:
         files.writable(learner)

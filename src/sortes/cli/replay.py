@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from sortes.cli.options.tables import decision_options
 from sortes.cli.output import JsonFlag, count_option, show, with_options
-from sortes.cli.tables import decision_options
 
 
 @with_options(decision_options)
@@ -19,6 +19,6 @@ def command(
     **options: Any,
 ) -> None:
     """Replay a learning agent on a log of uniformly random choices."""
-    from sortes.logs.replay import replay
+    from sortes.logs.ope.replay import replay
 
     show(replay(log, agent, runs=runs, seed=seed, **options), as_json)

@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Draw the lecture's figures, and print measured beside published values."""
     from sortes.core import text
-    from sortes.study.reproduce.catalogue import FIGURES, describe, reproduce
+    from sortes.study.reproduce.registry import FIGURES, describe, reproduce
 
     if listing:
         claims = {name: describe(name)[0] for name in FIGURES}

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from sortes.cli.models import model_options
+from sortes.cli.options.models import model_options
+from sortes.cli.options.tables import column_option
 from sortes.cli.output import JsonFlag, count_option, show, with_options
-from sortes.cli.tables import column_option
 
 _DEFAULT_AGENTS = {
     "bandit": ["thompson", "ucb1"],
@@ -78,7 +78,7 @@ def command(
 ) -> None:
     """Run agents on a problem and show their regret. `sortes list` names both."""
     import sortes
-    from sortes.cli.problems import open_problem
+    from sortes.cli.options.problems import open_problem
     from sortes.cli.study_file import read_study
     from sortes.core import checks
 
@@ -114,10 +114,10 @@ def _default_agents(problem: Any) -> list[str]:
 
 
 def _check_outputs(plot: str | None, save: list[str]) -> None:
-    from sortes.study import archive
+    from sortes.study.results import io
 
     for path in save:
-        archive.check_path(path)
+        io.check_path(path)
     if plot is not None:
         from sortes.core import figures
 

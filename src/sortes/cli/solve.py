@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sortes.cli.models import model_options
+from sortes.cli.options.models import model_options
 from sortes.cli.output import JsonFlag, count_option, show, with_options
 
 
@@ -32,8 +32,8 @@ def command(
     **options: Any,
 ) -> None:
     """Find the optimal policy of an MDP, by default for the average reward, and analyse it."""
-    from sortes.envs.grid import Grid
-    from sortes.planning.overview import Overview
+    from sortes.envs.mdp.grid import Grid
+    from sortes.planning.report import Overview
     from sortes.planning.solve import horizon_of, solve
 
     if plot is not None:
@@ -53,11 +53,11 @@ def command(
 
 
 def _environment(model: str, options: dict[str, Any]) -> Any:
-    from sortes.cli.problems import is_data_file
+    from sortes.cli.options.problems import is_data_file
     from sortes.core.errors import InputError
-    from sortes.envs.catalogue import ENVIRONMENTS
-    from sortes.envs.tabular import Tabular, TabularEnvironment
-    from sortes.planning.reading import read_model
+    from sortes.envs.mdp.tabular import Tabular, TabularEnvironment
+    from sortes.envs.registry import ENVIRONMENTS
+    from sortes.planning.io.table import read_model
 
     given = {name: value for name, value in options.items() if value}
     if is_data_file(model):

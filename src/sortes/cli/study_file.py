@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from sortes.cli.problems import is_data_file
+from sortes.cli.options.problems import is_data_file
 from sortes.core import files
 from sortes.core.errors import InputError, shown, unknown
 from sortes.core.settings import read_value
@@ -40,7 +40,7 @@ def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
         if key not in keys:
             raise InputError(f"{path}: {unknown('key', typed, sorted(keys))}")
         if key == "where" and isinstance(value, dict):
-            from sortes.core.tables import conditions
+            from sortes.tables import conditions
 
             value = [f"{column}={wanted}" for column, wanted in conditions(value)]
         if key in _TYPES and isinstance(value, str):

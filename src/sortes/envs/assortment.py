@@ -11,9 +11,9 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
-from sortes.core.rng import Rng
-from sortes.kinds.assortment import NOTHING, AssortmentProblem
-from sortes.kinds.base import Environment
+from sortes.interfaces.assortment import NOTHING, AssortmentProblem
+from sortes.interfaces.base import Environment
+from sortes.numerics.random.rng import Rng
 from sortes.planning.assortment import MAX_WEIGHT, Shelf, expected_revenue, optimize
 
 

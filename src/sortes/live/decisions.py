@@ -12,11 +12,11 @@ from uuid import UUID
 from sortes.core import checks
 from sortes.core.errors import InputError, shown, unknown
 from sortes.core.labels import Label
-from sortes.live.design import MAX_TEXT, check_text
+from sortes.live.config import MAX_TEXT, check_text
 from sortes.live.errors import ConflictError
-from sortes.live.replica import Replica
-from sortes.live.store import Record
-from sortes.online.records import as_record
+from sortes.live.state.replica import Replica
+from sortes.live.storage.store import Record
+from sortes.online.contextual.contexts import as_record
 
 MAX_BATCH = 100_000
 MAX_CONTEXT = 100_000

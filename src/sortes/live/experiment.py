@@ -10,18 +10,18 @@ from uuid import UUID
 from sortes.core import checks, files
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
-from sortes.kinds.base import Agent
+from sortes.interfaces.base import Agent
 from sortes.live import decisions, rewards
-from sortes.live.database import Database
+from sortes.live.config import Rewards, check_name, new_design
 from sortes.live.decisions import Decision
-from sortes.live.design import Rewards, check_name, new_design
 from sortes.live.export import csv_chunks
 from sortes.live.report import experiment_report
 from sortes.live.rewards import Receipt
-from sortes.live.schema import open_database
-from sortes.live.session import Session
-from sortes.live.store import Store, add_experiment, experiment_names
-from sortes.online.report import ArmsReport
+from sortes.live.state.session import Session
+from sortes.live.storage.database import Database
+from sortes.live.storage.schema import open_database
+from sortes.live.storage.store import Store, add_experiment, experiment_names
+from sortes.online.arms_report import ArmsReport
 
 
 class Experiment:

@@ -11,9 +11,9 @@ from typing import Any
 
 from sortes.core.errors import DAMAGE
 from sortes.core.text import spreadsheet_safe
-from sortes.live.replica import Replica
-from sortes.live.store import Store
-from sortes.logs.live_log import COLUMNS, CONTEXT_PREFIX, WAITING
+from sortes.live.state.replica import Replica
+from sortes.live.storage.store import Store
+from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, WAITING
 
 _ROWS_A_CHUNK = 2000
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from sortes.core.text import cell
-from sortes.live.ledger import Evidence
-from sortes.live.replica import Replica
-from sortes.online.report import ArmsReport
+from sortes.live.state.aggregates import Evidence
+from sortes.live.state.replica import Replica
+from sortes.online.arms_report import ArmsReport
 
 
 def experiment_report(name: str, replica: Replica) -> ArmsReport:

@@ -8,8 +8,8 @@ from sortes.core import checks
 from sortes.core.errors import InputError, shown
 from sortes.live.decisions import MAX_BATCH
 from sortes.live.errors import ConflictError, NotFoundError
-from sortes.live.replica import Replica
-from sortes.live.store import Record
+from sortes.live.state.replica import Replica
+from sortes.live.storage.store import Record
 from sortes.online.rewards import check_reward
 
 _ID = re.compile(r"([0-9]{1,18})-[0-9a-f]+")

@@ -11,8 +11,8 @@ from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, shown
-from sortes.online.lists import MAX_BATCH, in_order
-from sortes.posteriors.ledger import Ledger
+from sortes.online.validation import MAX_BATCH, in_order
+from sortes.posteriors.arm_stats import Ledger
 
 RANGES = {"binary": (0.0, 1.0), "unit": (0.0, 1.0), "real": (-math.inf, math.inf)}
 _ADVICE = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, kernel
-from sortes.core.lanes import WIDTH, bits, load, lowest_bit
+from sortes.numerics.simd.vector import WIDTH, bits, load, lowest_bit
 
 # With heavier items, rᵢ − λ would be lost to rounding.
 MAX_WEIGHT = 1e9

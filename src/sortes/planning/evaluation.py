@@ -7,13 +7,13 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.planning import rows
-from sortes.planning.horizon import check_horizon
-from sortes.planning.mdp import MDP
-from sortes.planning.policies import chain_of, choice_weights
-from sortes.planning.residual import rounding
+from sortes.planning.criteria.finite_horizon import check_horizon
+from sortes.planning.model import transforms
+from sortes.planning.model.mdp import MDP
+from sortes.planning.model.policies import chain_of, choice_weights
 from sortes.planning.solution import Solution, ValueSolution
 from sortes.planning.solve import certified, horizon_of, model_of, solve, tolerances
+from sortes.planning.solvers.driver import rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def _follow_stages(mdp: MDP, policy: Any, discount: float) -> ValueSolution:
     model, horizon = mdp.choices, check_horizon(len(policy), mdp.states, mdp.choices.targets.size)
     values, error = np.zeros((horizon + 1, mdp.states)), 0.0
     for stage in reversed(range(horizon)):
-        worth = model.rewards + discount * rows.ahead(model, values[stage + 1])
+        worth = model.rewards + discount * transforms.ahead(model, values[stage + 1])
         values[stage] = worth[choice_weights(mdp, policy[stage]) > 0]
         error = discount * error + rounding(float(np.abs(worth).max()))
     return ValueSolution(mdp, policy, error, mdp.sign * values[0], discount, mdp.sign * values)

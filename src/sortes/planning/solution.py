@@ -9,8 +9,8 @@ import numpy as np
 
 from sortes.core import text
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.planning import rows
-from sortes.planning.mdp import MDP
+from sortes.planning.model import transforms
+from sortes.planning.model.mdp import MDP
 
 STATES_SHOWN = 40
 
@@ -40,7 +40,7 @@ class Solution(ABC):
     @cached_property
     def gaps(self) -> Floats:
         """(S, A): what one use of an action loses; inf if it loses gain, NaN if it is missing."""
-        gaps = rows.shortfalls(self.mdp.choices, self._worth())
+        gaps = transforms.shortfalls(self.mdp.choices, self._worth())
         return self.mdp.tabulate(gaps, np.nan)
 
     @property
@@ -112,7 +112,7 @@ class GainSolution(Solution):
 
     def _worth(self) -> Floats:
         model = self.mdp.choices
-        worth = model.rewards + rows.ahead(model, self.mdp.sign * self.bias)
+        worth = model.rewards + transforms.ahead(model, self.mdp.sign * self.bias)
         if self.keeping is not None:
             worth[~self.keeping] = -np.inf
         return worth
@@ -137,4 +137,4 @@ class ValueSolution(Solution):
     def _worth(self) -> Floats:
         model = self.mdp.choices
         after = self.values if self.stage_values is None else self.stage_values[1]
-        return model.rewards + self.discount * rows.ahead(model, self.mdp.sign * after)
+        return model.rewards + self.discount * transforms.ahead(model, self.mdp.sign * after)

@@ -6,12 +6,12 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.errors import InputError, shown
-from sortes.planning.average import average_reward
-from sortes.planning.horizon import check_horizon, finite_horizon
-from sortes.planning.mdp import MDP
-from sortes.planning.residual import PlanningError, Search, rounding
+from sortes.planning.criteria.average import average_reward
+from sortes.planning.criteria.finite_horizon import check_horizon, finite_horizon
+from sortes.planning.criteria.total import total_reward
+from sortes.planning.model.mdp import MDP
 from sortes.planning.solution import GainSolution, Solution, ValueSolution
-from sortes.planning.total import total_reward
+from sortes.planning.solvers.driver import PlanningError, Search, rounding
 
 TOLERANCE = 1e-6
 

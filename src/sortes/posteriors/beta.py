@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.lanes import Lanes
-from sortes.core.rng import Rng
-from sortes.core.samplers import beta_lanes
+from sortes.numerics.random.distributions import beta_lanes
+from sortes.numerics.random.rng import Rng
+from sortes.numerics.simd.vector import Lanes
 
 
 @compiled

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.lanes import Lanes, load, multiply_add, sqrt
-from sortes.core.rng import Rng
+from sortes.numerics.random.rng import Rng
+from sortes.numerics.simd.vector import Lanes, load, multiply_add, sqrt
 
 
 @compiled

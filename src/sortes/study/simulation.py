@@ -9,17 +9,17 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 import sortes
-from sortes.agents.catalogue import AGENTS
+from sortes.agents.registry import AGENTS
 from sortes.core import checks
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.core.files import PathLike
-from sortes.envs.catalogue import as_environment
-from sortes.kinds.base import Agent, Environment, Match
-from sortes.study.job import MAX_RESULT_BYTES, Job
-from sortes.study.results import Comparison, Result, Setup
-from sortes.study.runner import Runner
-from sortes.study.threads import available_cores
+from sortes.envs.registry import as_environment
+from sortes.interfaces.base import Agent, Environment, Match
+from sortes.study.engine.job import MAX_RESULT_BYTES, Job
+from sortes.study.engine.runner import Runner
+from sortes.study.engine.threads import available_cores
+from sortes.study.results.result import Comparison, Result, Setup
 
 MAX_WORKERS, MAX_AGENTS, MAX_CHECKPOINTS = 1024, 10**4, 10**6
 LONGEST_TITLE = 70
@@ -93,7 +93,7 @@ def compare(
     starts = {label: job.start() for label, job in jobs.items()}
     _check_size(runs, times, next(iter(starts.values())))
     if executor is not None:
-        from sortes.study.executors import as_executor
+        from sortes.study.engine.executors import as_executor
 
         executor = as_executor(executor)
     progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress

@@ -6,8 +6,8 @@ from scipy import stats
 
 import sortes
 from sortes import envs
-from sortes.agents.assortment.epochs import Sales
-from sortes.agents.catalogue import AGENTS
+from sortes.agents.assortment.mnl import Sales
+from sortes.agents.registry import AGENTS
 
 WEIGHTS, REVENUES = np.array([0.9, 0.2, 0.6, 1.5, 0.1]), np.array([0.5, 1.0, 0.8, 0.3, 0.9])
 SHOP = envs.Assortment(WEIGHTS, REVENUES, capacity=2)

@@ -8,7 +8,7 @@ from scipy import stats
 
 import sortes
 from sortes import Bandit, envs
-from sortes.posteriors.pooled import LEARNED, Pooled
+from sortes.posteriors.empirical_bayes import LEARNED, Pooled
 
 UNBOUNDED = -math.inf, math.inf
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sortes.core.rng import Rng
-from sortes.kinds.mdp import MDPProblem
+from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.random.rng import Rng
 
 STATES, ACTIONS = 5, 2
 

@@ -4,7 +4,7 @@ from scipy import special, stats
 
 import sortes
 from sortes import agents, envs
-from sortes.core.rng import Rng
+from sortes.numerics.random.rng import Rng
 from tests.agents.mdp.histories import ACTIONS, STATES, history, mean_and_error, problem, taught
 
 HORIZON = 3

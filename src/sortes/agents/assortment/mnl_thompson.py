@@ -9,12 +9,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.assortment.epochs import MNLAgent, Sales
+from sortes.agents.assortment.mnl import MNLAgent, Sales
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.rng import Rng
-from sortes.core.samplers import fill_beta
-from sortes.kinds.assortment import AssortmentProblem
+from sortes.interfaces.assortment import AssortmentProblem
+from sortes.numerics.random.distributions import fill_beta
+from sortes.numerics.random.rng import Rng
 
 
 @compiled

@@ -11,13 +11,13 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from sortes.agents.assortment.epochs import MNLAgent, Sales
+from sortes.agents.assortment.mnl import MNLAgent, Sales
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.lanes import WIDTH, sqrt, store
-from sortes.core.rng import Rng
-from sortes.kinds.assortment import AssortmentProblem
+from sortes.interfaces.assortment import AssortmentProblem
+from sortes.numerics.random.rng import Rng
+from sortes.numerics.simd.vector import WIDTH, sqrt, store
 
 
 @compiled

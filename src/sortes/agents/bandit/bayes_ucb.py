@@ -11,15 +11,15 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.bandit.indexing import Indexing
+from sortes.agents.bandit.common.index_policy import Indexing
 from sortes.core import checks
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled, routine
-from sortes.core.rng import Rng
-from sortes.kinds.bandit import BanditProblem
-from sortes.kinds.base import Agent
+from sortes.interfaces.bandit import BanditProblem
+from sortes.interfaces.base import Agent
+from sortes.numerics.beta_quantile import upper_quantile
+from sortes.numerics.random.rng import Rng
 from sortes.posteriors.beta import Beta
-from sortes.posteriors.beta_quantile import upper_quantile
 
 
 @compiled

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortes.agents.bandit.averages import Averages
+from sortes.agents.bandit.common.empirical_means import Averages
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.rng import Rng
-from sortes.core.samplers import fill_normal
-from sortes.kinds.bandit import BanditProblem
-from sortes.kinds.base import Agent
+from sortes.interfaces.bandit import BanditProblem
+from sortes.interfaces.base import Agent
+from sortes.numerics.random.distributions import fill_normal
+from sortes.numerics.random.rng import Rng
 
 
 @compiled

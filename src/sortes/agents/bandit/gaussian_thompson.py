@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sortes.agents.bandit.sampling import Sampling
+from sortes.agents.bandit.common.thompson_sampling import Sampling
 from sortes.core import checks
-from sortes.kinds.bandit import BanditProblem
-from sortes.kinds.base import Agent
+from sortes.interfaces.bandit import BanditProblem
+from sortes.interfaces.base import Agent
 from sortes.posteriors.gaussian import Gaussian
 
 

@@ -5,9 +5,9 @@ There is no guarantee: an unlucky start hides the best arm for good, and regret 
 
 from dataclasses import dataclass
 
-from sortes.agents.bandit.averages import Averages
-from sortes.kinds.bandit import BanditProblem
-from sortes.kinds.base import Agent
+from sortes.agents.bandit.common.empirical_means import Averages
+from sortes.interfaces.bandit import BanditProblem
+from sortes.interfaces.base import Agent
 
 
 @dataclass(frozen=True)

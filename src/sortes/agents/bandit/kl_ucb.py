@@ -8,13 +8,13 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from sortes.agents.bandit.averages import Averages
-from sortes.agents.bandit.indexing import Indexing
+from sortes.agents.bandit.common.empirical_means import Averages
+from sortes.agents.bandit.common.index_policy import Indexing
 from sortes.core import checks
 from sortes.core.jit import compiled, routine
-from sortes.core.rng import Rng
-from sortes.kinds.bandit import BanditProblem
-from sortes.kinds.base import Agent
+from sortes.interfaces.bandit import BanditProblem
+from sortes.interfaces.base import Agent
+from sortes.numerics.random.rng import Rng
 
 _SMALL = 0.01
 

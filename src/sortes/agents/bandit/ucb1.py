@@ -10,15 +10,15 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.bandit.averages import Averages
+from sortes.agents.bandit.common.empirical_means import Averages
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.core.lanes import WIDTH, Lanes, load, store
-from sortes.core.rng import Rng
-from sortes.core.samplers import argmax_of_draws
-from sortes.kinds.bandit import BanditProblem
-from sortes.kinds.base import Agent
+from sortes.interfaces.bandit import BanditProblem
+from sortes.interfaces.base import Agent
+from sortes.numerics.random.distributions import argmax_of_draws
+from sortes.numerics.random.rng import Rng
+from sortes.numerics.simd.vector import WIDTH, Lanes, load, store
 
 _FEW_ARMS = 3
 

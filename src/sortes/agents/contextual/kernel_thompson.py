@@ -8,10 +8,10 @@ independent draws.
 
 from dataclasses import dataclass
 
-from sortes.agents.contextual.sampling import ContextualThompson, Rule, Sampling
+from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
 from sortes.core import checks
-from sortes.kinds.contextual import ContextualProblem
-from sortes.posteriors.kernel import Kernel
+from sortes.interfaces.contextual import ContextualProblem
+from sortes.posteriors.gp.posterior import Kernel
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ features are standardised and there is an intercept, which the guarantee does no
 
 from dataclasses import dataclass
 
-from sortes.agents.contextual.sampling import ContextualThompson, Rule, Sampling
+from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
 from sortes.core import checks
-from sortes.kinds.contextual import ContextualProblem
-from sortes.posteriors.linear import GAUSSIAN, TEXTBOOK, Linear
+from sortes.interfaces.contextual import ContextualProblem
+from sortes.posteriors.regression.linear import GAUSSIAN, TEXTBOOK, Linear
 
 
 @dataclass(frozen=True)

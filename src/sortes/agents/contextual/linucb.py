@@ -7,11 +7,11 @@ are given. A variant that the same authors analyse has regret of order √(dT).
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sortes.agents.contextual.sampling import Rule, Sampling
+from sortes.agents.contextual.common.scoring import Rule, Sampling
 from sortes.core import checks
-from sortes.kinds.base import CONTEXTUAL_BANDIT, Agent
-from sortes.kinds.contextual import ContextualProblem
-from sortes.posteriors.linear import TEXTBOOK, Linear
+from sortes.interfaces.base import CONTEXTUAL_BANDIT, Agent
+from sortes.interfaces.contextual import ContextualProblem
+from sortes.posteriors.regression.linear import TEXTBOOK, Linear
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ keeps the full covariance, by assumed density filtering, and learns the prior.
 
 from dataclasses import dataclass
 
-from sortes.agents.contextual.sampling import ContextualThompson, Rule, Sampling
-from sortes.kinds.contextual import ContextualProblem
-from sortes.posteriors.linear import LOGISTIC, Linear
+from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
+from sortes.interfaces.contextual import ContextualProblem
+from sortes.posteriors.regression.linear import LOGISTIC, Linear
 
 
 @dataclass(frozen=True)

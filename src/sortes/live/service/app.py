@@ -12,14 +12,14 @@ from starlette.types import ASGIApp
 import sortes
 from sortes.core import checks, files
 from sortes.core.errors import InputError, SortesError
-from sortes.live.service import messages, routes
-from sortes.live.service.desk import Desk
-from sortes.live.service.express import Express
-from sortes.live.service.guard import Guard, is_loopback
+from sortes.live.service import routes, schemas
+from sortes.live.service.auth import Guard, is_loopback
+from sortes.live.service.errors import refusal
+from sortes.live.service.fast_routes import Express
+from sortes.live.service.group_commit import Desk
 from sortes.live.service.metrics import ExperimentMetrics, Timing
 from sortes.live.service.pages import add_pages
-from sortes.live.service.refusals import refusal
-from sortes.posteriors.best import always_compile
+from sortes.posteriors.prob_best import always_compile
 
 MAX_CONNECTIONS = 4096
 _log = logging.getLogger("sortes.serve")
@@ -43,7 +43,7 @@ def create_app(database: files.PathLike, token: str | None = None) -> ASGIApp:
         # FastAPI's own pages would run scripts from the web.
         docs_url=None,
         redoc_url=None,
-        responses={"4XX": {"model": messages.Refusal}, 503: {"model": messages.Refusal}},
+        responses={"4XX": {"model": schemas.Refusal}, 503: {"model": schemas.Refusal}},
         exception_handlers={SortesError: _refuse},
     )
     routes.add_decision_routes(app, desk)

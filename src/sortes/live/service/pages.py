@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from sortes.live.experiment import Experiment
-from sortes.live.service.desk import Desk
+from sortes.live.service.group_commit import Desk
 
 _FILES = Path(__file__).with_name("page")
 _HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}

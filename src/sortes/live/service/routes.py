@@ -8,18 +8,18 @@ from fastapi.responses import StreamingResponse
 
 from sortes.core.errors import InputError
 from sortes.live.experiment import Experiment
-from sortes.live.service import messages
-from sortes.live.service.desk import Desk
+from sortes.live.service import schemas
+from sortes.live.service.group_commit import Desk
 
 _ONE = "/experiments/{name}"
-_NO_FIELDS = messages.DecisionRequest()
+_NO_FIELDS = schemas.DecisionRequest()
 
 
 def add_decision_routes(app: FastAPI, desk: Desk) -> None:
-    @app.post(f"{_ONE}/decisions", response_model=messages.Decision)
+    @app.post(f"{_ONE}/decisions", response_model=schemas.Decision)
     async def decide(
         name: str,
-        body: messages.DecisionRequest = _NO_FIELDS,
+        body: schemas.DecisionRequest = _NO_FIELDS,
         idempotency_key: Annotated[
             str | None, Header(description="The same as the body's key")
         ] = None,
@@ -33,16 +33,16 @@ def add_decision_routes(app: FastAPI, desk: Desk) -> None:
         )
         return decision._asdict()
 
-    @app.put(f"{_ONE}/decisions/{{id}}/reward", response_model=messages.Receipt)
-    async def reward(name: str, id: str, body: messages.Reward) -> Any:
+    @app.put(f"{_ONE}/decisions/{{id}}/reward", response_model=schemas.Receipt)
+    async def reward(name: str, id: str, body: schemas.Reward) -> Any:
         """Record a decision's reward. A repeat changes nothing, and another value is refused."""
         receipt = await desk.write(name, lambda e: e.reward(id, body.reward))
         return receipt._asdict()
 
-    @app.post(f"{_ONE}/decisions/batch", response_model=messages.Decisions)
+    @app.post(f"{_ONE}/decisions/batch", response_model=schemas.Decisions)
     async def decide_many(
         name: str,
-        body: messages.DecisionRequests,
+        body: schemas.DecisionRequests,
         idempotency_key: Annotated[str | None, Header(description="For the whole batch")] = None,
     ) -> Any:
         """Make all of these decisions, or none."""
@@ -50,8 +50,8 @@ def add_decision_routes(app: FastAPI, desk: Desk) -> None:
         decisions = await desk.write(name, lambda e: e.decide_many(requests, key=idempotency_key))
         return {"decisions": [decision._asdict() for decision in decisions]}
 
-    @app.post(f"{_ONE}/rewards", response_model=messages.Receipts)
-    async def reward_many(name: str, body: messages.Rewards) -> Any:
+    @app.post(f"{_ONE}/rewards", response_model=schemas.Receipts)
+    async def reward_many(name: str, body: schemas.Rewards) -> Any:
         """Record all of these rewards, or none."""
         pairs = [(sent.id, sent.reward) for sent in body.rewards]
         receipts = await desk.write(name, lambda e: e.reward_many(pairs))
@@ -65,7 +65,7 @@ def add_experiment_routes(app: FastAPI, desk: Desk) -> None:
         return {"experiments": await asyncio.to_thread(desk.names)}
 
     @app.post("/experiments", status_code=201)
-    async def create(body: messages.NewExperiment) -> dict[str, Any]:
+    async def create(body: schemas.NewExperiment) -> dict[str, Any]:
         """Create an experiment. Gives its report."""
         settings = body.model_dump(exclude_none=True)
         await asyncio.to_thread(lambda: Experiment.create(desk.location, **settings).close())
@@ -82,13 +82,13 @@ def add_experiment_routes(app: FastAPI, desk: Desk) -> None:
         return StreamingResponse(await desk.read(name, Experiment.csv), media_type="text/csv")
 
     @app.post(f"{_ONE}/arms", status_code=201)
-    async def add_arm(name: str, body: messages.NewArm) -> dict[str, Any]:
+    async def add_arm(name: str, body: schemas.NewArm) -> dict[str, Any]:
         """Add an arm, or bring back a removed one. Gives the report."""
         await desk.write(name, lambda e: e.add_arm(body.arm))
         return await report(name)
 
     @app.patch(f"{_ONE}/arms/{{arm:path}}")
-    async def pause_or_resume_arm(name: str, arm: str, body: messages.ArmStatus) -> dict[str, Any]:
+    async def pause_or_resume_arm(name: str, arm: str, body: schemas.ArmStatus) -> dict[str, Any]:
         """Gives the report."""
         change = Experiment.pause_arm if body.status == "paused" else Experiment.resume_arm
         await desk.write(name, lambda e: change(e, arm))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special, stats
 
+from sortes.study.reproduce.context import Lab, mark_sizes
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most
-from sortes.study.reproduce.lab import Lab, mark_sizes
 
 _STATES = (2, 4, 8, 16, 32, 64)
 _ACTIONS, _STEPS, _RHO = 2, 10**6, 0.05

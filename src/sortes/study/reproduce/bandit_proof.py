@@ -7,12 +7,12 @@ from scipy import integrate, stats
 
 from sortes import bounds
 from sortes.core.arrays import Floats
-from sortes.envs.bernoulli import Bernoulli
-from sortes.online.bandit import Bandit
-from sortes.online.report import ArmsReport
+from sortes.envs.bandit.bernoulli import Bernoulli
+from sortes.online.arms_report import ArmsReport
+from sortes.online.bandit.api import Bandit
+from sortes.study.reproduce.context import Lab
 from sortes.study.reproduce.exploration import history
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most, near
-from sortes.study.reproduce.lab import Lab
 
 
 def two_arms(lab: Lab) -> Iterator[Finding]:

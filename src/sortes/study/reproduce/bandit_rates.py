@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator
 
 from sortes import bounds
-from sortes.envs.bernoulli import Bernoulli
-from sortes.envs.gaussian import Gaussian
-from sortes.study.reproduce.findings import Estimate, Finding, at_most, exponent, near
-from sortes.study.reproduce.lab import (
+from sortes.envs.bandit.bernoulli import Bernoulli
+from sortes.envs.bandit.gaussian import Gaussian
+from sortes.study.reproduce.context import (
     Lab,
     final_regret,
     late_column,
@@ -15,6 +14,7 @@ from sortes.study.reproduce.lab import (
     mark_sizes,
     plot_estimates,
 )
+from sortes.study.reproduce.findings import Estimate, Finding, at_most, exponent, near
 
 
 def lai_robbins(lab: Lab) -> Iterator[Finding]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from sortes import bounds
 from sortes.core.arrays import Floats
-from sortes.envs.gaussian import Gaussian
-from sortes.online.bandit import Bandit
+from sortes.envs.bandit.gaussian import Gaussian
+from sortes.online.bandit.api import Bandit
+from sortes.study.reproduce.context import Lab, late_exponent
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, near
-from sortes.study.reproduce.lab import Lab, late_exponent
 
 
 def greedy_trap(lab: Lab) -> Iterator[Finding]:

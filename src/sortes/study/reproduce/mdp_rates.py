@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from sortes import bounds
-from sortes.envs.lower_bound import LowerBound
+from sortes.envs.mdp.lower_bound import LowerBound
+from sortes.study.reproduce.context import Lab, final_regret, mark_sizes, plot_estimates
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, exponent
-from sortes.study.reproduce.lab import Lab, final_regret, mark_sizes, plot_estimates
-from sortes.study.results import Result
+from sortes.study.results.result import Result
 
 _BASE = {"T": 10**6, "S": 6, "A": 3, "D": 20}
 # The values of each size, and its power in DS√(AT).

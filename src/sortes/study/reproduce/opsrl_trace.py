@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from sortes import bounds
-from sortes.envs.riverswim import RiverSwim
+from sortes.envs.mdp.riverswim import RiverSwim
+from sortes.study.reproduce.context import Lab
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most
-from sortes.study.reproduce.lab import Lab
-from sortes.study.tracing import trace
+from sortes.study.trace import trace
 
 
 def opsrl_trace(lab: Lab) -> Iterator[Finding]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from sortes.envs.assortment import RandomAssortment
-from sortes.envs.bernoulli import Bernoulli
-from sortes.envs.riverswim import RiverSwim
+from sortes.envs.bandit.bernoulli import Bernoulli
+from sortes.envs.mdp.riverswim import RiverSwim
+from sortes.study.reproduce.context import Lab, final_regret, short
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, near
-from sortes.study.reproduce.lab import Lab, final_regret, short
-from sortes.study.results import Comparison
+from sortes.study.results.result import Comparison
 
 # Arms, gap, steps, the regret read off Figure 1 of Chapelle and Li (2011), and our runs.
 _CHAPELLE_LI = (

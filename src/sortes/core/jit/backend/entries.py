@@ -18,9 +18,9 @@ from numba.core import caching, compiler_lock
 from numba.core.errors import NumbaError
 from numba.core.runtime import rtsys
 
-from sortes.core.fingerprint import Fingerprint
 from sortes.core.jit.backend.registering import options, register_marked
 from sortes.core.jit.calls import CompileError
+from sortes.core.jit.fingerprint import Fingerprint
 from sortes.core.jit.marks import is_ours
 
 _TOOLCHAIN = hashlib.sha256(

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from sortes.core.lanes import (
+from sortes.numerics.simd.vector import (
     WIDTH,
     bits,
     load,

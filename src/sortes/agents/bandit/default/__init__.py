@@ -1,0 +1,1 @@
+"""The default `thompson` for bandits."""

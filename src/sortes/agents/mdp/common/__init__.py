@@ -1,0 +1,1 @@
+"""What several MDP agents share."""

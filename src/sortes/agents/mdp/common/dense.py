@@ -1,0 +1,45 @@
+"""A model with its laws written out in full, which backs up faster where states are few."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sortes.core.arrays import Floats, Ints
+from sortes.core.jit import compiled
+from sortes.numerics.simd import math as simd_math
+from sortes.planning.model.sparse import Choices
+
+_MOST_STATES = 32
+
+
+@compiled
+class DenseChoices(NamedTuple):
+    """It stands in for `Choices` in backward induction."""
+
+    first: Ints
+    rewards: Floats
+    laws: Floats
+
+    @classmethod
+    def empty(cls, states: int, actions: int) -> Self:
+        choices = states * actions if states <= _MOST_STATES else 0
+        return cls(np.zeros(states + 1, np.int64), np.zeros(choices), np.zeros((choices, states)))
+
+    def fits(self, model: Choices) -> bool:
+        return bool(model.count[0] <= self.rewards.size and model.shared.size == 0)
+
+    def fill(self, model: Choices) -> None:
+        for state in range(self.first.size):
+            self.first[state] = model.first[state]
+        for choice in range(model.count[0]):
+            self.rewards[choice] = model.rewards[choice]
+            for state in range(self.laws.shape[1]):
+                self.laws[choice, state] = 0.0
+            for outcome in range(model.offsets[choice], model.offsets[choice + 1]):
+                self.laws[choice, model.targets[outcome]] += model.chances[outcome]
+
+    def shared_mean(self, values: Floats) -> float:
+        return 0.0
+
+    def expected(self, choice: int, values: Floats, shared_mean: float) -> float:
+        return simd_math.dot(values, self.laws[choice])

@@ -1,0 +1,47 @@
+"""The stages of an episode, for learners that keep a table for each."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sortes.agents.mdp.common.limits import check_size
+from sortes.core.arrays import Floats, Ints
+from sortes.core.jit import compiled
+from sortes.interfaces.mdp import MDPProblem
+
+MAX_CELLS = 10**7
+
+
+@compiled
+class Clock(NamedTuple):
+    """Counts the steps of an episode. A continuing problem has one stage, which repeats."""
+
+    now: Ints
+    stages: int
+
+    @classmethod
+    def of(cls, problem: MDPProblem) -> Self:
+        return cls(np.zeros(1, np.int64), problem.horizon or 1)
+
+    def stage(self) -> int:
+        return int(self.now[0])
+
+    def tick(self) -> bool:
+        """Go to the next stage. Returns whether an episode has ended."""
+        ended = self.stage() + 1 == self.stages
+        self.now[0] = 0 if ended else self.stage() + 1
+        return ended
+
+
+def stage_table(problem: MDPProblem, agent: str, fill: float) -> Floats:
+    """(stages, states, actions): `fill`, and -inf for actions that do not exist."""
+    shape = problem.horizon or 1, problem.states, problem.actions
+    check_size(agent, shape[0] * shape[1] * shape[2], MAX_CELLS, "stages × states × actions")
+    table = np.empty(shape)
+    table[:] = np.where(problem.allowed(), fill, -np.inf)
+    return table
+
+
+def steps_left(stages: int) -> Floats:
+    """The most that can be earned from each stage on, shaped to add to a `stage_table`."""
+    return np.arange(stages, 0.0, -1).reshape(-1, 1, 1)

@@ -1,0 +1,62 @@
+"""Optimistic Q-learning (Wei, Jafarnia-Jahromi, Luo, Sharma and Jain, 2020).
+
+It learns the average reward through a discount γ, with a bonus c√(H/n), where H = γ/(1 - γ).
+Regret is Õ(sp(h*) (SA)^⅓ T^⅔) in a weakly communicating MDP, when γ and c are set from the run's
+length and the bias span sp(h*). No agent is told that span, so here both are plain settings.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from sortes.agents.mdp.common.episode_step import stage_table
+from sortes.agents.mdp.common.reward_scale import UnitScale
+from sortes.agents.mdp.model_free.q_table import QTable
+from sortes.core import checks
+from sortes.core.jit import compiled
+from sortes.interfaces.base import CONTINUING, Agent
+from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.random.distributions import argmax
+from sortes.numerics.random.rng import Rng
+
+
+@compiled
+class BonusQ(NamedTuple):
+    table: QTable
+    lowest: QTable
+    """The least that each value has been, which is what the agent acts on."""
+    scale: UnitScale
+    discount: float
+    bonus: float
+
+    def act(self, state: int, rng: Rng) -> int:
+        return argmax(self.lowest.values[0, state], rng)
+
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
+        cell = 0, state, action
+        bonus = self.bonus * math.sqrt(self.table.horizon / (self.table.visits[cell] + 1))
+        ahead = self.discount * self.lowest.best(0, next_state)
+        self.table.learn(0, state, action, self.scale.to_unit(reward) + ahead + bonus)
+        self.lowest.values[cell] = min(self.lowest.values[cell], self.table.values[cell])
+
+
+@dataclass(frozen=True)
+class OptimisticQ(Agent):
+    """Discounted Q-learning with an exploration bonus, for continuing MDPs."""
+
+    kinds: ClassVar[tuple[str, ...]] = (CONTINUING,)
+
+    discount: float = 0.99
+    bonus: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._settle(
+            discount=checks.number("discount", self.discount, 0, 0.999999),
+            bonus=checks.number("bonus", self.bonus, 0, 1e6),
+        )
+
+    def start(self, problem: MDPProblem) -> BonusQ:
+        scale = UnitScale.of(problem, self.name)
+        values = stage_table(problem, self.name, 1 / (1 - self.discount))
+        table = QTable.of(values, self.discount / (1 - self.discount))
+        return BonusQ(table, table._replace(values=values.copy()), scale, self.discount, self.bonus)

@@ -1,0 +1,75 @@
+"""Q-learning (Watkins, 1989) with ε-greedy exploration: the plain counterpart of `psql`.
+
+The step is (H + 1)/(H + n), as in `psql`, so that the two differ only in how they explore. In a
+continuing problem values are discounted, and H = γ/(1 - γ). Its regret grows linearly, and it can
+take a time exponential in H to find a distant reward.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from sortes.agents.mdp.common.episode_step import Clock, stage_table, steps_left
+from sortes.agents.mdp.common.reward_scale import UnitScale
+from sortes.agents.mdp.model_free.q_table import QTable
+from sortes.core import checks
+from sortes.core.jit import compiled
+from sortes.interfaces.base import CONTINUING, EPISODIC, Agent
+from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.random.distributions import argmax
+from sortes.numerics.random.rng import Rng
+
+
+@compiled
+class DitheringQ(NamedTuple):
+    table: QTable
+    clock: Clock
+    scale: UnitScale
+    epsilon: float
+    discount: float
+    """Applied after the last stage: 0 in an episodic problem."""
+
+    def act(self, state: int, rng: Rng) -> int:
+        values = self.table.values[self.clock.stage(), state]
+        if rng.uniform() >= self.epsilon:
+            return argmax(values, rng)
+        while True:
+            action = rng.integer(values.size)
+            if values[action] > -math.inf:
+                return action
+
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
+        stage = self.clock.stage()
+        discount = self.discount if self.clock.tick() else 1.0
+        ahead = discount * self.table.best(self.clock.stage(), next_state)
+        self.table.learn(stage, state, action, self.scale.to_unit(reward) + ahead)
+
+
+@dataclass(frozen=True)
+class QLearning(Agent):
+    """Q-learning that plays a random action with chance epsilon."""
+
+    name: ClassVar[str] = "q-learning"
+    kinds: ClassVar[tuple[str, ...]] = (CONTINUING, EPISODIC)
+
+    epsilon: float = 0.1
+    discount: float = 0.99
+    """For continuing problems only."""
+    optimistic: bool = False
+    """Whether values start at the highest possible, not the lowest."""
+
+    def __post_init__(self) -> None:
+        self._settle(
+            epsilon=checks.number("epsilon", self.epsilon, 0, 1),
+            discount=checks.number("discount", self.discount, 0, 0.999999),
+            optimistic=checks.flag("optimistic", self.optimistic),
+        )
+
+    def start(self, problem: MDPProblem) -> DitheringQ:
+        scale = UnitScale.of(problem, self.name)
+        discount = 0.0 if problem.horizon else self.discount
+        values = stage_table(problem, self.name, 0.0)
+        if self.optimistic:
+            values += steps_left(len(values)) / (1 - discount)
+        table = QTable.of(values, problem.horizon or discount / (1 - discount))
+        return DitheringQ(table, Clock.of(problem), scale, self.epsilon, discount)

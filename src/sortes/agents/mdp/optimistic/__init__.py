@@ -1,0 +1,1 @@
+"""Agents that are optimistic in the face of uncertainty."""

@@ -1,0 +1,148 @@
+"""Optimistic sample paths (Ortner, 2020), for tiny MDPs in which every policy mixes.
+
+For each deterministic policy, stored transitions are stitched, oldest first, into the longest
+path that it could have taken from the first state. The policy with the highest mean reward plus
+√(8 t_mix ln(16tT/δ)/n), on a path of n steps, is played for max(n, √(T/(SA))) steps. Regret is
+Õ(√(t_mix SAT)) when every policy mixes within t_mix steps.
+
+It stores every transition and walks every policy, so it is limited in both.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from sortes.agents.mdp.common.limits import check_size
+from sortes.agents.mdp.common.model_based import ModelBased
+from sortes.agents.mdp.common.reward_scale import UnitScale
+from sortes.core import checks
+from sortes.core.arrays import Floats, Ints, frozen
+from sortes.core.errors import InputError
+from sortes.core.jit import compiled, routine
+from sortes.interfaces.base import CONTINUING
+from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.random.distributions import argmax
+from sortes.numerics.random.rng import Rng
+
+MAX_POLICIES = 4096
+MAX_STATES = 1000
+MAX_STEPS = 10**7
+MAX_WALKED = 10**9
+_TIME, _PHASE_END, _POLICY = range(3)
+
+
+@compiled
+class History(NamedTuple):
+    """Every transition, linked to the next from the same pair. Entry `pair` heads that list."""
+
+    links: Ints
+    """0 where there is no later transition yet."""
+    rewards: Floats
+    successors: Ints
+    latest: Ints
+
+    def append(self, time: int, pair: int, reward: float, next_state: int) -> None:
+        entry = self.latest.size + time
+        self.links[self.latest[pair]] = self.latest[pair] = entry
+        self.rewards[entry], self.successors[entry] = reward, next_state
+
+
+@compiled
+class SamplePaths(NamedTuple):
+    history: History
+    scale: UnitScale
+    actions: int
+    policies: Ints
+    used: Ints
+    """By policy and state: the last entry of the history that the path has taken there."""
+    ends: Ints
+    lengths: Floats
+    totals: Floats
+    scores: Floats
+    progress: Ints
+    mixing_time: float
+    odds: float
+    shortest_phase: float
+
+    def act(self, state: int, rng: Rng) -> int:
+        if self.progress[_TIME] >= self.progress[_PHASE_END]:
+            self.choose_policy(state, rng)
+        return int(self.policies[self.progress[_POLICY], state])
+
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
+        pair, time = state * self.actions + action, self.progress[_TIME]
+        if self.history.latest.size + time >= self.history.links.size:
+            raise InputError("osp has played all the steps that it was started for")
+        self.history.append(time, pair, self.scale.to_learn(pair, reward), next_state)
+        self.progress[_TIME] += 1
+
+    @routine
+    def choose_policy(self, state: int, rng: Rng) -> None:
+        time = self.progress[_TIME]
+        level = 8 * self.mixing_time * math.log(self.odds * (time + 1))
+        for policy in range(self.scores.size):
+            if time == 0:
+                self.ends[policy] = state
+            self.extend(policy)
+            length = self.lengths[policy]
+            bound = (self.totals[policy] + math.sqrt(level * length)) / max(length, 1.0)
+            self.scores[policy] = bound if length else math.inf
+        chosen = self.progress[_POLICY] = argmax(self.scores, rng)
+        self.progress[_PHASE_END] = time + math.ceil(max(self.lengths[chosen], self.shortest_phase))
+
+    def extend(self, policy: int) -> None:
+        state, used = self.ends[policy], self.used[policy]
+        while self.history.links[used[state]]:
+            entry = used[state] = self.history.links[used[state]]
+            self.lengths[policy] += 1
+            self.totals[policy] += self.history.rewards[entry]
+            state = self.history.successors[entry]
+        self.ends[policy] = state
+
+
+@dataclass(frozen=True)
+class OSP(ModelBased):
+    """Optimism over whole policies, for tiny MDPs with a known mixing time."""
+
+    kinds: ClassVar[tuple[str, ...]] = (CONTINUING,)
+
+    mixing_time: float | None = None
+    """None guesses the number of states."""
+    delta: float = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mixing_time is not None:
+            self._settle(mixing_time=checks.positive("mixing_time", self.mixing_time, 1e12))
+        self._settle(delta=checks.number("delta", self.delta, 1e-100, 1))
+
+    def start(self, problem: MDPProblem) -> SamplePaths:
+        if problem.steps is None:
+            raise InputError("osp must know the length of the run, so it can only be simulated")
+        check_size(self.name, problem.states, MAX_STATES, "the number of states")
+        options = [np.flatnonzero(row) for row in problem.allowed()]
+        count, pairs = math.prod(map(len, options)), problem.states * problem.actions
+        check_size(self.name, count, MAX_POLICIES, "the number of policies")
+        check_size(self.name, problem.steps, MAX_STEPS, "the number of steps")
+        check_size(self.name, count * problem.steps, MAX_WALKED, "policies × steps")
+        policies = np.array(list(itertools.product(*options)), np.int64)
+        size = pairs + problem.steps
+        links, successors = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        return SamplePaths(
+            history=History(links, np.zeros(size), successors, np.arange(pairs)),
+            scale=UnitScale.of(problem, self.name),
+            actions=problem.actions,
+            policies=frozen(policies),
+            used=policies + problem.actions * np.arange(problem.states),
+            ends=np.zeros(count, np.int64),
+            lengths=np.zeros(count),
+            totals=np.zeros(count),
+            scores=np.zeros(count),
+            progress=np.zeros(3, np.int64),
+            mixing_time=float(self.mixing_time or problem.states),
+            odds=16 * problem.steps / self.delta,
+            shortest_phase=math.sqrt(problem.steps / pairs),
+        )

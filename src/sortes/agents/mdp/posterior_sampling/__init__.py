@@ -1,0 +1,1 @@
+"""Agents that follow an MDP sampled from the posterior."""

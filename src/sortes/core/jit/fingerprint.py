@@ -1,0 +1,88 @@
+"""A digest of everything that compiled code is built from, to name its entry in the disk cache.
+
+It reads the loaded code, not the files: a file may have changed since it was imported, and a
+constant may come from anywhere.
+"""
+
+import hashlib
+import sys
+from collections.abc import Iterable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+# These write LLVM code, and the cache digests their source instead.
+_BACK_END = ("sortes.core.jit", "sortes.numerics.simd.vector")
+_CONSTANTS = (int, float, complex, str, bytes, type(None), type(...), np.generic, np.dtype, slice)
+
+_first_seen: dict[FunctionType, str] = {}
+
+
+class Fingerprint:
+    """The `digest` of some values, and of all the code and constants that they reach.
+
+    It is `cacheable` unless that code depends on something a later process could not recognise.
+    """
+
+    def __init__(self, roots: Iterable[Any]) -> None:
+        self.cacheable = True
+        self._reached: list[Any] = []
+        parts = [self._name(root) for root in roots]
+        # The list grows as the walk finds more.
+        for item in self._reached:
+            parts.append(self._class(item) if isinstance(item, type) else self._function(item))
+        self.digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def _class(self, cls: type) -> str:
+        imported = getattr(sys.modules.get(cls.__module__), cls.__qualname__, None)
+        self.cacheable &= imported is cls and cls.__module__ != "__main__"
+        methods = (v for k, v in vars(cls).items() if k[0] != "_" and isinstance(v, FunctionType))
+        return self._name((*getattr(cls, "_fields", ()), *methods))
+
+    def _function(self, function: FunctionType) -> str:
+        names = list(_global_names(function.__code__))
+        used = [function.__globals__[name] for name in names if name in function.__globals__]
+        used += [cell.cell_contents for cell in function.__closure__ or ()]
+        for module in used:
+            if isinstance(module, ModuleType) and not _is_library(module.__name__):
+                members = (getattr(module, name) for name in names if name in dir(module))
+                used += [member for member in members if not any(member is u for u in used)]
+        text = self._name((function.__code__, function.__defaults__, *used))
+        # Numba keeps what it compiled first, so code whose globals have changed since is suspect.
+        self.cacheable &= _first_seen.setdefault(function, text) == text
+        return text
+
+    def _name(self, value: Any) -> str:
+        """Spell out a constant, or name a function or class and queue it for the walk."""
+        value = getattr(value, "py_func", value) if callable(value) else value
+        if isinstance(value, _CONSTANTS):
+            return repr(value)
+        if isinstance(value, np.ndarray):
+            return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
+        if isinstance(value, tuple | frozenset):
+            members = value if isinstance(value, tuple) else sorted(value, key=repr)
+            return f"({','.join(map(self._name, (type(value), *members)))})"
+        if isinstance(value, CodeType):
+            return self._name((value.co_code, value.co_names, value.co_consts))
+        if isinstance(value, ModuleType):
+            return value.__name__
+        module = getattr(value, "__module__", None) or type(value).__module__
+        if isinstance(value, FunctionType | type) and not _is_library(module):
+            if value not in self._reached:
+                self._reached.append(value)
+        else:
+            self.cacheable &= callable(value) and _is_library(module)
+        return f"{module}.{getattr(value, '__qualname__', getattr(value, '__name__', ''))}"
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
+
+
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in _LIBRARIES or module.startswith(_BACK_END)

@@ -1,0 +1,1 @@
+"""MDPs whose transitions depend on a context."""

@@ -1,0 +1,135 @@
+"""Episodic MDPs with P(s′ | s, a, x) = softmax(W_sa x) in context x (Modi and Tewari, 2020)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.core.arrays import Floats, Ints, frozen
+from sortes.core.checks import MAX_REWARD
+from sortes.core.errors import InputError
+from sortes.core.jit import compiled, routine
+from sortes.interfaces.base import Environment
+from sortes.interfaces.contextual_mdp import ContextualMDPProblem
+from sortes.numerics.random.rng import Rng
+from sortes.planning.model.sparse import Choices
+from sortes.planning.solvers.incremental import induct
+from sortes.posteriors.regression.softmax import fill_chances, pick
+
+MAX_WEIGHTS = 10**6
+MAX_WORK = 10**8
+_STATE, _STAGE, _EPISODE = range(3)
+
+
+@compiled
+class SoftmaxWorld(NamedTuple):
+    """Each episode is solved afresh, so regret is against the best policy for its context."""
+
+    weights: Floats
+    contexts: Floats
+    model: Choices
+    values: Floats
+    policy: Ints
+    now: Ints
+    actions: int
+
+    def reset(self, rng: Rng) -> None:
+        self.now[_EPISODE] = 0
+        self.begin_episode(rng)
+
+    @routine
+    def begin_episode(self, rng: Rng) -> None:
+        self.now[_STATE] = self.now[_STAGE] = 0
+        for pair in range(self.weights.shape[0]):
+            fill_chances(self.weights[pair], self.context(), self.model.law(pair))
+        induct(self.model, self.values, self.policy, 0.0, rng)
+
+    def state(self) -> int:
+        return int(self.now[_STATE])
+
+    def stage(self) -> int:
+        return int(self.now[_STAGE])
+
+    def context(self) -> Floats:
+        context: Floats = self.contexts[self.now[_EPISODE] % self.contexts.shape[0]]
+        return context
+
+    def gap(self, action: int) -> float:
+        pair = self.state() * self.actions + action
+        ahead = self.model.expected(pair, self.values[self.stage() + 1], 0.0)
+        best = self.values[self.stage(), self.state()]
+        return max(float(best - (self.model.rewards[pair] + ahead)), 0.0)
+
+    def par(self) -> float:
+        return float(self.values[0, 0] / self.policy.shape[0])
+
+    def step(self, action: int, rng: Rng) -> tuple[float, int]:
+        pair = self.state() * self.actions + action
+        next_state = self.now[_STATE] = pick(self.model.law(pair), rng)
+        self.now[_STAGE] += 1
+        if self.stage() == self.policy.shape[0]:
+            self.now[_EPISODE] += 1
+            self.begin_episode(rng)
+        return float(self.model.rewards[pair]), next_state
+
+
+@dataclass(frozen=True)
+class SoftmaxMDP(Environment):
+    """A contextual MDP from your own weights, which starts in state 0; for Python only."""
+
+    name = "softmax-mdp"
+
+    weights: Floats
+    """(states, actions, states, 1 + features): for each next state, an intercept and slopes."""
+    rewards: Floats
+    """(states, actions)"""
+    contexts: Floats
+    """(episodes, features), in [-1, 1]. Episodes take them in order, and then begin again."""
+    horizon: int
+
+    def __post_init__(self) -> None:
+        weights = checks.numbers("weights", self.weights, -1e6, 1e6, ndim=4)
+        rewards = checks.numbers("rewards", self.rewards, -MAX_REWARD, MAX_REWARD, ndim=2)
+        contexts = checks.numbers("contexts", self.contexts, -1, 1, ndim=2)
+        horizon = checks.integer("horizon", self.horizon, 1)
+        shape = *rewards.shape, len(rewards), 1 + contexts.shape[1]
+        if weights.shape != shape:
+            raise InputError(
+                f"with these rewards and contexts, weights must have the shape {shape}, "
+                f"not {weights.shape}"
+            )
+        if weights.size > MAX_WEIGHTS:
+            raise InputError(f"there may be at most {MAX_WEIGHTS:,} weights, not {weights.size:,}")
+        if horizon * rewards.size * len(rewards) > MAX_WORK:
+            raise InputError(f"horizon × states² × actions may be at most {MAX_WORK:,}")
+        self._settle(weights=weights, rewards=rewards, contexts=contexts, horizon=horizon)
+
+    def problem(self, steps: int) -> ContextualMDPProblem:
+        states, actions, _, features = self.weights.shape
+        low, high = float(self.rewards.min()), float(self.rewards.max())
+        return ContextualMDPProblem(
+            states=states,
+            actions=actions,
+            horizon=self.horizon,
+            features=features,
+            reward_range=(0.0, 1.0) if low >= 0 and high <= 1 else (low, high),
+            steps=steps,
+        )
+
+    def start(self, steps: int) -> SoftmaxWorld:
+        states, actions = self.rewards.shape
+        model = Choices.dense(np.ones((states, actions), bool))
+        model.rewards[:] = self.rewards.ravel()
+        return SoftmaxWorld(
+            weights=frozen(self.weights.reshape(states * actions, -1)),
+            contexts=frozen(np.insert(self.contexts, 0, 1.0, axis=1)),
+            model=model,
+            values=np.zeros((self.horizon + 1, states)),
+            policy=np.zeros((self.horizon, states), np.int64),
+            now=np.zeros(3, np.int64),
+            actions=actions,
+        )
+
+    def mean_rewards(self) -> Floats:
+        return self.rewards

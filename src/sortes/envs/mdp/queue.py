@@ -1,0 +1,45 @@
+"""Control of a queue's service rate (de Farias and Van Roy, 2003)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.envs.mdp.tabular import TabularEnvironment, unit_range
+from sortes.planning.model.mdp import MDP
+
+
+@dataclass(frozen=True)
+class Queue(TabularEnvironment):
+    """Choose how fast to serve a queue: speed costs, and so does waiting. Scaled to [0, 1].
+
+    In a step a job comes with chance `arrival`, and speed k of n ends one with chance
+    q = k/(n + 1). The step costs the share of `capacity` in use, plus `effort`·q³.
+    """
+
+    capacity: int = 10
+    speeds: int = 4
+    arrival: float = 0.4
+    effort: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._settle(
+            capacity=checks.integer("capacity", self.capacity, 1, 10**6),
+            speeds=checks.integer("speeds", self.speeds, 1, 10),
+            arrival=checks.number("arrival", self.arrival, 0, 1),
+            effort=checks.number("effort", self.effort, 0, 1e12),
+        )
+
+    def build(self) -> MDP:
+        length, speed, came, went = np.ix_(
+            range(self.capacity + 1), range(self.speeds), *[(0, 1)] * 2
+        )
+        service = (speed + 1) / (self.speeds + 1)
+        return MDP.from_outcomes(
+            length,
+            speed,
+            np.clip(length + came - went, 0, self.capacity),
+            np.where(came, self.arrival, 1 - self.arrival) * np.where(went, service, 1 - service),
+            unit_range(-length / self.capacity - self.effort * service**3),
+        )

@@ -1,0 +1,41 @@
+"""Machine replacement (Derman, 1963)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.envs.mdp.tabular import MAX_STATES, TabularEnvironment, unit_range
+from sortes.planning.model.mdp import MDP
+
+
+@dataclass(frozen=True)
+class Replacement(TabularEnvironment):
+    """Keep a machine that costs more as it wears, or buy a new one. Scaled to [0, 1].
+
+    A step adds a level of wear with chance `wear`. Running costs rise evenly from 0 to 1.
+    """
+
+    states: int = 10
+    wear: float = 0.3
+    cost: float = 2.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._settle(
+            states=checks.integer("states", self.states, 2, MAX_STATES),
+            wear=checks.number("wear", self.wear, 0, 1),
+            cost=checks.number("cost", self.cost, 0, 1e12),
+        )
+
+    def build(self) -> MDP:
+        state, last = np.arange(self.states)[:, np.newaxis], self.states - 1
+        action = np.array([0, 0, 1])
+        return MDP.from_outcomes(
+            state,
+            action,
+            np.where(action, 0, np.minimum(state + np.array([0, 1, 0]), last)),
+            [1 - self.wear, self.wear, 1],
+            unit_range(-np.where(action, self.cost, state / last)),
+            action_names=("keep", "replace"),
+        )

@@ -1,0 +1,77 @@
+"""The multi-armed bandit: pull an arm, see a reward."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from sortes.core.arrays import Floats
+from sortes.core.errors import InputError
+from sortes.core.jit import compiled
+from sortes.interfaces.base import BANDIT, STRIDE, Match, Problem, Tally, World
+from sortes.numerics.random.rng import Rng
+
+
+class BanditAgent(Protocol):
+    def act(self, rng: Rng) -> int: ...
+    def update(self, arm: int, reward: float, rng: Rng) -> None: ...
+
+
+class ScoringAgent(BanditAgent, Protocol):
+    """An agent that plays its highest score, and so can rank arms or choose among some."""
+
+    def scores(self, rng: Rng) -> Floats:
+        """This round's score of each arm, in an array that the next call overwrites."""
+
+
+class BanditWorld(World, Protocol):
+    def mean(self, arm: int) -> float: ...
+    def best_mean(self) -> float: ...
+    def step(self, arm: int, rng: Rng) -> float: ...
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BanditProblem(Problem):
+    """What a bandit agent is told."""
+
+    arms: int
+    binary: bool = False
+    """Whether every reward is 0 or 1."""
+
+    @property
+    def kind(self) -> str:
+        return BANDIT
+
+    @property
+    def visits_shape(self) -> tuple[int, ...]:
+        return (self.arms,)
+
+    def match(self, agent: BanditAgent, world: BanditWorld, tally: Tally) -> Match:
+        return BanditMatch(agent, world, tally)
+
+
+@compiled
+class BanditMatch(NamedTuple):
+    agent: BanditAgent
+    world: BanditWorld
+    tally: Tally
+
+    def play(self, limit: int, rng: Rng) -> int:
+        rounds = min(limit, STRIDE)
+        for _ in range(rounds):
+            self.settle(self.agent.act(rng), rng)
+        return rounds
+
+    def settle(self, arm: int, rng: Rng) -> None:
+        """The rest of a round, once the agent has chosen."""
+        self.agent.update(arm, pull(self.world, self.tally, arm, rng), rng)
+
+
+@compiled
+def pull(world: BanditWorld, tally: Tally, arm: int, rng: Rng) -> float:
+    """Play one round of `arm`, score it, and return its reward."""
+    if not 0 <= arm < tally.visits.size:
+        raise InputError("the agent chose an arm that does not exist")
+    best = world.best_mean()
+    gap = best - world.mean(arm)
+    reward = world.step(arm, rng)
+    tally.record(arm, gap, best, reward)
+    return reward

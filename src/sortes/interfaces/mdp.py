@@ -1,0 +1,91 @@
+"""The finite MDP, continuing or episodic: see a state, act, see a reward and the next state."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sortes.core.arrays import Bools, Floats, frozen
+from sortes.core.errors import InputError
+from sortes.core.jit import compiled
+from sortes.interfaces.base import CONTINUING, EPISODIC, STRIDE, Match, Problem, Tally, World
+from sortes.numerics.random.rng import Rng
+
+# In a model of more pairs, one step's planning can be all that Ctrl-C should wait for.
+_SMALL_MODEL = 256
+
+
+class MDPAgent(Protocol):
+    """In an episodic problem, the agent counts steps itself: every episode has `horizon` steps."""
+
+    def act(self, state: int, rng: Rng) -> int: ...
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None: ...
+
+
+class MDPWorld(World, Protocol):
+    def state(self) -> int: ...
+
+    def gap(self, action: int) -> float:
+        """How far `action` falls short of the optimal one here and now."""
+
+    def par(self) -> float:
+        """What this step adds to the optimal expected total: in a continuing MDP, the gain."""
+
+    def step(self, action: int, rng: Rng) -> tuple[float, int]:
+        """The reward and the next state. After an episode's last step, `state` starts anew."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MDPProblem(Problem):
+    """What an MDP agent is told."""
+
+    states: int
+    actions: int
+    horizon: int | None = None
+    """The length of every episode; None in a continuing problem."""
+    available: Bools | None = None
+    """(states, actions): which actions exist in which state; None if all do."""
+    rewards: Floats | None = None
+    """(states, actions) mean rewards, only for an agent that `knows_rewards`."""
+
+    @property
+    def kind(self) -> str:
+        return CONTINUING if self.horizon is None else EPISODIC
+
+    @property
+    def visits_shape(self) -> tuple[int, ...]:
+        return self.states, self.actions
+
+    def allowed(self) -> Bools:
+        """`available`, always as a read-only array."""
+        given = True if self.available is None else self.available
+        return frozen(np.broadcast_to(given, self.visits_shape).astype(bool, order="C"))
+
+    def match(self, agent: MDPAgent, world: MDPWorld, tally: Tally) -> Match:
+        return MDPMatch(agent, world, tally, self.allowed())
+
+
+@compiled
+class MDPMatch(NamedTuple):
+    agent: MDPAgent
+    world: MDPWorld
+    tally: Tally
+    allowed: Bools
+
+    def play(self, limit: int, rng: Rng) -> int:
+        states, actions = self.allowed.shape
+        steps = min(limit, STRIDE if states * actions <= _SMALL_MODEL else 1)
+        for _ in range(steps):
+            state = self.world.state()
+            if not 0 <= state < states:
+                raise InputError("the environment is in a state that does not exist")
+            action = self.agent.act(state, rng)
+            if not (0 <= action < actions and self.allowed[state, action]):
+                raise InputError("the agent chose an action that does not exist in its state")
+            gap, par = self.world.gap(action), self.world.par()
+            reward, next_state = self.world.step(action, rng)
+            if not 0 <= next_state < states:
+                raise InputError("the environment moved to a state that does not exist")
+            self.tally.record(state * actions + action, gap, par, reward)
+            self.agent.update(state, action, reward, next_state, rng)
+        return steps

@@ -1,0 +1,1 @@
+"""How an experiment allocates its traffic."""

@@ -1,0 +1,1 @@
+"""An experiment's rows in SQLite or PostgreSQL."""

@@ -1,0 +1,1 @@
+"""`analyze`: which arm is best."""

@@ -1,0 +1,133 @@
+"""Estimates of a policy's mean reward from a log that another policy collected.
+
+IPS is Horvitz and Thompson's, SNIPS Hájek's, and the doubly robust estimate is from Dudík,
+Langford and Li (2011), cross-fitted. The usual normal intervals are far too narrow when rewards are
+rare or the logger adapted, so these differ from them in three ways, noted below.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from sortes.core import text
+from sortes.core.arrays import Floats
+from sortes.logs.common.moments import are_binary
+
+_ROWS_AT_ONCE = 1 << 15
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def estimates_table(title: str, named: Mapping[str, Estimate], level: float) -> str:
+    lines = [[k, e.value, f"{text.cell(e.low)} to {text.cell(e.high)}"] for k, e in named.items()]
+    return text.table([title, "mean reward", f"{100 * level:g}% interval"], lines)
+
+
+class Sample(NamedTuple):
+    """One number for each row of the log."""
+
+    rewards: Floats
+    weights: Floats
+    """The policy's chance of the logged arm, over the logger's."""
+    scarcity: Floats
+    """How many times more weight the row's arm should have had; at least 1."""
+    fitted: Floats
+    """The reward model's mean for the logged arm."""
+    expected: Floats
+    """The reward model's mean under the policy."""
+
+    @property
+    def residuals(self) -> Floats:
+        return self.rewards - self.fitted
+
+    @property
+    def owed(self) -> Floats:
+        return self.weights * self.scarcity
+
+
+def effective_size(weights: Floats) -> float:
+    return float(weights.sum() ** 2 / np.einsum("i,i", weights, weights))
+
+
+def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
+    size, mean = sample.rewards.size, partial(_mean, sample)
+    ips = mean(lambda s: s.weights * s.rewards)
+    snips = ips / float(sample.weights.mean())
+    direct = float(sample.expected.mean())
+    dr = direct + mean(lambda s: s.weights * s.residuals)
+
+    # First: a logger that drops an arm seldom logs the huge weights that the arm is owed, so for
+    # the variance each arm's weights are scaled up to its share of the policy.
+    owed = mean(lambda s: s.owed)
+    boost = 1 / min(owed, 1)
+    spread = mean(lambda s: s.owed * (s.rewards - snips) ** 2) / owed
+    shape = _Shape.of(sample.rewards, spread, size * owed**2 / mean(lambda s: s.owed**2), level)
+    noise = mean(lambda s: s.owed * s.residuals**2) / owed / shape.size
+    modelled = mean(lambda s: (s.expected - direct) ** 2 + (boost * s.owed * s.residuals) ** 2)
+    robust = shape.around(dr, max(modelled / size, noise))
+
+    linear = mean(lambda s: (boost * s.owed * (s.rewards - snips)) ** 2)
+    variance = max(linear / size, spread / shape.size)
+    textbook = mean(lambda s: (s.weights * s.rewards - ips) ** 2) / size
+    weighted = {
+        "ips": shape.around(ips, max(textbook, variance)),
+        "snips": shape.around(snips, variance),
+    }
+    # Second: weighting alone cannot see that an arm is scarce, and the model can.
+    return {name: _hull(own, robust) for name, own in weighted.items()} | {"dr": robust}
+
+
+def plain_mean(rewards: Floats, level: float) -> Estimate:
+    shape = _Shape.of(rewards, float(rewards.var()), rewards.size, level)
+    return shape.around(float(rewards.mean()), shape.variance / shape.size)
+
+
+def _mean(sample: Sample, term: Callable[[Sample], Floats]) -> float:
+    """A block of rows at a time, since arrays as long as the log cost more to get than to fill."""
+    size = sample.rewards.size
+    blocks = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, size, _ROWS_AT_ONCE))
+    return sum(float(term(Sample(*(c[rows] for c in sample))).sum()) for rows in blocks) / size
+
+
+class _Shape(NamedTuple):
+    """The law of one reward under the policy, as far as an interval needs it."""
+
+    variance: float
+    least: float
+    greatest: float
+    size: float
+    z: float
+    binary: bool
+
+    @classmethod
+    def of(cls, rewards: Floats, variance: float, size: float, level: float) -> "_Shape":
+        binary = are_binary(rewards)
+        least, greatest = (0.0, 1.0) if binary else (float(rewards.min()), float(rewards.max()))
+        return cls(variance, least, greatest, size, NormalDist().inv_cdf((1 + level) / 2), binary)
+
+    def around(self, value: float, variance: float) -> Estimate:
+        low = value - self._reach(value - self.least, variance)
+        high = value + self._reach(self.greatest - value, variance)
+        if self.binary:
+            low, high = max(low, min(value, 0.0)), min(high, max(value, 1.0))
+        return Estimate(value, low, high)
+
+    def _reach(self, room: float, variance: float) -> float:
+        """Third: as in Wilson's interval, the variance is that which holds at the interval's end,
+        reached by moving probability to the extreme reward that lies `room` away."""
+        slope = room - min(self.variance / room, self.greatest - self.least) if room > 0 else 0.0
+        share = self.z**2 / self.size
+        half = share * slope / 2
+        return (half + math.sqrt(half**2 + (1 + share) * self.z**2 * variance)) / (1 + share)
+
+
+def _hull(own: Estimate, other: Estimate) -> Estimate:
+    return Estimate(own.value, min(own.low, other.low), max(own.high, other.high))

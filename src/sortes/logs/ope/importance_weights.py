@@ -1,0 +1,85 @@
+"""Weighting a log's rows to stand for a policy, and the reasons to doubt that they can."""
+
+import numpy as np
+
+from sortes.core import text
+from sortes.core.arrays import Floats, Ints
+from sortes.core.errors import InputError
+from sortes.logs.common.decisions import Decisions
+from sortes.logs.common.moments import sums
+from sortes.logs.ope.estimators import Sample
+from sortes.logs.ope.policies import Target
+from sortes.logs.ope.reward_model import cross_fit
+
+# The shares of the policy's choices that may fall on arms never logged, and may lack weight.
+_MOST_UNSEEN, _MOST_SHORT = 0.01, 0.25
+
+
+def by_column(log: Decisions, chances: Floats, features: Floats) -> tuple[Sample, list[str]]:
+    """The chances of the arms not chosen are unknown, so the reward model ignores the arm."""
+    weights, same = _weights(chances, log.propensities), np.zeros_like(log.arms)
+    predictions = cross_fit(features, same, log.rewards, np.ones((1, 1)), same)
+    return Sample(log.rewards, weights, np.ones(weights.size), *predictions), _imbalance(
+        weights, 0.0
+    )
+
+
+def by_target(log: Decisions, target: Target, features: Floats) -> tuple[Sample, list[str]]:
+    chances, names, kept = target.chances, target.names, _playable(target)
+    groups, arms, rewards = target.groups[kept], log.arms[kept], log.rewards[kept]
+    weights = _weights(chances[groups, arms], log.propensities[kept])
+    owed = np.bincount(groups, minlength=len(chances)) @ chances / arms.size
+    found = sums(arms, weights, len(names)) / arms.size
+    scarcity = np.maximum(owed / np.where(found > 0, found, np.inf), 1)[arms]
+    predictions = cross_fit(features[kept], arms, rewards, chances, groups)
+    sample = Sample(rewards, weights, scarcity, *predictions)
+
+    unseen = np.where(found > 0, 0, owed)
+    if unseen.sum() > _MOST_UNSEEN:
+        example = text.cell(names[unseen.argmax()])
+        return sample, [
+            f"{unseen.sum():.0%} of the policy's choices are of arms that the log never made "
+            f"in their place, such as {example}"
+        ]
+    return sample, _imbalance(weights, float(np.maximum(owed - found, 0).sum()))
+
+
+def by_frequencies(log: Decisions, target: Target) -> Sample | None:
+    """With each arm's share of its group's rows in place of the propensities, which weights the
+    arms' own means by the policy. None if the policy needs an arm that its group never got."""
+    chances, kept = target.chances, _playable(target)
+    groups, rewards = target.groups[kept], log.rewards[kept]
+    cells = groups * chances.shape[1] + log.arms[kept]
+    trials = np.bincount(cells, minlength=chances.size).reshape(chances.shape)
+    owed = chances * trials.sum(axis=1, keepdims=True)
+    if owed[trials == 0].sum() > _MOST_UNSEEN * rewards.size:
+        return None
+    weights = (owed / np.maximum(trials, 1)).take(cells)
+    mean = np.full(rewards.size, np.average(rewards, weights=weights))
+    return Sample(rewards, weights, np.ones(weights.size), mean, mean)
+
+
+def _playable(target: Target) -> Ints | slice:
+    """The rows in which one of the policy's arms was eligible."""
+    possible = target.chances.max(axis=1) > 0
+    return slice(None) if possible.all() else np.flatnonzero(possible[target.groups])
+
+
+def _weights(chances: Floats, propensities: Floats) -> Floats:
+    weights = chances / propensities
+    if not weights.max(initial=0) ** 2 > 0:
+        raise InputError("the log cannot answer: the policy never makes a choice that was logged")
+    return weights
+
+
+def _imbalance(weights: Floats, shortfall: float) -> list[str]:
+    """If the propensities are right and cover the policy, each arm gets its share of the weight."""
+    mean = float(weights.mean())
+    if abs(mean - 1) > 0.1 and abs(mean - 1) > 4 * weights.std() / np.sqrt(weights.size):
+        return [
+            f"the weights average {mean:.2f}, not 1: the logger seldom or never makes some of the "
+            "policy's choices, or the propensities are wrong"
+        ]
+    if max(shortfall, 1 - mean) > _MOST_SHORT:
+        return [f"{max(shortfall, 1 - mean):.0%} of the policy's choices are too rare in it"]
+    return []

@@ -1,0 +1,1 @@
+"""`plan`: a policy from a log of transitions."""

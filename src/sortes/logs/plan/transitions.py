@@ -1,0 +1,138 @@
+"""Reading a log of transitions, and the rewards that go with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.errors import InputError
+from sortes.core.labels import Label
+from sortes.logs.common.moments import Moments, group
+from sortes.logs.plan.reward_table import KEYS, Tariff
+from sortes.tables import Coded, Rows, Table
+
+MAX_PAIRS = 2 * 10**6
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """Each distinct transition once, sorted. A pair is state * len(actions) + action."""
+
+    states: list[Label]
+    actions: list[Label]
+    pairs: Ints
+    targets: Ints
+    """The next state; len(states) where the episode was marked as done."""
+    paid: Moments
+    exists: Bools
+    """(states, actions): the pairs that could be chosen, seen or not."""
+    listed_rewards: Floats
+    """(states, actions): the reward that a second table gives, or NaN."""
+    sign: float
+    """-1 if the user gave costs. Everything here is a reward."""
+
+
+def read_transitions(
+    table: Table, rewards: Table | None, given: dict[str, str | None]
+) -> Transitions:
+    """`given` may name the columns of state, action, next_state, reward, cost, count and done."""
+    keys = [table.column(role, given[role]) for role in KEYS]
+    count, done = table.optional("count", given["count"]), table.optional("done", given["done"])
+    pay, sign = _take_pay(rewards or table, given, own_table=rewards is not None)
+    numbers = [column for column in (done, None if rewards else pay) if column]
+    rows = table.read(labels=keys, numbers=numbers, counts=[count] if count else [])
+    weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))
+    if not weights.any():
+        raise InputError(f"{table.name}: every {count} is 0")
+    if not weights.all():
+        rows, weights = rows.keep(weights > 0), weights[weights > 0]
+    ended = rows.numbers(done, 0, 1, whole=True) > 0 if done else np.zeros(len(rows), bool)
+
+    states, origins, targets = _common_states(rows, keys[0], keys[2], ended)
+    actions = rows.labels(keys[1]).in_order()
+    tariff = None if rewards is None else Tariff.read(rewards, table, pay)
+    names = actions.names + (tariff.other_actions(actions.names) if tariff else [])
+    shape = len(states), len(names)
+    if shape[0] * shape[1] > MAX_PAIRS:
+        raise InputError(
+            f"{table.name} has {shape[0]:,} states and {shape[1]:,} actions, and a plan can have "
+            f"{MAX_PAIRS:,} pairs at most; put the states into bins"
+        )
+
+    pairs = origins * shape[1] + actions.codes
+    if tariff is None:
+        exists, listed = np.ones(shape, bool), np.full(shape, np.nan)
+        earned = rows.numbers(pay)
+    else:
+        exists, listed = tariff.by_pair(states, names)
+        earned = tariff.by_row(rows, keys)
+    if not (tariff and tariff.keyed[0]):
+        # Nothing then says that a state which was never left has any actions.
+        never_left = np.bincount(origins, minlength=shape[0]) == 0
+        exists[never_left], listed[never_left] = False, np.nan
+    cells, places = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], targets))
+    if count is None and cells.size == len(rows):
+        _refuse_summary(table)
+    paid = Moments(weights, sign * weights * earned, np.zeros(len(rows))).pooled(places)
+    return Transitions(
+        states, names, *np.divmod(cells, shape[0] + 1), paid, exists, sign * listed, sign
+    )
+
+
+def _refuse_summary(table: Table) -> None:
+    """Where no transition comes twice, another column may say how much each one counts."""
+    if found := table.candidates("probability"):
+        raise InputError(
+            f"{table.name} gives each transition once, with {found[0]!r}: that is a model, not a "
+            "log; use `sortes solve`"
+        )
+    if found := table.candidates("trials"):
+        raise InputError(
+            f"{table.name} gives each transition once; if {found[0]!r} says how often it happened, "
+            f"say --count {found[0]}"
+        )
+
+
+def _take_pay(table: Table, given: dict[str, str | None], own_table: bool) -> tuple[str, float]:
+    """The column of rewards or of costs, and the sign that makes it a reward."""
+    roles = [role for role in ("reward", "cost") if given[role] is not None]
+    roles = roles or [role for role in ("reward", "cost") if table.candidates(role)]
+    if len(roles) > 1:
+        raise InputError(f"{table.name} has rewards and costs; name one with --reward or --cost")
+    if not roles and not own_table:
+        raise InputError(
+            f"{table.name} has no rewards: name their column with --reward or --cost, "
+            "or give a table of state, action and reward with --rewards"
+        )
+    role = roles[0] if roles else "reward"
+    return table.column(role, given[role]), 1.0 if role == "reward" else -1.0
+
+
+def _common_states(
+    rows: Rows, state: str, next_state: str, ended: Bools
+) -> tuple[list[Label], Ints, Ints]:
+    """One numbering for both columns. What follows the end of an episode is not a state."""
+    origins, going_on = rows.labels(state), rows.keep(~ended) if ended.any() else rows
+    targets = going_on.labels(next_state).spelled_as(origins)
+    left = {str(name) for name in origins.names}
+    folded = {name.casefold(): name for name in left}
+    for name in map(str, targets.names):
+        if name not in left and name.casefold() in folded:
+            raise going_on.error(
+                int(targets.equal_to(name).argmax()),
+                f"the next state {name!r} is never left; is it {folded[name.casefold()]!r}?",
+            )
+    known = {str(name): name for name in (*targets.names, *origins.names)}
+    order = list(dict.fromkeys(map(str, (*origins.names, *targets.names))))
+    merged = Coded(
+        [known[name] for name in order], np.arange(len(order), dtype=np.int32)
+    ).in_order()
+    places = dict(zip(order, merged.codes.tolist(), strict=True))
+
+    def renumbered(column: Coded) -> Ints:
+        return np.array([places[str(name)] for name in column.names], np.int64)[column.codes]
+
+    after = np.zeros(len(rows), np.int64)
+    after[~ended] = renumbered(targets)
+    return merged.names, renumbered(origins), after

@@ -1,0 +1,108 @@
+"""Small dense linear algebra for compiled code, where a call to LAPACK costs more than the work.
+
+A factor is an upper triangular R with R′R = A, in the top left corner of a C-contiguous matrix.
+Nothing below the diagonal is read.
+"""
+
+import math
+
+from sortes.core.arrays import Floats
+from sortes.core.jit import compiled, routine
+from sortes.numerics.simd.math import dot
+from sortes.numerics.simd.vector import WIDTH, load, multiply_add, store
+
+# Four sums side by side keep the CPU busy.
+STRIP = 4 * WIDTH
+
+
+@compiled
+def add_multiple(target: Floats, multiple: float, source: Floats) -> None:
+    """target += multiple · source, over the length of `target`."""
+    for start in range(0, target.size, WIDTH):
+        store(target, start, load(target, start, 0.0) + multiple * load(source, start, 0.0))
+
+
+@routine
+def add_rows(target: Floats, scale: float, multiples: Floats, rows: Floats, first: int) -> None:
+    """target += scale · Σ multiples[k] · rows[k], from column `first` on."""
+    size = target.size
+    for i in range(0, size, STRIP):
+        j, m, n = min(i + WIDTH, size), min(i + 2 * WIDTH, size), min(i + 3 * WIDTH, size)
+        a = b = c = d = load(target, size, 0.0)
+        for k in range(multiples.size):
+            row, x = rows[k, first : first + size], multiples[k]
+            a, b = multiply_add(load(row, i, 0.0), x, a), multiply_add(load(row, j, 0.0), x, b)
+            c, d = multiply_add(load(row, m, 0.0), x, c), multiply_add(load(row, n, 0.0), x, d)
+        for start, total in ((i, a), (j, b), (m, c), (n, d)):
+            store(target, start, load(target, start, 0.0) + scale * total)
+
+
+@routine
+def factor(matrix: Floats, size: int, least: float) -> None:
+    """Overwrite the upper triangle with its factor.
+
+    `least` is a positive lower bound on the eigenvalues, such as a prior's precision. It keeps
+    rounding from making a pivot negative.
+    """
+    for i in range(size):
+        row = matrix[i, i:size]
+        add_rows(row, -1.0, matrix[:i, i], matrix, i)
+        pivot = math.sqrt(max(row[0], least))
+        for start in range(0, row.size, WIDTH):
+            store(row, start, load(row, start, 0.0) * (1 / pivot))
+        row[0] = pivot
+
+
+@routine
+def solve_transposed(root: Floats, vector: Floats) -> None:
+    """Overwrite x with R′⁻¹x, whose squared length is x′A⁻¹x."""
+    for start in range(0, vector.size, WIDTH):
+        end = min(start + WIDTH, vector.size)
+        for i in range(start, end):
+            rest = vector[i]
+            for k in range(start, i):
+                rest -= vector[k] * root[k, i]
+            vector[i] = rest * (1 / root[i, i])
+        add_rows(vector[end:], -1.0, vector[start:end], root[start:], end)
+
+
+@routine
+def solve(root: Floats, vector: Floats) -> None:
+    """Overwrite x with R⁻¹x. This turns standard normals into a draw from N(0, A⁻¹).
+
+    After `solve_transposed`, it completes A⁻¹x.
+    """
+    for end in range(vector.size, 0, -WIDTH):
+        start = max(end - WIDTH, 0)
+        for i in range(start, end):
+            vector[i] -= dot(vector[end:], root[i, end : vector.size])
+        for i in range(end - 1, start - 1, -1):
+            rest = vector[i]
+            for k in range(end - 1, i, -1):
+                rest -= vector[k] * root[i, k]
+            vector[i] = rest * (1 / root[i, i])
+
+
+@routine
+def invert_factor(root: Floats, size: int, out: Floats) -> None:
+    """Write S = R⁻¹, for which SS′ = A⁻¹, to another matrix, with zeros below the diagonal."""
+    for i in range(size - 1, -1, -1):
+        for j in range(size):
+            out[i, j] = 0.0
+        for start in range(i + 1, size, STRIP):
+            end = min(start + STRIP, size)
+            add_rows(out[i, start:end], -1 / root[i, i], root[i, i + 1 : end], out[i + 1 :], start)
+        out[i, i] = 1 / root[i, i]
+
+
+@routine
+def invert(root: Floats, size: int, out: Floats) -> None:
+    """Write the whole of A⁻¹ to another matrix, by Takahashi's recurrence."""
+    for i in range(size - 1, -1, -1):
+        scale, multiples, row = 1 / root[i, i], root[i, i + 1 : size], out[i, i + 1 : size]
+        for j in range(row.size):
+            row[j] = 0.0
+        add_rows(row, -scale, multiples, out[i + 1 :], i + 1)
+        for j in range(row.size):
+            out[i + 1 + j, i] = row[j]
+        out[i, i] = scale * (scale - dot(multiples, row))

@@ -1,0 +1,192 @@
+"""Seeded random streams, and single draws from them.
+
+Eight xoshiro256++ generators (Blackman and Vigna) run side by side and fill a block of uniforms,
+normals or exponentials at a time.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sortes.core.arrays import Floats, Ints, Words
+from sortes.core.jit import compiled, routine
+from sortes.numerics.simd import math as simd_math
+from sortes.numerics.simd.vector import WIDTH, Lanes, load_all, sqrt, store_all
+
+_BLOCK = 256
+_LANE_IDS = np.arange(WIDTH, dtype=np.uint64)
+_UNIFORM, _NORMAL, _EXPONENTIAL = range(3)
+
+
+@compiled
+class Rng(NamedTuple):
+    """One random stream. Its methods trust their arguments: shapes are positive, and so on."""
+
+    blocks: Floats
+    used: Ints
+    words: Words
+    key: Words
+
+    @classmethod
+    def from_seed(cls, seed: int | None, stream: int = 0) -> Self:
+        """Streams of one seed are independent. A seed of None comes from the operating system."""
+        key = np.random.SeedSequence(seed).generate_state(4, np.uint64).astype(np.uint64)
+        words = np.zeros(4 * WIDTH, np.uint64)
+        # The blocks end in room for lanes that are read but not used.
+        rng = cls(np.zeros(3 * _BLOCK + WIDTH), np.zeros(3, np.int64), words, key)
+        rng.start_stream(stream)
+        return rng
+
+    def start_stream(self, stream: int) -> None:
+        """Go to the start of this seed's stream number `stream`."""
+        generators = load_all(_LANE_IDS, 0) + stream * WIDTH
+        for i in range(4):
+            store_all(self.words, i * WIDTH, _scramble(_scramble(generators) + self.key[i]))
+        self.used[_UNIFORM] = self.used[_NORMAL] = self.used[_EXPONENTIAL] = _BLOCK
+
+    def uniform(self) -> float:
+        """Strictly between 0 and 1."""
+        return float(self.blocks[self.take(_UNIFORM, 1)])
+
+    def normal(self) -> float:
+        return float(self.blocks[self.take(_NORMAL, 1)])
+
+    def exponential(self) -> float:
+        return float(self.blocks[self.take(_EXPONENTIAL, 1)])
+
+    def integer(self, count: int) -> int:
+        """Uniform on 0 .. count - 1."""
+        return int(self.uniform() * count)
+
+    def bernoulli(self, chance: float) -> float:
+        return 1.0 if self.uniform() < chance else 0.0
+
+    def gamma(self, shape: float) -> float:
+        """With scale 1. A tiny shape often gives 0, as the true draw is then below 1e-308."""
+        if shape >= 1:
+            return marsaglia_tsang(shape - 1 / 3, self)
+        return math.exp(self.log_gamma(shape))
+
+    @routine
+    def log_gamma(self, shape: float) -> float:
+        """The log of a gamma draw, which does not underflow."""
+        if shape >= 1:
+            return math.log(marsaglia_tsang(shape - 1 / 3, self))
+        return math.log(marsaglia_tsang(shape + 2 / 3, self)) - self.exponential() / shape
+
+    @routine
+    def beta(self, a: float, b: float) -> float:
+        if min(a, b) >= 1:
+            x = marsaglia_tsang(a - 1 / 3, self)
+            return x / (x + marsaglia_tsang(b - 1 / 3, self))
+        log_odds = self.log_gamma(a) - self.log_gamma(b)
+        odds = math.exp(-abs(log_odds))
+        return (odds if log_odds < 0 else 1.0) / (1 + odds)
+
+    @routine
+    def binomial(self, trials: int, chance: float) -> int:
+        """Exact for any size: draw the order statistic nearest `chance`, and keep one side."""
+        successes = 0
+        while trials > 24 and 0 < chance < 1:
+            rank = min(max(int((trials + 1) * chance), 1), trials)
+            pivot = self.beta(float(rank), float(trials + 1 - rank))
+            if pivot <= chance:
+                successes, trials = successes + rank, trials - rank
+                chance = (chance - pivot) / (1 - pivot)
+            else:
+                trials, chance = rank - 1, chance / pivot
+        if not 0 < chance < 1:
+            return successes + (trials if chance >= 1 else 0)
+        for _ in range(trials):
+            successes += self.uniform() < chance
+        return successes
+
+    def uniform_lanes(self, count: int = WIDTH) -> Lanes:
+        """Only the first `count` lanes are used up; ignore the others."""
+        return load_all(self.blocks, self.take(_UNIFORM, min(count, WIDTH)))
+
+    def normal_lanes(self, count: int = WIDTH) -> Lanes:
+        return load_all(self.blocks, self.take(_NORMAL, min(count, WIDTH)))
+
+    def exponential_lanes(self, count: int = WIDTH) -> Lanes:
+        return load_all(self.blocks, self.take(_EXPONENTIAL, min(count, WIDTH)))
+
+    def take(self, law: int, count: int) -> int:
+        """The place in `blocks` of `count` unused draws."""
+        used = int(self.used[law])
+        if used + count > _BLOCK:
+            used = 0
+            _refill(self.words, self.blocks, law)
+        self.used[law] = used + count
+        return law * _BLOCK + used
+
+
+@routine
+def marsaglia_tsang(centre: float, rng: Rng) -> float:
+    """A gamma draw of shape centre + 1/3, at least 1 (Marsaglia and Tsang, 2000)."""
+    scale = math.sqrt(9 * centre)
+    return gamma_root(scale, rng.normal(), rng.exponential(), rng) ** 3 / (9 * scale)
+
+
+@routine
+def gamma_root(scale: float, normal: float, slack: float, rng: Rng) -> float:
+    """Test the proposal scale + normal, and go on with new ones until one is accepted.
+
+    `slack` is the exponential draw that the log of the acceptance ratio may not fall below.
+    """
+    while not gamma_surely_accepts(scale, normal, slack, scale + min(normal, 0.0)):
+        offset = normal / scale
+        if offset > -1:
+            # The usual test, expanded so that it does not cancel at shapes of 1e15.
+            remainder = math.log1p(offset) - offset * (1 - offset * (0.5 - offset / 3))
+            if -3 * slack < scale * scale * remainder:
+                break
+        normal, slack = rng.normal(), rng.exponential()
+    return scale + normal
+
+
+@compiled
+def gamma_surely_accepts(scale: Lanes, normal: Lanes, slack: Lanes, floor: Lanes) -> Lanes:
+    """A test with no logarithm: the remainder is at least -offset⁴ / (4 min(1 + offset, 1))."""
+    square = normal * normal
+    return 12.0 * slack * scale * floor > square * square
+
+
+@compiled
+def _scramble(x: Lanes) -> Lanes:
+    """SplitMix64's output function, a bijection."""
+    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> 31)
+
+
+@routine
+def _refill(words: Words, blocks: Floats, law: int) -> None:
+    first, half = law * _BLOCK, _BLOCK // 2
+    _fill_uniforms(words, blocks, first)
+    if law != _UNIFORM:
+        for start in range(first, first + (half if law == _NORMAL else _BLOCK), WIDTH):
+            store_all(blocks, start, 0.0 - simd_math.log(load_all(blocks, start)))
+    if law == _NORMAL:
+        # Box and Muller's transform, which has no rejections.
+        for start in range(first, first + half, WIDTH):
+            radius = sqrt(2.0 * load_all(blocks, start))
+            cosine, sine = simd_math.on_circle(load_all(blocks, start + half))
+            store_all(blocks, start, radius * cosine)
+            store_all(blocks, start + half, radius * sine)
+
+
+@compiled
+def _fill_uniforms(words: Words, blocks: Floats, first: int) -> None:
+    a, b = load_all(words, 0), load_all(words, WIDTH)
+    c, d = load_all(words, 2 * WIDTH), load_all(words, 3 * WIDTH)
+    for start in range(first, first + _BLOCK, WIDTH):
+        mixed = a + d
+        store_all(blocks, start, simd_math.to_uniform(((mixed << 23) | (mixed >> 41)) + a))
+        c, d = c ^ a, d ^ b
+        a, b, c, d = a ^ d, b ^ c, c ^ (b << 17), (d << 45) | (d >> 19)
+    store_all(words, 0, a)
+    store_all(words, WIDTH, b)
+    store_all(words, 2 * WIDTH, c)
+    store_all(words, 3 * WIDTH, d)

@@ -1,0 +1,58 @@
+"""What an assortment bandit has learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sortes.core import text
+from sortes.core.arrays import Floats
+from sortes.core.labels import Label
+from sortes.planning.assortment import MAX_WEIGHT, Shelf, optimize
+from sortes.posteriors.summaries import Betas
+
+
+class ItemRow(NamedTuple):
+    item: Label
+    revenue: float
+    purchases: int
+    walkouts: int
+    """Customers who were offered the item and bought nothing."""
+    weight: float
+    """The odds that a customer buys it rather than nothing; `low` and `high` hold 95%."""
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, repr=False)
+class AssortmentReport:
+    items: tuple[ItemRow, ...]
+    best: tuple[Label, ...]
+    """The best set if the estimated weights are right."""
+    expected_revenue: float
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [row._asdict() for row in self.items]
+        return {"items": rows, "best": list(self.best), "expected_revenue": self.expected_revenue}
+
+    def __str__(self) -> str:
+        table = text.table(ItemRow._fields, ((str(row.item), *row[1:]) for row in self.items))
+        best = text.cell(", ".join(map(str, self.best)) or "nothing")
+        revenue = text.cell(self.expected_revenue)
+        return f"{table}\n\nAt these weights the best offer is {best}, for {revenue} a customer."
+
+    __repr__ = __str__
+
+
+def assortment_report(
+    names: Sequence[Label], revenues: Floats, purchases: Floats, walkouts: Floats, capacity: int
+) -> AssortmentReport:
+    weights = ((purchases + 1) / (walkouts + 1)).clip(max=MAX_WEIGHT)
+    low, high = (
+        (share / (1 - share).clip(min=1 / MAX_WEIGHT))
+        for share in Betas(purchases + 1, walkouts + 1).interval(0.95)
+    )
+    shelf = Shelf.empty(capacity)
+    revenue = optimize(shelf, weights, revenues)
+    columns = revenues, purchases.astype(int), walkouts.astype(int), weights, low, high
+    rows = tuple(map(ItemRow, names, *(column.tolist() for column in columns)))
+    return AssortmentReport(rows, tuple(names[i] for i in sorted(shelf.offer())), revenue)

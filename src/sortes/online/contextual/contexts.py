@@ -1,0 +1,104 @@
+"""The shapes that contexts come in: arrays, lists, mappings, and pandas or Polars frames."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortes.core.errors import InputError, shown
+from sortes.interfaces.contextual import MAX_FEATURES
+from sortes.online.validation import MAX_BATCH
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some contexts, a column at a time."""
+
+    size: int
+    columns: Mapping[Any, Any]
+    matrix: NDArray[Any] | None = None
+    """The whole of it, where it came as an array of numbers."""
+
+    def __post_init__(self) -> None:
+        _check_size(self.size, len(self.columns))
+
+    def where(self, row: int) -> str:
+        return f"row {row}: " if self.size > 1 else ""
+
+
+def as_record(x: Any) -> Mapping[Any, Any]:
+    """One context, by name."""
+    if type(x) is dict or isinstance(x, Mapping):
+        return x
+    if x is None:
+        return {}
+    if hasattr(x, "columns"):
+        batch = as_batch(x)
+        if batch.size != 1:
+            raise InputError(f"a context is one row, and this data frame has {batch.size:,}")
+        return {name: values[0] for name, values in batch.columns.items()}
+    if hasattr(x, "items"):
+        return _distinct(x.items())
+    if _is_row(x):
+        _check_size(1, len(x))
+        return dict(enumerate(x))
+    given = f"an array of shape {x.shape}" if isinstance(x, np.ndarray) else shown(x)
+    raise InputError(f"a context is a one-dimensional array, a list or a mapping, not {given}")
+
+
+def as_batch(contexts: Any) -> Batch:
+    """A matrix, a data frame, a mapping of columns, or a sequence of contexts."""
+    if isinstance(contexts, np.ndarray) and contexts.ndim == 2:
+        _check_size(*contexts.shape)
+        matrix = np.asarray(contexts) if contexts.dtype.kind in "biuf" else None
+        return Batch(len(contexts), dict(enumerate(np.asarray(contexts).T)), matrix)
+    if hasattr(contexts, "columns"):
+        columns = _distinct((name, contexts[name]) for name in contexts.columns)
+        return Batch(len(contexts), {name: _cells(cells) for name, cells in columns.items()})
+    if isinstance(contexts, Mapping):
+        sizes = {len(cells) if _is_row(cells) else -1 for cells in contexts.values()}
+        if len(sizes) != 1 or -1 in sizes:
+            raise InputError("a mapping of many contexts must hold columns of one length")
+        return Batch(sizes.pop(), {name: _cells(cells) for name, cells in contexts.items()})
+    if not _is_row(contexts):
+        raise InputError(f"expected a matrix, a data frame or a list, not {shown(contexts)}")
+    _check_size(len(contexts), 0)
+    records = [as_record(x) for x in contexts]
+    names = records[0].keys() if records else {}.keys()
+    for row, record in enumerate(records):
+        for name in record.keys() ^ names:
+            raise InputError(f"only one of rows 0 and {row} has the feature {shown(name)}")
+    return Batch(len(records), {name: [record[name] for record in records] for name in names})
+
+
+def _check_size(rows: int, features: int) -> None:
+    if features > MAX_FEATURES:
+        raise InputError(f"there may be at most {MAX_FEATURES:,} features")
+    if rows > MAX_BATCH:
+        raise InputError(f"a batch may hold at most {MAX_BATCH:,} contexts; split it")
+
+
+def _is_row(values: Any) -> bool:
+    if isinstance(values, Sequence):
+        return not isinstance(values, str | bytes)
+    return len(getattr(values, "shape", ())) == 1
+
+
+def _cells(column: Any) -> Any:
+    if isinstance(column, Sequence):
+        return column
+    cells = np.asarray(column)
+    if str(getattr(column, "dtype", "")) == "category":  # Even numbers are names there.
+        return np.where(column.isna(), np.array(None), cells.astype(str))
+    return cells
+
+
+def _distinct(items: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    record = {}
+    for name, value in items:
+        if name in record:
+            raise InputError(f"the feature {shown(name)} is listed twice")
+        record[name] = value
+    return record

@@ -1,0 +1,72 @@
+"""The compiled side of a contextual bandit. Rows are encoded contexts, and arms are places."""
+
+from typing import NamedTuple
+
+from sortes.agents.contextual.common.scoring import Sampling
+from sortes.agents.contextual.default.ensemble import Committee
+from sortes.agents.contextual.default.winsorize import pull_in
+from sortes.core.arrays import Bools, Floats, Ints
+from sortes.interfaces.contextual import LARGEST_FEATURE
+from sortes.numerics.random.rng import Rng
+from sortes.online.contextual.layout import Layout
+from sortes.posteriors.regression.standardizer import Scales
+
+
+class Tray(NamedTuple):
+    """The rounds of one call. Writing here is quicker than passing arrays."""
+
+    rows: Floats
+    arms: Ints
+    rewards: Floats
+    eligible: Bools
+
+
+class Desk(NamedTuple):
+    agent: Sampling | Committee
+    layout: Layout
+    tray: Tray
+    rng: Rng
+
+
+def is_good(row: Floats) -> bool:
+    good = True
+    for value in row:
+        good &= abs(value) <= LARGEST_FEATURE
+    return good
+
+
+def choose(desk: Desk, count: int) -> int:
+    """An arm for each of the tray's first rows; returns the last."""
+    tray, arm = desk.tray, 0
+    for i in range(count):
+        context = desk.layout.spread_out(tray.rows[i])
+        arm = tray.arms[i] = desk.agent.choose(context, tray.eligible, desk.rng)
+    return arm
+
+
+def update(desk: Desk, count: int) -> None:
+    agent, tray = desk.agent, desk.tray
+    for i in range(count):
+        # Products are taken in between, so that they are of what the agent has admitted.
+        agent.admit(tray.arms[i], tray.rows[i])
+        desk.layout.complete(tray.arms[i], agent.history.latest)
+        agent.learn(tray.arms[i], tray.rewards[i])
+
+
+def predict(bound: tuple[Sampling, Layout], rows: Floats, means: Floats, sds: Floats) -> None:
+    chooser, layout = bound
+    for i in range(rows.shape[0]):
+        chooser.predict(layout.spread_out(rows[i]), means[i], sds[i])
+
+
+def rebuild(bound: tuple[Sampling | Committee]) -> None:
+    bound[0].rebuild()
+
+
+def spread_out(bound: tuple[Layout], row: Floats) -> None:
+    bound[0].spread_out(row)
+
+
+def pull_in_all(bound: tuple[Scales], recent: Floats, rows: Floats) -> None:
+    for i in range(rows.shape[0]):
+        pull_in(rows[i], recent, bound[0])

@@ -1,0 +1,115 @@
+"""How likely each arm is to be chosen in a context, and the report that averages over contexts."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from sortes.agents.contextual.common.scoring import Rule
+from sortes.core import text
+from sortes.core.arrays import Bools, Floats
+from sortes.core.labels import Label
+from sortes.online.arms_report import WINNING_CHANCE, WINNING_TRIALS, ArmRow, ArmsReport
+from sortes.online.bandit.allocation import top_shares
+from sortes.online.contextual.engine import Engine
+from sortes.posteriors.prob_best import chances
+from sortes.posteriors.regression.linear import Linear
+from sortes.posteriors.summaries import Students
+
+_DRAWS = 2048
+_LEVEL, _DEVIATIONS = 0.95, 1.959964
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ContextualReport(ArmsReport):
+    """Each figure is worked out for each recent context, and then averaged."""
+
+    @property
+    def verdict(self) -> str:
+        if not any(row.trials for row in self.arms):
+            return "No winner yet: there are no trials."
+        if self.winner is not None:
+            return f"{text.cell(str(self.winner))} is the best arm in nearly every context."
+        return "No arm is known to be the best in every context."
+
+
+def allocations(engine: Engine, rows: Floats, eligible: Bools) -> Floats:
+    """For each row, the chance that each arm is chosen."""
+    agent = engine.desk.agent
+    new = agent.newcomers() & eligible
+    shares = np.tile(new / eligible.sum(), (len(rows), 1))
+    if (settled := eligible & ~new).any():
+        left = settled.sum() / eligible.sum()
+        shares += left * _chances_under(agent.chooser().rule, engine, rows, settled)
+    return shares
+
+
+def _chances_under(rule: Rule, engine: Engine, rows: Floats, eligible: Bools) -> Floats:
+    chooser = engine.desk.agent.chooser()
+    posterior, widening = chooser.posterior, rule.widening(chooser.history.neglect[eligible])
+    shares = np.zeros((len(rows), eligible.size))
+    for part in engine.parts(len(rows)):
+        means, sds = (array[:, eligible] for array in engine.predict(rows[part]))
+        means += rule.optimism * widening * sds
+        if rule.spread == 0:
+            shares[part, eligible] = top_shares(means)
+        elif engine.shared and isinstance(posterior, Linear):
+            for i, mean in zip(range(len(rows))[part], means, strict=True):
+                loadings = rule.spread * posterior.loadings(engine.context(rows[i])[eligible])
+                shares[i, eligible] = _chances_together(mean, loadings)
+        else:
+            shares[part, eligible] = _chances_apart(means, rule.spread * widening * sds)[0]
+    return shares
+
+
+def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualReport:
+    rows, trials = engine.recent(), engine.desk.agent.history.trials.astype(int).tolist()
+    if not len(rows):
+        return blank_report(arms)
+    means, sds = engine.predict(rows)
+    to_reward = np.vectorize(engine.desk.agent.to_reward)
+    centres, lows, highs = (to_reward(means + z * sds) for z in (0, -_DEVIATIONS, _DEVIATIONS))
+    scales = (highs - lows) / (2 * _DEVIATIONS)
+    p_best = _chances_under(Rule(spread=1.0), engine, rows, engine.every_arm).mean(axis=0)
+    losses, split = _chances_apart(centres, scales)[1], allocations(engine, rows, engine.every_arm)
+    mean, low, high, loss, share = (x.mean(axis=0) for x in (centres, lows, highs, losses, split))
+    figures = (x.tolist() for x in (mean, low, high, p_best, loss, share))
+    leader = int(p_best.argmax())
+    wins = p_best[leader] >= WINNING_CHANCE and trials[leader] >= WINNING_TRIALS and len(arms) > 1
+    return ContextualReport(
+        tuple(map(ArmRow, arms, trials, *figures)),
+        arms[leader] if wins else None,
+        _LEVEL,
+        Students(mean, scales.mean(axis=0)),
+        notes=(f"Figures are averages over the contexts of the last {len(rows):,} updates.",),
+    )
+
+
+def blank_report(arms: tuple[Label, ...]) -> ContextualReport:
+    share = 1 / len(arms)
+    rows = tuple(ArmRow(arm, 0, np.nan, np.nan, np.nan, share, np.nan, share) for arm in arms)
+    return ContextualReport(rows, None, _LEVEL, Students(np.zeros(len(arms)), 1.0))
+
+
+def _chances_apart(means: Floats, sds: Floats) -> tuple[Floats, Floats]:
+    """P(best) and expected loss of independent Gaussians, a row at a time."""
+    gaps = np.maximum(means - means.max(axis=1, keepdims=True), -1e100)
+    starts = np.arange(0, means.size, means.shape[1]) if len(means) > 1 else None
+    p_best, losses = chances(Students(gaps.ravel(), sds.ravel()), starts)
+    return p_best.reshape(means.shape), losses.reshape(means.shape)
+
+
+def _chances_together(means: Floats, loadings: Floats) -> Floats:
+    """P(best) of means + loadings·z, from a fixed set of standard normals z and their negatives."""
+    noise = _normals(loadings.shape[1]) @ loadings.T
+    # Rounding must not separate arms with the same features.
+    width = np.abs(noise).max() + 1e-300
+    gaps, noise = (means - means.max()) / width, noise / width
+    draws = np.concatenate([gaps + noise, gaps - noise])
+    shares: Floats = top_shares(draws, 1e-10).mean(axis=0)
+    return shares
+
+
+@cache
+def _normals(columns: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((_DRAWS // 2, columns))

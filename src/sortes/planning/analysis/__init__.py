@@ -1,0 +1,1 @@
+"""The structure of an MDP: connectivity, hitting times and Markov chains."""

@@ -1,0 +1,224 @@
+"""What follows from which moves are possible, whatever their chances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sortes.core.arrays import Bools, Ints
+from sortes.core.jit import kernel
+from sortes.numerics.arrays import wide
+from sortes.planning.model import transforms
+from sortes.planning.model.sparse import Choices, Indices
+
+
+class Arrivals(NamedTuple):
+    """choices[offsets[s]:offsets[s + 1]] can lead to state s."""
+
+    offsets: Indices
+    choices: Indices
+    owners: Ints
+
+
+def arrivals(model: Choices) -> Arrivals:
+    offsets = np.zeros(model.first.size + 1, np.uint32)
+    found = Arrivals(offsets, np.empty_like(model.targets), transforms.owners(model))
+    _transpose(model, found)
+    return found
+
+
+def reachable(model: Choices, sources: Bools) -> Bools:
+    reached = sources.copy()
+    _spread(model, reached, np.empty(reached.size, np.int64))
+    return reached
+
+
+class Routes(NamedTuple):
+    policy: Ints
+    """A choice that can bring a goal nearer; -1 at the goals, and where none can."""
+    distances: Ints
+    """The fewest steps to a goal; the number of states where there is no way."""
+    nearest_first: Ints
+    """The states that have a way, and then -1s."""
+
+
+def routes(model: Choices, into: Arrivals, goals: Bools, usable: Bools) -> Routes:
+    found = Routes(*(np.full(goals.size, blank) for blank in (-1, goals.size, -1)))
+    _attract(model, into, goals, usable, *found)
+    return found
+
+
+def sure_routes(model: Choices, into: Arrivals, goals: Bools) -> tuple[Ints, Bools]:
+    """`routes` that reach a goal for certain, and the choices that keep that possible."""
+    usable = np.ones(model.rewards.size, bool)
+    while True:
+        policy = routes(model, into, goals, usable).policy
+        lost = (policy < 0) & ~goals
+        risky = usable & ((transforms.ahead(model, lost) > 0) | lost[into.owners])
+        if not risky.any():
+            return policy, usable
+        usable &= ~risky
+        _strand(model, into, usable, goals.copy(), np.zeros_like(policy), np.empty_like(policy))
+
+
+def end_components(model: Choices, usable: Bools) -> tuple[Ints, Bools]:
+    """The largest sets of states that usable choices can stay in, and tour, for ever.
+
+    Returns a class for each state, and the choices that stay in theirs. A state of no such set
+    has a class to itself, and no such choice.
+    """
+    into, starts = arrivals(model), model.offsets[:-1]
+
+    def stays(labels: Ints) -> Bools:
+        after = labels.astype(np.uint32)[model.targets]
+        low, high = np.minimum.reduceat(after, starts), np.maximum.reduceat(after, starts)
+        within: Bools = (low == high) & (low == labels[into.owners])
+        return within
+
+    size = transforms.size_of(model)
+    # Loops are set aside: a state left with only loops then frees its neighbours at once.
+    loops = usable & stays(np.arange(size))
+    moves = usable & ~loops
+    while True:
+        _strand(model, into, moves, np.zeros(size, bool), *np.zeros((2, size), np.int64))
+        labels = strong_components(model, moves)
+        inside = moves & stays(labels)
+        if np.array_equal(inside, moves):
+            return labels, moves | loops
+        moves = inside
+
+
+def strong_components(model: Choices, usable: Bools) -> Ints:
+    """Numbers the sets of states that can reach one another."""
+    labels, *scratch = np.full((7, transforms.size_of(model)), -1)
+    _tarjan(model, usable, labels, *scratch)
+    return labels.copy()  # type: ignore[no-any-return]
+
+
+@kernel
+def _transpose(model: Choices, into: Arrivals) -> None:
+    for target in model.targets:
+        into.offsets[target + 2] += 1
+    for state in range(2, into.offsets.size):
+        into.offsets[state] += into.offsets[state - 1]
+    for choice in range(model.rewards.size):
+        for k in range(model.offsets[choice], model.offsets[choice + 1]):
+            into.choices[into.offsets[model.targets[k] + 1]] = choice
+            into.offsets[model.targets[k] + 1] += 1
+
+
+@kernel
+def _spread(model: Choices, reached: Bools, stack: Ints) -> None:
+    depth = 0
+    for state in range(reached.size):
+        if reached[state]:
+            stack[depth] = state
+            depth += 1
+    while depth:
+        depth -= 1
+        state = stack[depth]
+        for k in range(model.offsets[model.first[state]], model.offsets[model.first[state + 1]]):
+            if not reached[model.targets[k]]:
+                reached[model.targets[k]], stack[depth] = True, model.targets[k]
+                depth += 1
+
+
+@kernel
+def _attract(
+    model: Choices,
+    into: Arrivals,
+    goals: Bools,
+    usable: Bools,
+    policy: Ints,
+    distance: Ints,
+    queue: Ints,
+) -> None:
+    """Search backwards; each state then takes the choice most likely to bring a goal nearer."""
+    size, head, tail = goals.size, 0, 0
+    for state in range(size):
+        if goals[state]:
+            queue[tail], distance[state] = state, 0
+            tail += 1
+    while head < tail:
+        state = queue[head]
+        head += 1
+        for k in range(into.offsets[state], into.offsets[state + 1]):
+            source = into.owners[into.choices[k]]
+            if distance[source] == size and usable[into.choices[k]]:
+                queue[tail], distance[source] = source, distance[state] + 1
+                tail += 1
+        top = 0.0
+        for choice in range(model.first[state], model.first[state + 1]):
+            nearer = 0.0
+            for k in range(model.offsets[choice], model.offsets[choice + 1]):
+                nearer += model.chances[k] * (distance[model.targets[k]] < distance[state])
+            if usable[choice] and nearer > top:
+                top, policy[state] = nearer, choice
+
+
+@kernel
+def _strand(
+    model: Choices, into: Arrivals, usable: Bools, spared: Bools, left: Ints, stack: Ints
+) -> None:
+    """Strike out every choice that can lead to a state with no usable choice, unless spared."""
+    depth = 0
+    for state in range(left.size):
+        for choice in range(model.first[state], model.first[state + 1]):
+            left[state] += usable[choice]
+        if left[state] == 0 and not spared[state]:
+            stack[depth] = state
+            depth += 1
+    while depth:
+        depth -= 1
+        state = stack[depth]
+        for k in range(into.offsets[state], into.offsets[state + 1]):
+            source = into.owners[into.choices[k]]
+            if usable[into.choices[k]]:
+                usable[into.choices[k]] = False
+                left[source] -= 1
+                if left[source] == 0 and not spared[source]:
+                    stack[depth] = source
+                    depth += 1
+
+
+@kernel
+def _tarjan(
+    model: Choices,
+    usable: Bools,
+    labels: Ints,
+    entered: Ints,
+    lowest: Ints,
+    parent: Ints,
+    below: Ints,
+    choice: Ints,
+    outcome: Ints,
+) -> None:
+    """Tarjan's search, with `parent` for its call stack and `below` for its stack of states."""
+    clock, count, top = 0, 0, -1
+    for root in range(labels.size):
+        state = root if entered[root] < 0 else -1
+        while state >= 0:
+            if entered[state] < 0:
+                entered[state] = lowest[state] = clock
+                choice[state] = model.first[state]
+                outcome[state] = model.offsets[choice[state]]
+                below[state], top, clock = top, state, clock + 1
+            elif choice[state] == model.first[state + 1]:
+                if lowest[state] == entered[state]:
+                    while labels[state] < 0:
+                        labels[top] = count
+                        top = below[top]
+                    count += 1
+                else:
+                    lowest[parent[state]] = min(lowest[parent[state]], lowest[state])
+                state = parent[state]
+            elif not usable[choice[state]] or outcome[state] == model.offsets[choice[state] + 1]:
+                choice[state] += 1
+                outcome[state] = model.offsets[choice[state]]
+            else:
+                target = wide(model.targets[outcome[state]])
+                outcome[state] += 1
+                if entered[target] < 0:
+                    parent[target] = state
+                    state = target
+                elif labels[target] < 0:
+                    lowest[state] = min(lowest[state], entered[target])

@@ -1,0 +1,1 @@
+"""Reading an MDP from a file or from Gymnasium."""

@@ -1,0 +1,122 @@
+"""Reading a model from an .npz file or from a table."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.core.arrays import Ints
+from sortes.core.errors import InputError, unknown
+from sortes.core.labels import Label
+from sortes.planning.io.npz import read_archive
+from sortes.planning.model.mdp import MDP
+from sortes.planning.model.terminal_states import with_ends, with_loops
+
+
+def read_model(
+    source: Any,
+    *,
+    reward: str | None = None,
+    cost: str | None = None,
+    start: Label | None = None,
+    transitions: str | None = None,
+    **table_options: Any,
+) -> MDP:
+    """An MDP from an .npz file, or from a table with a row for each outcome.
+
+    Arrays and columns with usual names are found; `transitions`, `reward` and `cost` name others.
+    `start` is a state, or an array of the file. For tables there are also `state`, `action`,
+    `next_state`, `probability` and `done`, which name columns; `ends`, the states that need no
+    rows; and the reader's `where`, `sheet` and `decimal`.
+    """
+    if reward is not None and cost is not None:
+        raise InputError("name the rewards or the costs, not both")
+    table_options = {key: value for key, value in table_options.items() if value is not None}
+    if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".npz"):
+        if table_options:
+            raise InputError(f"{next(iter(table_options))} is for tables, not for .npz files")
+        return read_archive(source, transitions, reward, cost, start)
+    if transitions is not None:
+        raise InputError("transitions names an array of an .npz file; a table has a probability")
+    return _read_table(source, reward, cost, start, **table_options)
+
+
+def _read_table(
+    source: Any,
+    reward: str | None,
+    cost: str | None,
+    start: Label | None,
+    *,
+    state: str | None = None,
+    action: str | None = None,
+    next_state: str | None = None,
+    probability: str | None = None,
+    done: str | None = None,
+    ends: Any = (),
+    where: Any = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> MDP:
+    from sortes.tables import read_table
+
+    table = read_table(source, where=where, sheet=sheet, decimal=decimal)
+    state, action = table.column("state", state), table.column("action", action)
+    next_state = table.column("next_state", next_state)
+    probability, done = table.column("probability", probability), table.optional("done", done)
+    if reward is None and cost is None and table.candidates("cost") and table.candidates("reward"):
+        raise InputError(f"{table.name} has rewards and costs; say which with --reward or --cost")
+    cost = table.optional("cost", cost) if reward is None else None
+    paid = cost or table.column("reward", reward)
+    numbers = [probability, paid, *filter(None, [done])]
+    rows = table.read(labels=[state, action, next_state], numbers=numbers)
+
+    finished = np.zeros(len(rows), bool) if done is None else rows.numbers(done, 0, 1) > 0
+    origins, after = rows.labels(state), rows.coded[next_state]
+    if (unsaid := after.equal_to("") & ~finished).any():
+        raise rows.error(int(unsaid.argmax()), f"{next_state} is empty")
+    after = after.spelled_as(origins)
+    # A row that is done needs no next state, and any will do in its place.
+    after = after._replace(names=[origins.names[0] if n == "" else n for n in after.names])
+    states, (sources, targets) = _numbered(origins, after)
+    actions, (chosen,) = _numbered(rows.labels(action))
+    columns = sources, chosen, targets, rows.numbers(probability, 0, 1.001), rows.numbers(paid)
+    places = {str(name): place for place, name in enumerate(states)}
+    declared = [_place("end", name, places) for name in checks.one_or_several("ends", ends)]
+    stuck = ~np.isin(targets, sources)
+    if (lost := stuck & ~finished & ~np.isin(targets, declared)).any():
+        name = states[targets[lost.argmax()]]
+        raise rows.error(
+            int(lost.argmax()),
+            f"the next state {name!r} has no rows of its own; if it is an end, say so with --end",
+        )
+    first = 0 if start is None else _place("start state", start, places)
+    columns, states = with_ends(columns, finished, states)
+    columns = with_loops(columns, np.unique(targets[stuck]), np.arange(len(actions)))
+    try:
+        return MDP.from_outcomes(
+            *columns, states[first], state_names=states, action_names=actions, minimize=bool(cost)
+        )
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+
+
+def _numbered(*columns: Any) -> tuple[Sequence[Label], list[Ints]]:
+    """The names in these columns, whole numbers in order and others as they come; and the codes."""
+    texts = [[str(name) for name in column.names] for column in columns]
+    names: list[Any] = list(dict.fromkeys(text for column in texts for text in column))
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
+        names = sorted(map(int, names))
+    places = {str(name): place for place, name in enumerate(names)}
+    recoded = (np.array([places[text] for text in column]) for column in texts)
+    return names, [new[column.codes] for new, column in zip(recoded, columns, strict=True)]
+
+
+def _place(what: str, name: Any, places: dict[str, int]) -> int:
+    from sortes.tables import spelled
+
+    if (text := spelled(name)) not in places:
+        raise unknown(what, name, places)
+    return places[text]

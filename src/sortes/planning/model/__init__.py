@@ -1,0 +1,1 @@
+"""Finite MDPs and policies, and their sparse form."""

@@ -1,0 +1,198 @@
+"""Checking a model as users give it, on the way to its compiled form."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.core.arrays import Floats, Ints
+from sortes.core.checks import MAX_REWARD
+from sortes.core.errors import InputError
+from sortes.planning.model import transforms
+from sortes.planning.model.spaces import MAX_PAIRS, ROW_SLACK, Frame, check_size
+from sortes.planning.model.sparse import Choices
+
+
+@dataclass
+class Outcomes:
+    """The unchecked outcomes of each cell (state·A + action), with mean rewards or one for each."""
+
+    frame: Frame
+    cells: Ints
+    lengths: Ints
+    targets: Any
+    chances: Floats
+    rewards: Floats | None
+    payoffs: Floats | None = None
+
+    @classmethod
+    def gather(
+        cls, frame: Frame, state: Ints, action: Ints, target: Ints, chance: Floats, reward: Floats
+    ) -> "Outcomes":
+        """From a row for each outcome, in any order."""
+        cell = state * frame.actions + action
+        order = np.argsort(cell, kind="stable")
+        lengths = np.bincount(cell)
+        cells = np.flatnonzero(lengths)
+        return cls(frame, cells, lengths[cells], target[order], chance[order], None, reward[order])
+
+    def checked(self, minimize: bool) -> tuple[Choices, Floats | None]:
+        """The model, which takes over these arrays, and its payoffs if they say more than means."""
+        counts = np.bincount(self.cells // self.frame.actions, minlength=self.frame.states)
+        if not counts.all():
+            raise InputError(
+                f"state {self.frame.state_names[int(counts.argmin())]!r} has no action"
+            )
+        self._normalize()
+        starts = np.cumsum(self.lengths) - self.lengths
+        payoffs, rewards = self.payoffs, self.rewards
+        if payoffs is not None:
+            rewards = np.maximum.reduceat(payoffs, starts)
+            varied = rewards != np.minimum.reduceat(payoffs, starts)
+            with np.errstate(all="ignore"):
+                rewards[varied] = np.add.reduceat(payoffs * self.chances, starts)[varied]
+        assert rewards is not None
+        valid = np.abs(rewards) <= MAX_REWARD
+        if not valid.all():
+            raise InputError(
+                f"the reward of {self.frame.pair(self.cells[valid.argmin()])} is "
+                f"{rewards[valid.argmin()]}; it must be finite, and at most {MAX_REWARD:g} in size"
+            )
+        sign = -1.0 if checks.flag("minimize", minimize) else 1.0
+        actions = self.cells % self.frame.actions
+        model = transforms.assemble(
+            counts, actions, sign * rewards, self.lengths, self.targets, self.chances
+        )
+        return model, sign * payoffs if payoffs is not None and varied.any() else None
+
+    def _normalize(self) -> None:
+        ends = np.cumsum(self.lengths)
+        lowest = self.chances.min(initial=1.0)
+        if not lowest >= 0:
+            place = np.argmin(self.chances >= 0)
+            cell = self.cells[np.searchsorted(ends, place, "right")]
+            raise InputError(f"a probability of {self.frame.pair(cell)} is {self.chances[place]}")
+        filled = self.lengths > 0
+        sums = np.zeros(self.cells.size)
+        sums[filled] = np.add.reduceat(self.chances, (ends - self.lengths)[filled])
+        misses = np.abs(sums - 1)
+        if misses.max() > ROW_SLACK:
+            row = np.argmax(misses > ROW_SLACK)
+            hint = "; if it does not exist there, mark it so in `available`" * int(sums[row] == 0)
+            raise InputError(
+                f"the probabilities of {self.frame.pair(self.cells[row])} "
+                f"sum to {sums[row]:.6g}, not 1{hint}"
+            )
+        if misses.max() > 2e-15:
+            self.chances /= np.repeat(sums, self.lengths)
+        if lowest == 0:
+            kept = self.chances > 0
+            self.lengths = np.add.reduceat(kept, ends - self.lengths, dtype=np.int64)
+            self.targets, self.chances = self.targets[kept], self.chances[kept]
+            self.payoffs = None if self.payoffs is None else self.payoffs[kept]
+
+
+def from_arrays(
+    transitions: Any, rewards: Any, available: Any, state_names: Any, action_names: Any
+) -> Outcomes:
+    matrix = _matrix("transitions", transitions)
+    shape, states = matrix.shape, matrix.shape[-1] if matrix.ndim else 0
+    stacked = len(shape) == 2 and states > 0 and shape[0] % states == 0
+    if not (stacked or (len(shape) == 3 and shape[0] == states)) or 0 in shape:
+        swapped = len(shape) == 3 and shape[1] == states
+        raise InputError(
+            f"transitions must have shape (S, A, S) or (S*A, S), not {shape}"
+            + "; for (A, S, S), swap the first two axes" * swapped
+        )
+    actions = shape[0] // states if stacked else shape[1]
+    frame = Frame.of(states, actions, state_names, action_names)
+    cells = _cells(available, frame)
+    matrix = matrix.reshape(states * actions, states)
+    lengths, targets, chances = _entries(matrix if available is None else matrix[cells])
+
+    paid = _matrix("rewards", rewards)
+    if paid.shape in ((states, actions), (states * actions,)):
+        means = paid if isinstance(paid, np.ndarray) else paid.toarray()
+        return Outcomes(frame, cells, lengths, targets, chances, means.ravel()[cells])
+    if paid.shape not in ((states, actions, states), matrix.shape):
+        raise InputError(
+            f"rewards must have shape {states, actions} or {states, actions, states}, "
+            f"not {paid.shape}"
+        )
+    payoffs = paid.reshape(matrix.shape)[np.repeat(cells, lengths), targets]
+    return Outcomes(frame, cells, lengths, targets, chances, None, payoffs)
+
+
+def from_columns(
+    state: Any,
+    action: Any,
+    target: Any,
+    chance: Any,
+    reward: Any,
+    state_names: Any,
+    action_names: Any,
+) -> Outcomes:
+    given = {"state": state, "action": action, "next_state": target}
+    arrays: list[Any] = [_indices(name, column) for name, column in given.items()]
+    arrays += [checks.floats("probability", chance), checks.floats("reward", reward)]
+    try:
+        spread = np.broadcast_arrays(*arrays)
+    except ValueError:
+        shapes = ", ".join(str(array.shape) for array in arrays)
+        raise InputError(f"the columns' shapes do not match: {shapes}") from None
+    check_size(0, spread[0].size)
+    states, actions = int(max(arrays[0].max(), arrays[2].max())) + 1, int(arrays[1].max()) + 1
+    if isinstance(action_names, Sequence):
+        actions = max(actions, len(action_names))
+    frame = Frame.of(states, actions, state_names, action_names)
+    return Outcomes.gather(frame, *(array.ravel() for array in spread))
+
+
+def _matrix(name: str, given: Any) -> Any:
+    """A float64 array, or a SciPy CSR array if it came sparse."""
+    if not hasattr(given, "tocsr"):
+        return checks.floats(name, given)
+    from scipy.sparse import csr_array
+
+    check_size(math.prod(given.shape[:-1]), given.nnz)
+    try:
+        matrix = csr_array(given.reshape(-1, given.shape[-1]) if given.ndim == 3 else given)
+        matrix.check_format()
+        return matrix.astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not a valid sparse matrix of real numbers: {error}") from None
+
+
+def _entries(matrix: Any) -> tuple[Ints, Any, Floats]:
+    """Copies of the length of each row, and of its columns and values."""
+    if not isinstance(matrix, np.ndarray):
+        return np.diff(matrix.indptr), matrix.indices.astype(np.uint32), matrix.data.copy()
+    present = matrix != 0
+    lengths = np.count_nonzero(present, axis=1)
+    check_size(0, int(lengths.sum()))
+    columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.uint32), matrix.shape)
+    if present.all():
+        return lengths, columns.flatten(), matrix.flatten()
+    return lengths, columns[present], matrix[present]
+
+
+def _cells(available: Any, frame: Frame) -> Ints:
+    if available is None:
+        return np.arange(frame.states * frame.actions)
+    mask = checks.floats("available", available)
+    if mask.shape != (frame.states, frame.actions) or not np.isin(mask, (0, 1)).all():
+        raise InputError(f"available must be true or false, in shape {frame.states, frame.actions}")
+    return np.flatnonzero(mask)
+
+
+def _indices(name: str, given: Any) -> Ints:
+    numbers = checks.floats(name, given)
+    if (
+        not (numbers.size and numbers.min() >= 0 and numbers.max() < MAX_PAIRS)
+        or (numbers % 1).any()
+    ):
+        raise InputError(f"{name} must hold whole numbers from 0 to {MAX_PAIRS - 1:,}")
+    return numbers.astype(np.int64)

@@ -1,0 +1,1 @@
+"""The compiled solvers that the criteria share."""

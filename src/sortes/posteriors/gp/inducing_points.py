@@ -1,0 +1,147 @@
+"""A bounded memory of rounds: when it is full, those with the most alike features are averaged."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sortes.core.arrays import Floats, Ints
+from sortes.core.jit import compiled, routine
+from sortes.numerics.simd.vector import WIDTH, load, multiply_add, store
+from sortes.posteriors.gp.input_warping import Metric
+from sortes.posteriors.regression.standardizer import Stored
+
+
+@compiled
+class Clusters(NamedTuple):
+    """Each model's clusters: their weights, and their mean reward (column 0) and features."""
+
+    means: Floats
+    weights: Floats
+    reaches: Floats
+    """The cost of each model's dearest merge when it last made room, or -1."""
+    scatter: Floats
+    """The squared differences between the rewards that were merged, and how many were."""
+    counts: Ints
+    places: Floats
+    """(models, columns, clusters): where the clusters lie, for distances."""
+
+    @classmethod
+    def fresh(cls, models: int, columns: int, capacity: int) -> Self:
+        return cls(
+            np.zeros((models, capacity, columns)),
+            np.zeros((models, capacity)),
+            np.full(models, -1.0),
+            np.zeros(2),
+            np.zeros(models, np.int64),
+            np.zeros((models, columns, capacity)),
+        )
+
+    def stored(self) -> Stored:
+        return {
+            "cluster_means": ("m-c", self.means),
+            "cluster_weights": ("m-", self.weights),
+            "merge_costs": ("m", self.reaches),
+            "merged_scatter": ("-", self.scatter),
+        }
+
+    @routine
+    def distances(self, model: int, place: Floats, first: int, out: Floats) -> None:
+        """The squared distances from `place` to the clusters from `first` on, to fill `out`."""
+        size = out.size
+        for i in range(0, size, 2 * WIDTH):
+            k = min(i + WIDTH, size)
+            left = right = load(out, size, 0.0)
+            for j in range(1, place.size):
+                row = self.places[model, j, first : first + size]
+                a, b = load(row, i, 0.0) - place[j], load(row, k, 0.0) - place[j]
+                left, right = multiply_add(a, a, left), multiply_add(b, b, right)
+            store(out, i, left)
+            store(out, k, right)
+
+    def copy_place(self, model: int, i: int, place: Floats) -> None:
+        for j in range(place.size):
+            place[j] = self.places[model, j, i]
+
+    def is_full(self, model: int) -> bool:
+        return bool(self.counts[model] == self.weights.shape[1])
+
+    @routine
+    def within_reach(self, model: int, distances: Floats) -> int:
+        """The cluster to merge a new round into, or -1.
+
+        That is the nearest, if there is no room or if making room would soon merge the two.
+        """
+        nearest, least = 0, np.inf
+        for i in range(self.counts[model]):
+            if distances[i] < least:
+                nearest, least = i, distances[i]
+        weight = self.weights[model, nearest]
+        near = least * weight / (weight + 1) < self.reaches[model] + 1e-12
+        return nearest if near or self.is_full(model) else -1
+
+    def append(self, model: int, entry: Floats, place: Floats) -> None:
+        i = self.counts[model]
+        self.counts[model] += 1
+        self.weights[model, i] = 1.0
+        for j in range(entry.size):
+            self.means[model, i, j], self.places[model, j, i] = entry[j], place[j]
+
+    @routine
+    def absorb(self, model: int, i: int, entry: Floats, weight: float) -> None:
+        """Average `entry` into cluster i, whose place stays as it is until `lay_out`."""
+        mean, before = self.means[model, i], self.weights[model, i]
+        self.weights[model, i] += weight
+        share = weight / (before + weight)
+        self.scatter[0] += before * share * (entry[0] - mean[0]) ** 2
+        self.scatter[1] += min(before, weight, 1.0)
+        for j in range(entry.size):
+            mean[j] += share * (entry[j] - mean[j])
+
+    @routine
+    def lay_out(self, model: int, metric: Metric, place: Floats) -> None:
+        """Close up the clusters that have weight, and find their places."""
+        means, weights, count = self.means[model], self.weights[model], 0
+        for i in range(weights.size):
+            weight, weights[i] = weights[i], 0.0
+            if weight > 0:
+                weights[count] = weight
+                metric.locate(means[i], place)
+                for j in range(place.size):
+                    means[count, j], self.places[model, j, count] = means[i, j], place[j]
+                count += 1
+        self.counts[model] = count
+
+    @routine
+    def make_room(self, model: int, place: Floats, work: Floats) -> None:
+        """Merge up to an eighth of the clusters into others, the cheapest first (Ward's cost)."""
+        weights = self.weights[model]
+        costs, partners, distances = work[0], work[1], work[2]
+        for i in range(weights.size):
+            self.copy_place(model, i, place)
+            self.distances(model, place, 0, distances[:i])
+            costs[i], partners[i] = np.inf, 0
+            for k in range(i):
+                cost = distances[k] * weights[i] * weights[k] / (weights[i] + weights[k])
+                if cost < costs[i]:
+                    costs[i], partners[i] = cost, k
+        for _ in range(max(weights.size // 8, 1)):
+            cheapest = weights.size - 1
+            for i in range(1, weights.size):
+                if costs[i] < costs[cheapest]:
+                    cheapest = i
+            partner = int(partners[cheapest])
+            if weights[cheapest] > 0 and weights[partner] > 0:
+                self.reaches[model] = min(costs[cheapest], 1e300)
+                self.absorb(model, partner, self.means[model, cheapest], weights[cheapest])
+                weights[cheapest] = 0.0
+            costs[cheapest] = np.inf
+
+    @routine
+    def forget(self, kept: float) -> None:
+        self.scatter[0] *= kept
+        self.scatter[1] *= kept
+        for model in range(self.counts.size):
+            self.reaches[model] *= kept
+            for i in range(self.counts[model]):
+                weight = self.weights[model, i] * kept
+                self.weights[model, i] = weight if weight > 1e-3 else 0.0

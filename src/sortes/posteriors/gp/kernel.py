@@ -1,0 +1,113 @@
+"""The prior that some Gaussian processes share, learned from all of them.
+
+Its covariance is a constant plus Gaussian kernels of four widths. A step up the marginal
+likelihood sets each amplitude, and the noise, to the squares that it explains over the number that
+it fits (MacKay, 1992).
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sortes.core.arrays import Floats
+from sortes.core.jit import compiled, routine
+from sortes.numerics.simd import math as simd_math
+from sortes.numerics.simd.vector import WIDTH, Lanes, load, store
+from sortes.posteriors.regression.standardizer import Stored
+
+# Where the amplitudes start: the constant, the kernels from wide to narrow, and the noise.
+_GUESSES = (0.03, 0.3, 0.8, 0.05, 0.02, 0.15)
+_NOISE = len(_GUESSES) - 1
+_GUESS_WEIGHT = 2.0
+# The prior mean starts a little above the mean reward, so that what is untried gets a turn.
+_LEVEL, _LEVEL_WEIGHT = 0.5, 10.0
+_WIDEST = 1 / 3
+_JITTER = 1e-7
+
+
+@compiled
+class Covariance(NamedTuple):
+    amplitudes: Floats
+    level: Floats
+    explained: Floats
+    fitted: Floats
+    """The last two gather what `weigh` finds, for `learn`."""
+
+    @classmethod
+    def fresh(cls) -> Self:
+        sums = np.zeros(len(_GUESSES)), np.zeros(len(_GUESSES))
+        return cls(np.array(_GUESSES), np.full(1, _LEVEL), *sums)
+
+    def stored(self) -> Stored:
+        return {"amplitudes": ("-", self.amplitudes), "prior_mean": ("-", self.level)}
+
+    def variance(self) -> float:
+        parts = self.amplitudes
+        return float(parts[0] + parts[1] + parts[2] + parts[3] + parts[4])
+
+    def noise(self, weight: Lanes) -> Lanes:
+        """The variance of the mean of this many rewards."""
+        return self.amplitudes[_NOISE] / weight + _JITTER * self.variance()
+
+    @routine
+    def at(self, distances: Floats, out: Floats) -> None:
+        for start in range(0, out.size, WIDTH):
+            shape = simd_math.exp(load(distances, start, 0.0) * -_WIDEST)
+            total = self.amplitudes[0] + self.amplitudes[1] * shape
+            for part in range(2, _NOISE):
+                shape = _narrowed(shape)
+                total = total + self.amplitudes[part] * shape
+            store(out, start, total)
+
+    @routine
+    def weigh(
+        self, i: int, weight: float, coefficients: Floats, precisions: Floats, work: Floats
+    ) -> float:
+        """Add the evidence of cluster i, from its row of the precision and, in work[0], distances.
+
+        Writes each cluster's pull on the gradient to work[1], and returns their sum.
+        """
+        shapes, pulls = work[0, : coefficients.size], work[1, : coefficients.size]
+        self.explained[_NOISE] += coefficients[i] * coefficients[i] / weight
+        self.fitted[_NOISE] += precisions[i] / weight
+        zero = total = load(shapes, shapes.size, 0.0)
+        for part in range(_NOISE):
+            explained = fitted = total = zero
+            slope = self.amplitudes[part] * (1 << 2 * part)
+            for start in range(0, shapes.size, WIDTH):
+                coefficient, shape, pull = load(coefficients, start, 0.0), zero + 1.0, zero
+                if part == 0:
+                    widest = simd_math.exp(load(shapes, start, 0.0) * -_WIDEST)
+                    store(shapes, start, widest)
+                else:
+                    shape = load(shapes, start, 0.0)
+                    store(shapes, start, _narrowed(shape))
+                    pull = load(pulls, start, 0.0) + slope * shape * coefficient
+                store(pulls, start, pull)
+                explained, total = explained + shape * coefficient, total + pull
+                fitted = fitted + shape * load(precisions, start, 0.0)
+            self.explained[part] += coefficients[i] * simd_math.total(explained)[0]
+            self.fitted[part] += simd_math.total(fitted)[0]
+        return float(simd_math.total(total)[0])
+
+    @routine
+    def learn(self, drift: float, scatter: float, merges: float) -> None:
+        """One step, given the sum of all coefficients and the rewards' scatter within clusters."""
+        drift -= _LEVEL_WEIGHT * (self.level[0] - _LEVEL)
+        self.level[0] += drift / (self.fitted[0] + _LEVEL_WEIGHT)
+        for part in range(len(_GUESSES)):
+            amplitude = self.amplitudes[part]
+            squares = amplitude * amplitude * self.explained[part] + _GUESS_WEIGHT * _GUESSES[part]
+            number = amplitude * self.fitted[part] + _GUESS_WEIGHT
+            if part == _NOISE:
+                squares += scatter
+                number += merges
+            self.amplitudes[part] = max(squares / number, 1e-6)
+            self.explained[part] = self.fitted[part] = 0.0
+
+
+@compiled
+def _narrowed(shape: Lanes) -> Lanes:
+    """The kernel of half the width. The offset keeps clear of slow, denormal numbers."""
+    square = shape * shape + 1e-30
+    return square * square

@@ -1,0 +1,1 @@
+"""Posteriors over an MDP's transitions and rewards."""

@@ -1,0 +1,1 @@
+"""Bayesian linear, logistic and softmax regression."""

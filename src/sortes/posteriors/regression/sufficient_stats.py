@@ -1,0 +1,83 @@
+"""The sufficient statistics of linear regressions, in the users' own units."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sortes.core.arrays import Floats
+from sortes.core.jit import compiled, routine
+from sortes.numerics.cholesky import add_multiple, add_rows
+from sortes.numerics.simd.math import dot
+from sortes.numerics.simd.vector import WIDTH, load, store
+from sortes.posteriors.regression.standardizer import Scales, Stored
+
+
+@compiled
+class Moments(NamedTuple):
+    """Each model's total weight, column means, and sums of products about those means.
+
+    Sums about the running mean (Welford's) lose nothing to a large offset, as in a timestamp.
+    """
+
+    weights: Floats
+    means: Floats
+    products: Floats
+    gaps: Floats
+
+    @classmethod
+    def fresh(cls, models: int, columns: int) -> Self:
+        shape = models, columns
+        return cls(
+            np.zeros(models), np.zeros(shape), np.zeros((*shape, columns)), np.zeros(columns)
+        )
+
+    def stored(self) -> Stored:
+        return {
+            "weights": ("m", self.weights),
+            "means": ("mc", self.means),
+            "products": ("mcc", self.products),
+        }
+
+    def add(self, model: int, entry: Floats, weight: float) -> None:
+        before, means = self.weights[model], self.means[model]
+        self.weights[model] += weight
+        share = weight / self.weights[model]
+        for j in range(entry.size):
+            self.gaps[j] = entry[j] - means[j]
+            means[j] += self.gaps[j] * share
+        for j in range(entry.size):
+            add_multiple(self.products[model, j], before * share * self.gaps[j], self.gaps)
+
+    @routine
+    def forget(self, kept: float) -> None:
+        for model in range(self.weights.size):
+            self.weights[model] *= kept
+            for i in range(self.gaps.size):
+                for j in range(self.gaps.size):
+                    self.products[model, i, j] *= kept
+
+    @routine
+    def residuals(self, model: int, scales: Scales, slopes: Floats, pull: Floats) -> float:
+        """For standardised rows z and the residuals e of `slopes`: write Σze, and return Σe²."""
+        weight, mean, factors = self.weights[model], self.gaps, scales.factors
+        # A residual is this combination of the columns, less a constant.
+        for j in range(pull.size):
+            mean[j], pull[j] = factors[j] * (-slopes[j] if j else 1.0), 0.0
+        add_rows(pull, 1.0, mean, self.products[model], 0)
+        squares, pull[0] = dot(mean, pull), 0.0
+        scales.standardise(self.means[model, 1:], mean)
+        offset = scales.to_score(self.means[model, 0]) - dot(mean, slopes)
+        for j in range(pull.size):
+            pull[j] = pull[j] * factors[j] + weight * offset * mean[j]
+        return float(squares + weight * offset * offset)
+
+    @routine
+    def gram(self, model: int, scales: Scales, noise: float, out: Floats) -> None:
+        """Write the upper triangle of Σzz′ / noise, for standardised rows z."""
+        mean, factors = self.gaps, scales.factors
+        scales.standardise(self.means[model, 1:], mean)
+        for i in range(mean.size):
+            outer, inner = self.weights[model] * mean[i] / noise, factors[i] / noise if i else 0.0
+            for start in range(i, mean.size, WIDTH):
+                products = load(self.products[model, i], start, 0.0) * load(factors, start, 0.0)
+                store(out[i], start, inner * products + outer * load(mean, start, 0.0))

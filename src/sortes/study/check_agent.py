@@ -1,0 +1,93 @@
+"""Telling the author of an agent what is wrong with it."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sortes.agents.registry import AGENTS
+from sortes.core.errors import InputError
+from sortes.core.jit import tree
+from sortes.envs.registry import as_environment
+from sortes.interfaces.base import (
+    ASSORTMENT,
+    BANDIT,
+    CONTEXTUAL_BANDIT,
+    CONTEXTUAL_MDP,
+    CONTINUING,
+    EPISODIC,
+    Agent,
+    Environment,
+)
+from sortes.numerics.random.rng import Rng
+from sortes.study.engine.job import Job
+from sortes.study.simulation import simulate
+
+# A small problem of each kind, on which any learner soon does better than at first.
+PRACTICE = {
+    BANDIT: "bernoulli:means=0.1,0.9,0.2",
+    CONTEXTUAL_BANDIT: "logistic:arms=3:features=2",
+    ASSORTMENT: "assortment:weights=0.02,0.9,0.02,0.8:revenues=1,0.6,0.9,0.5:capacity=2",
+    CONTINUING: "riverswim:states=3",
+    EPISODIC: "riverswim:states=3:horizon=8",
+    CONTEXTUAL_MDP: "tidal-river:states=3",
+}
+_INTERPRETED_STEPS, _COMPILED_STEPS = 30, 1000
+
+
+def check_agent(agent: Agent | str, env: Environment | str | None = None) -> None:
+    """Raise `InputError`, with the cause, unless the agent is fit to simulate.
+
+    It must run interpreted and compiled, keep its state finite, and take all its randomness from
+    the stream that it is given. Without `env`, it meets a small problem of each of its kinds.
+    """
+    resolved = AGENTS.resolve(agent, allow_files=True)
+    if env is None and not (resolved.kinds and set(resolved.kinds) <= set(PRACTICE)):
+        raise InputError(f"{resolved.name}.kinds must be a tuple of: {', '.join(PRACTICE)}")
+    for spec in [PRACTICE[kind] for kind in resolved.kinds] if env is None else [env]:
+        job = Job(
+            as_environment(spec), resolved, np.array([_COMPILED_STEPS]), seed=0, fast_forward=False
+        )
+        with _blaming(resolved):
+            _check_interpreted(job)
+            first, second = (simulate(job.env, resolved, _COMPILED_STEPS, 4, 0) for _ in range(2))
+        if not np.array_equal(first.visits, second.visits):
+            raise InputError(
+                f"{resolved.name} gave two results for one seed; "
+                "draw only from the rng that its methods are given"
+            )
+
+
+def _check_interpreted(job: Job) -> None:
+    match, again = job.start(), job.start()
+    before = dict(tree.leaves(again))
+    for place, leaf in tree.leaves(match):
+        if isinstance(leaf, np.ndarray) and not np.array_equal(leaf, before[place], equal_nan=True):
+            raise InputError(f"start gave two values for {place}; draw at random only in act")
+    rng = Rng.from_seed(0)
+    with np.errstate(all="ignore"):
+        match.world.reset(rng)
+        match.play(_INTERPRETED_STEPS, rng)
+    for place, leaf in tree.leaves(match):
+        if _has_nan(leaf) and not _has_nan(before[place]):
+            raise InputError(f"{place} holds NaN after {_INTERPRETED_STEPS} steps")
+
+
+def _has_nan(leaf: Any) -> bool:
+    return isinstance(leaf, np.ndarray) and bool(np.isnan(leaf).any())
+
+
+@contextmanager
+def _blaming(agent: Agent) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        raise InputError(
+            f"{agent.name} fails with {type(error).__name__}: {error} "
+            f"({frame.filename}, line {frame.lineno})"
+        ) from error

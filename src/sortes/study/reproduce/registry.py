@@ -1,0 +1,62 @@
+"""The figures by name, in the order of the lecture."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+
+from sortes.core import checks, figures, files
+from sortes.study.reproduce import (
+    anti_concentration,
+    bandit_proof,
+    bandit_rates,
+    exploration,
+    mdp_rates,
+    opsrl_trace,
+    published,
+)
+from sortes.study.reproduce.context import Lab
+from sortes.study.reproduce.findings import Finding, Reproduction
+
+# Each draws on the lab's figure and yields its findings. Its docstring starts with the claim.
+FIGURES: dict[str, Callable[[Lab], Iterator[Finding]]] = {
+    "greedy-trap": exploration.greedy_trap,
+    "posteriors": exploration.posteriors,
+    "chapelle-li": published.chapelle_li,
+    "mnl": published.mnl,
+    "lai-robbins": bandit_rates.lai_robbins,
+    "worst-case": bandit_rates.worst_case,
+    "mismatched-prior": bandit_rates.mismatched_prior,
+    "two-arms": bandit_proof.two_arms,
+    "many-arms": bandit_proof.many_arms,
+    "anti-concentration": anti_concentration.anti_concentration,
+    "opsrl-trace": opsrl_trace.opsrl_trace,
+    "mdp-scaling": mdp_rates.mdp_scaling,
+    "osband": published.osband,
+}
+
+
+def describe(name: str) -> tuple[str, str]:
+    """A figure's claim, and a note on how to read its findings."""
+    claim, _, note = (inspect.getdoc(FIGURES[name]) or "").partition("\n")
+    return claim, note.strip()
+
+
+def reproduce(
+    names: Sequence[str],
+    folder: files.PathLike,
+    *,
+    seed: int = 0,
+    quick: bool = False,
+    workers: int | None = None,
+) -> Iterator[Reproduction]:
+    """Draw each figure as NAME.png in `folder`, and yield what it measured."""
+    chosen = [checks.one_of("figure", name.lower(), FIGURES) for name in names]
+    seed = checks.seed(seed)
+    out = files.folder(folder)
+    for name in chosen:
+        path = out / f"{name}.png"
+        with figures.drawing(path) as figure:
+            findings = tuple(FIGURES[name](Lab(figure, seed, quick, workers)))
+        if quick:
+            findings = tuple(dataclasses.replace(finding, agrees=None) for finding in findings)
+        yield Reproduction(name, *describe(name), path, findings)

@@ -1,0 +1,196 @@
+"""One run of a posterior sampler, epoch by epoch, in the terms of Agrawal and Jia's proof."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sortes.agents.mdp.posterior_sampling.state import SamplingAgent
+from sortes.agents.registry import AGENTS
+from sortes.core import checks, files, jit, text
+from sortes.core.arrays import Floats, Ints
+from sortes.core.errors import InputError
+from sortes.envs.mdp.tabular import TabularEnvironment
+from sortes.envs.registry import as_environment
+from sortes.interfaces.base import REALIZED_REGRET, Agent, Environment
+from sortes.numerics.random.rng import Rng
+from sortes.planning.analysis import hitting_times
+from sortes.planning.model import transforms
+from sortes.planning.model.mdp import MDP
+from sortes.planning.model.sparse import Choices
+from sortes.planning.solvers.driver import PlanningError
+from sortes.study.engine.job import Job
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Steps between two looks for Ctrl-C.
+_STRIDE = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Each array has an entry an epoch. The two terms add up to the realized regret."""
+
+    agent: str
+    gain: float
+    diameter: float
+    epoch_bound: float
+    """SA log₂ T."""
+    starts: Ints
+    lengths: Ints
+    sampled_gains: Floats
+    optimism: Floats
+    """Length × (true gain - sampled gain): at most 0 where the sample is optimistic."""
+    concentration: Floats
+    """Length × sampled gain - reward received."""
+    sampled_diameters: Floats
+    """Of the extended MDP; inf where too long to certify, and NaN if not asked for."""
+
+    @property
+    def epochs(self) -> int:
+        return self.starts.size
+
+    def to_dict(self) -> dict[str, Any]:
+        """A diameter that is not finite is None."""
+        numbers = {name: value for name, value in vars(self).items() if name != "agent"}
+        finite = {name: np.ma.masked_invalid(value).tolist() for name, value in numbers.items()}
+        return {"agent": self.agent, **finite}
+
+    def __str__(self) -> str:
+        lines: list[tuple[str, Any]] = [
+            ("epochs", self.epochs),
+            ("SA log2 T", self.epoch_bound),
+            ("true gain", self.gain),
+            ("last sampled gain", float(self.sampled_gains[-1])),
+            ("optimistic epochs", int((self.optimism <= 0).sum())),
+            ("optimism term", float(self.optimism.sum())),
+            ("concentration term", float(self.concentration.sum())),
+            ("realized regret", float((self.optimism + self.concentration).sum())),
+            ("largest sampled diameter", float(self.sampled_diameters.max())),
+            ("2D", 2 * self.diameter),
+        ]
+        return text.table((self.agent, "value"), lines)
+
+    def plot(self, path: files.PathLike | None = None) -> "Figure":
+        from sortes.core.figures import drawing
+
+        with drawing(path, (9.0, 6.0)) as figure:
+            self.draw(figure)
+        return figure
+
+    def draw(self, figure: "Figure") -> None:
+        """Four panels: gains, the two terms, diameters and the count of epochs."""
+        gains, terms, diameters, epochs = figure.subplots(2, 2, sharex=True).flat
+        begins, ends = self.starts + 1, self.starts + self.lengths
+        mark: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
+        edges = np.append(begins, ends[-1])
+        steps: dict[str, Any] = {"baseline": None, "linewidth": 1.8}
+        gains.stairs(self.sampled_gains, edges, label="sampled", **steps)
+        gains.axhline(self.gain, label="true", **mark)
+        terms.plot(ends, self.optimism.cumsum(), label="optimism")
+        terms.plot(ends, self.concentration.cumsum(), label="concentration")
+        terms.plot(ends, (self.optimism + self.concentration).cumsum(), label="regret, their sum")
+        diameters.stairs(self.sampled_diameters, edges, label="extended MDP", **steps)
+        diameters.axhline(2 * self.diameter, label="2D", **mark)
+        epochs.stairs(np.arange(self.epochs) + 1, edges, label="begun", **steps)
+        pairs = self.epoch_bound / math.log2(max(ends[-1], 2))
+        epochs.plot(ends, pairs * np.log2(ends), label="SA log₂ t", **mark)
+        titles = "Gain", "Terms of the regret", "Diameter", "Epochs"
+        for axes, title in zip((gains, terms, diameters, epochs), titles, strict=True):
+            axes.set(title=title, xscale="log")
+            axes.legend()
+        figure.supxlabel("steps", fontsize="medium")
+
+
+def trace(
+    env: Environment | str,
+    agent: Agent | str = "opsrl:preset=lecture:known_rewards=true",
+    steps: int = 100_000,
+    seed: int | None = 0,
+    *,
+    diameters: bool = True,
+) -> Trace:
+    """Follow the first run that `simulate` would make of `opsrl`, `psrl` or `tsde`.
+
+    `diameters=False` skips the diameters, which take most of the time.
+    """
+    env, agent = as_environment(env), AGENTS.resolve(agent)
+    if not isinstance(env, TabularEnvironment) or env.horizon is not None:
+        raise InputError(f"a trace needs a continuing MDP, not {env.spec():.80}")
+    if not isinstance(agent, SamplingAgent):
+        raise InputError(f"a trace needs opsrl, psrl or tsde, not {agent.name}")
+    steps, diameters = checks.integer("steps", steps, 1), checks.flag("diameters", diameters)
+    job = Job(env, agent, np.array([steps]), checks.seed(seed))
+    match: Any = job.start()
+    rng = Rng.from_seed(job.seed)
+    match.world.reset(rng)
+    true_diameter = _diameter(env.played) if diameters else math.nan
+
+    play = jit.bind(_play_to_next_plan, (match, rng), 0)
+    epochs: list[tuple[int, float, float, float]] = []
+    now = 0
+    while now < steps:
+        played, regret = play(min(steps - now, _STRIDE))
+        now += played
+        if match.agent.plans_made[0] > len(epochs):
+            sampled = _diameter(_extended(match.agent.model)) if diameters else math.nan
+            epochs.append((now - 1, regret, match.agent.gain(), sampled))
+
+    starts, regrets_before, sampled_gains, sampled_diameters = map(
+        np.array, zip(*epochs, strict=True)
+    )
+    gain, lengths = match.world.par(), np.diff(starts, append=steps)
+    regrets = np.diff(regrets_before, append=match.tally.regrets[REALIZED_REGRET])
+    optimism = lengths * (gain - sampled_gains)
+    return Trace(
+        agent=agent.spec(),
+        gain=gain,
+        diameter=true_diameter,
+        epoch_bound=match.tally.visits.size * math.log2(max(steps, 2)),
+        starts=starts,
+        lengths=lengths,
+        sampled_gains=sampled_gains,
+        optimism=optimism,
+        concentration=regrets - optimism,
+        sampled_diameters=sampled_diameters,
+    )
+
+
+def _play_to_next_plan(game: tuple[Any, Rng], limit: int) -> tuple[int, float]:
+    """Stop after an epoch's first step. Returns the steps played, and the regret before it."""
+    match, rng = game
+    plans, played, regret = match.agent.plans_made[0], 0, 0.0
+    while played < limit and match.agent.plans_made[0] == plans:
+        regret = match.tally.regrets[REALIZED_REGRET]
+        played += match.play(np.int64(1), rng)
+    return played, regret
+
+
+def _extended(model: Choices) -> MDP:
+    """The MDP in which each of a state's choices is an action of its own."""
+    choices = int(model.count[0])
+    lengths, owners = np.diff(model.offsets[: choices + 1]), transforms.owners(model)
+    state, action = (
+        np.repeat(c, lengths) for c in (owners, np.arange(choices) - model.first[owners])
+    )
+    columns = [state, action, model.targets[: state.size], model.chances[: state.size]]
+    if model.shared.size:
+        spilling = np.flatnonzero(model.spill[:choices])
+        spills = np.broadcast_arrays(
+            owners[spilling, None],
+            (spilling - model.first[owners[spilling]])[:, None],
+            np.arange(model.shared.size),
+            np.outer(model.spill[spilling], model.shared),
+        )
+        columns = [np.append(old, new) for old, new in zip(columns, spills, strict=True)]
+    state, action, target, chance = columns
+    return MDP.from_outcomes(state, action, target, chance, 0.0)
+
+
+def _diameter(mdp: MDP) -> float:
+    try:
+        return hitting_times.diameter(mdp, tolerance=1e-3)
+    except PlanningError:
+        return math.inf

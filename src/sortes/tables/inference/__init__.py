@@ -1,0 +1,1 @@
+"""Inferring a table's header, column roles, numbers and dates."""

@@ -1,0 +1,128 @@
+"""The columns that a job has read, as arrays that remember the line of each row."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sortes.core.arrays import Bools, Floats
+from sortes.core.checks import MAX_REWARD
+from sortes.core.errors import InputError
+from sortes.core.labels import Label
+from sortes.tables.formats.source import Source
+
+_NAMES_COMPARED = 1000
+_NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
+_WHOLE = re.compile(r"(-?\d+\.0)?")
+
+
+class Coded(NamedTuple):
+    """A column of labels: row i holds `names[codes[i]]`. Names come in order of appearance."""
+
+    names: list[Label]
+    codes: NDArray[np.int32]
+
+    def equal_to(self, name: Label) -> Bools:
+        return np.array([own == name for own in self.names])[self.codes]
+
+    def in_order(self) -> "Coded":
+        """With names that are all numbers, or all ISO dates, sorted. Others keep their order."""
+        texts = [str(name) for name in self.names]
+        if all(map(_NUMBER.fullmatch, texts)):
+            return self.sorted_by([float(text) for text in texts])
+        return self.sorted_by(texts) if all(map(_DATE.match, texts)) else self
+
+    def sorted_by(self, keys: ArrayLike) -> "Coded":
+        order = np.argsort(keys, kind="stable")
+        if (np.diff(order) > 0).all():
+            return self
+        return Coded([self.names[i] for i in order], order.argsort().astype(np.int32)[self.codes])
+
+    def spelled_as(self, other: "Coded") -> "Coded":
+        """With 7.0 as 7, unless `other` spells it so too. pandas saves gappy integers that way."""
+        known = {str(name) for name in other.names}
+        texts = [str(name) for name in self.names]
+        if not known.isdisjoint(filter(None, texts)) or not all(map(_WHOLE.fullmatch, texts)):
+            return self
+        return Coded([text.removesuffix(".0") for text in texts], self.codes)
+
+    def look_alikes(self) -> tuple[Label, Label] | None:
+        """Two names that differ only in case, in the width of their letters or by a full stop."""
+        seen: dict[str, Label] = {}
+        for name in self.names[:_NAMES_COMPARED]:
+            plain = unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".")
+            if seen.setdefault(plain, name) != name:
+                return name, seen[plain]
+        return None
+
+    def keep(self, mask: Bools) -> "Coded":
+        codes = self.codes[mask]
+        used = np.bincount(codes, minlength=len(self.names)) > 0
+        names = [name for name, is_used in zip(self.names, used, strict=True) if is_used]
+        return Coded(names, (used.cumsum(dtype=np.int32) - 1)[codes])
+
+
+@dataclass(frozen=True)
+class Rows:
+    source: Source
+    lines: NDArray[np.uint32]
+    coded: dict[str, Coded]
+    """An empty cell has the name ""."""
+    values: dict[str, Floats]
+    """NaN where a cell is empty."""
+    repeats: Floats | None = None
+    squares: Floats | None = None
+    """If rows were condensed: how many each stands for, and their squared deviations from it."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def labels(self, column: str) -> Coded:
+        """A column that was read as labels, with no cell empty."""
+        coded = self.coded[column]
+        if "" in coded.names:
+            raise self.error(int(coded.equal_to("").argmax()), f"{column} is empty")
+        return coded
+
+    def numbers(
+        self,
+        column: str,
+        low: float = -MAX_REWARD,
+        high: float = MAX_REWARD,
+        *,
+        whole: bool = False,
+    ) -> Floats:
+        """A column that was read as numbers or counts, with every cell in [low, high]."""
+        values = self.values[column]
+        if not (values.min() >= low and values.max() <= high):
+            self.require(~np.isnan(values), column, "must be a number")
+            self.require(values >= low, column, f"must be at least {low:g}")
+            self.require(values <= high, column, f"must be at most {high:g}")
+        if whole:
+            self.require(values == np.trunc(values), column, "must be a whole number")
+        return values
+
+    def feature(self, column: str) -> Floats | Coded:
+        """A column that was read as a feature: numbers with NaN for gaps, or else categories."""
+        return self.values[column] if column in self.values else self.coded[column]
+
+    def require(self, holds: Bools, column: str, rule: str) -> None:
+        """Refuse the first row that breaks a rule about a column of numbers."""
+        if not holds.all():
+            row = int(holds.argmin())
+            value = self.values[column][row]
+            shown = "an empty cell or NaN" if math.isnan(value) else f"{value:.15g}"
+            raise self.error(row, f"{column} {rule}, not {shown}")
+
+    def error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self.source.name}, {self.source.unit} {self.lines[row]}: {cause}")
+
+    def keep(self, mask: Bools) -> "Rows":
+        coded = {column: cells.keep(mask) for column, cells in self.coded.items()}
+        values = {column: cells[mask] for column, cells in self.values.items()}
+        merged = (None if part is None else part[mask] for part in (self.repeats, self.squares))
+        return Rows(self.source, self.lines[mask], coded, values, *merged)

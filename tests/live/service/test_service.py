@@ -1,0 +1,207 @@
+"""The HTTP interface, called in this process."""
+
+import asyncio
+import json
+import math
+import sys
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from prometheus_client.parser import text_string_to_metric_families
+
+from sortes.live.service.app import create_app
+from sortes.live.service.errors import MAX_BODY
+from sortes.live.storage.store import Store
+
+BANNER = "/experiments/banner"
+TOKEN = "correct horse"
+
+
+@pytest.fixture
+def connect(create, tmp_path):
+    create()
+    return lambda token=None: TestClient(
+        create_app(tmp_path / "shop.db", token), "http://localhost"
+    )
+
+
+@pytest.fixture
+def http(connect):
+    with connect() as client:
+        yield client
+
+
+def test_decide_reward_and_report(http):
+    decision = http.post(f"{BANNER}/decisions").json()
+    assert decision.keys() == {"id", "arm", "propensity"}
+    path = f"{BANNER}/decisions/{decision['id']}/reward"
+    assert http.put(path, json={"reward": 1}).json()["repeated"] is False
+    assert http.put(path, content='{"reward": true}').json()["repeated"] is True
+    assert http.put(path, json={"reward": 0}).status_code == 409
+    report = http.get(BANNER).json()
+    assert (report["decisions"], report["rewarded"]) == (1, 1)
+    assert {row["arm"]: row["trials"] for row in report["arms"]}[decision["arm"]] == 1
+    assert http.get(f"{BANNER}/export").text.splitlines()[1].startswith(decision["id"])
+
+
+def test_keys_and_batches(http):
+    first = http.post(f"{BANNER}/decisions", headers={"Idempotency-Key": "k"}).json()
+    assert http.post(f"{BANNER}/decisions", json={"key": "k"}).json() == first
+    batch = {"json": {"requests": [{}, {"eligible": ["B"]}]}, "headers": {"Idempotency-Key": "b"}}
+    made = http.post(f"{BANNER}/decisions/batch", **batch).json()["decisions"]
+    assert http.post(f"{BANNER}/decisions/batch", **batch).json()["decisions"] == made
+    assert (made[1]["arm"], made[1]["propensity"]) == ("B", 1)
+    sent = {"rewards": [{"id": decision["id"], "reward": 0} for decision in made]}
+    assert len(http.post(f"{BANNER}/rewards", json=sent).json()["receipts"]) == 2
+    report = http.get(BANNER).json()
+    assert (report["decisions"], report["rewarded"]) == (3, 2)
+
+
+def test_experiments_and_arms_are_managed(http):
+    design = {"name": "a b", "arms": [1, 2], "window": "5m", "counts": {"1": [10, 3]}}
+    report = http.post("/experiments", json=design).json()
+    assert (report["arms"][0]["trials"], report["settings"]["window"]) == (10, 300)
+    assert http.get("/experiments").json() == {"experiments": ["a b", "banner"]}
+    assert http.post("/experiments/a b/arms", json={"arm": "x/y"}).status_code == 201
+    assert http.patch("/experiments/a b/arms/1", json={"status": "paused"}).json()["paused"] == [1]
+    assert http.delete("/experiments/a b/arms/x/y").json()["removed"] == ["x/y"]
+    assert http.post("/experiments/a b/decisions").json()["arm"] == 2
+
+
+def test_bad_requests_get_a_clear_refusal_and_change_nothing(http):
+    decide = f"{BANNER}/decisions"
+    reward = f"{decide}/{http.post(decide).json()['id']}/reward"
+    before = http.get(BANNER).json()
+    for method, path, body, status, cause in [
+        ("POST", "/experiments/baner/decisions", "", 404, "did you mean 'banner'"),
+        ("GET", "/experiments/%00", "", 422, "control characters"),
+        ("PUT", f"{decide}/7-ab/reward", '{"reward": 1}', 404, "7-ab"),
+        ("PUT", reward, "", 422, "reward: Field required"),
+        ("PUT", reward, '{"reward": 2}', 422, "0 or 1"),
+        ("PUT", reward, '{"reward": NaN}', 422, "nan"),
+        ("PUT", reward, '{"reward": "1"}', 422, "number"),
+        ("POST", decide, "{", 422, "Invalid JSON"),
+        ("POST", decide, b"\xff", 422, "Invalid JSON"),
+        ("POST", decide, '{"context":' + "[" * 9999, 422, "Invalid JSON"),
+        ("POST", decide, '{"elligible": []}', 422, "elligible"),
+        ("POST", decide, '{"eligible": []}', 422, "eligible"),
+        ("POST", decide, '{"unit": "\\u0000"}', 422, "control characters"),
+        ("POST", decide, '{"context": [1]}', 422, "no context"),
+        ("POST", decide, " " * (MAX_BODY + 1), 413, "at most"),
+        ("POST", decide, iter([b" " * MAX_BODY] * 2), 413, "at most"),
+        ("POST", f"{decide}/batch", '{"requests": [' + "{}," * 10_000 + "{}]}", 422, "10000"),
+        ("POST", "/experiments", '{"name": "banner", "arms": [1]}', 409, "already"),
+        ("POST", "/experiments", '{"name": "x", "arms": [1], "agent": "a.py"}', 422, "unknown"),
+    ]:
+        answer = http.request(method, path, content=body)
+        assert answer.status_code == status, answer.text
+        assert cause in answer.json()["detail"]
+    assert http.get(BANNER).json() == before
+
+
+FIELDS = "name arms arm status eligible unit context key requests reward rewards id window counts"
+JSON = st.recursive(
+    st.sampled_from([None, True, 0, -1, 10**30, 0.5, math.nan, "A", "", "\0", "\ud800", "x" * 300]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from([*FIELDS.split(), "A"]), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data())
+def test_any_body_is_served_or_refused_with_a_cause(http, data):
+    decide = f"{BANNER}/decisions"
+    for method, path, fields in [
+        ("POST", decide, "eligible unit context key"),
+        ("PUT", f"{decide}/{http.post(decide).json()['id']}/reward", "reward"),
+        ("POST", f"{decide}/batch", "requests"),
+        ("POST", f"{BANNER}/rewards", "rewards"),
+        ("POST", f"{BANNER}/arms", "arm"),
+        ("PATCH", f"{BANNER}/arms/B", "status"),
+        ("POST", "/experiments", "name arms window counts floor half_life agent"),
+    ]:
+        sound = {"name": "new", "arms": ["A"]} if path == "/experiments" else {}
+        text = json.dumps(sound | {data.draw(st.sampled_from(fields.split())): data.draw(JSON)})
+        for body in (text, text[: len(text) // 2]):
+            answer = http.request(method, path, content=body)
+            assert answer.is_success or (answer.is_client_error and answer.json()["detail"])
+
+
+def test_other_web_pages_are_refused(http):
+    for headers in (
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "document"},
+        {"Host": "localhost.example", "Sec-Fetch-Site": "same-origin"},
+    ):
+        assert http.post(f"{BANNER}/decisions", headers=headers).status_code == 403
+        assert http.get(BANNER, headers=headers).status_code == 403
+    assert http.get(BANNER, headers={"Origin": "http://localhost"}).json()["decisions"] == 0
+    assert http.get(BANNER, headers={"Host": "[::1]:80"}).is_success
+    link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+    assert http.get("/", headers=link).is_success
+
+
+def test_a_token_guards_all_but_health(connect):
+    with connect(TOKEN) as http:
+        assert http.get("/health").json() == {"status": "ok"}
+        for path in ("/", "/page/status.js", "/docs", "/metrics", BANNER, f"{BANNER}/export"):
+            for wrong in ("", "Bearer", "Bearer correct", "Basic !", f"Other {TOKEN}"):
+                assert http.get(path, headers={"Authorization": wrong}).status_code == 401
+            assert http.get(path, headers={"Authorization": f"Bearer {TOKEN}"}).is_success
+            assert http.get(path, auth=("anyone", TOKEN)).is_success
+        assert http.post(f"{BANNER}/decisions").status_code == 401
+        foreign = {"Origin": "http://localhost:1"}
+        assert http.get(BANNER, auth=("", TOKEN), headers=foreign).status_code == 403
+
+
+def test_metrics_and_the_openapi_description(http):
+    http.post(f"{BANNER}/decisions")
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    found = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+    assert found["sortes_decisions_total", "banner"] == 1
+    assert found["sortes_request_seconds_count", "decide", "200"] == 1
+    assert found["sortes_arm_p_best", "A", "banner"] == pytest.approx(0.5)
+    paths = http.get("/openapi.json").json()["paths"]
+    assert "Reward" in str(paths["/experiments/{name}/decisions/{id}/reward"]["put"]["requestBody"])
+
+
+def test_waiting_requests_share_a_commit_and_a_refusal_spoils_no_other(connect, monkeypatch):
+    transport, commits, advance = httpx.ASGITransport(connect().app), [], Store.advance
+    monkeypatch.setattr(Store, "advance", lambda *call: commits.append(advance(*call)))
+
+    async def burst():
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
+            bodies = [{"eligible": [arm]} for arm in "AZ" * 20]
+            return await asyncio.gather(*(http.post(f"{BANNER}/decisions", json=b) for b in bodies))
+
+    answers = asyncio.run(burst())
+    assert [answer.status_code for answer in answers] == [200, 422] * 20
+    assert len({answer.json()["id"] for answer in answers[::2]}) == 20
+    assert 1 <= len(commits) <= 3
+
+
+def test_serve_refuses_to_start_unsafely(cli, tmp_path, monkeypatch):
+    monkeypatch.delenv("SORTES_TOKEN", raising=False)
+    # The store is missing, so nothing could listen even if a check were broken.
+    absent = tmp_path / "absent.db"
+    for arguments, cause in [
+        (["--host", "0.0.0.0"], "SORTES_TOKEN"),
+        (["--host", ""], "SORTES_TOKEN"),
+        (["--host", "0.0.0.0", "--token", " "], "token is empty"),
+        (["--port", "99999"], "port"),
+        ([], "no such file"),
+    ]:
+        done = cli("serve", absent, *arguments)
+        assert done.code == 2
+        assert cause in done.err
+    monkeypatch.delitem(sys.modules, "sortes.live.service.app")
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert "pip install '.[serve]'" in cli("serve", absent).err
