@@ -6,7 +6,7 @@ from scipy import integrate, special, stats
 from benchmarks import harness
 from sortes.online.arms_report import arms_reports
 from sortes.posteriors.prob_best import chances
-from sortes.posteriors.summaries import Betas
+from sortes.posteriors.summaries import BetaPosteriors
 
 DRAWS = 10_000
 
@@ -30,7 +30,7 @@ def by_drawing(beliefs):
 def clicks(arms):
     rng = np.random.default_rng(arms)
     trials = rng.integers(1000, 5000, arms)
-    return trials, Betas.from_counts(trials, rng.binomial(trials, 0.02))
+    return trials, BetaPosteriors.from_counts(trials, rng.binomial(trials, 0.02))
 
 
 def one_experiment(arms):

@@ -14,7 +14,7 @@ import sortes
 from benchmarks import harness
 from sortes import envs
 from sortes.posteriors.prob_best import chances
-from sortes.posteriors.summaries import Betas
+from sortes.posteriors.summaries import BetaPosteriors
 
 ROWS = 10**7
 PANDAS = (
@@ -96,7 +96,11 @@ def jobs(data):
         yield ["analyze Upworthy, whole command", "4,873 tests", timed(process, *command, "--json")]
     trials = rng.integers(1000, 100_000, 1000)
     counts = {"arm": np.arange(1000), "trials": trials, "successes": rng.binomial(trials, 0.02)}
-    yield ["P(best)", "1,000 arms", timed(chances, Betas.from_counts(trials, counts["successes"]))]
+    yield [
+        "P(best)",
+        "1,000 arms",
+        timed(chances, BetaPosteriors.from_counts(trials, counts["successes"])),
+    ]
     yield ["analyze counts", "1,000 arms", timed(sortes.analyze, counts)]
     for rows in (10**4, 10**6, 10**7):
         clicks = (rng.random(rows) < 0.05).astype(int)

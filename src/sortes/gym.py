@@ -61,16 +61,16 @@ class GymnasiumEnv(gymnasium.Env[Any, Any]):
         if choice < 0:
             raise InputError(f"action {action} does not exist in state {self._state}")
         first, last = model.offsets[choice : choice + 2]
-        place = first + self._draw(model.chances[first:last])
-        self._state, self._steps = int(model.targets[place]), self._steps + 1
+        place = first + self._draw(model.probs[first:last])
+        self._state, self._steps = int(model.next_states[place]), self._steps + 1
         reward = float(self._payoffs[place])
         if self.problem.noise == "bernoulli":
             reward = float(self.np_random.random() < reward)
         ended = bool(self.mdp.ends[self._state])
         return self._state, reward, ended, self._steps == self.problem.horizon, self._info()
 
-    def _draw(self, chances: Floats) -> int:
-        edges = chances.cumsum()
+    def _draw(self, probs: Floats) -> int:
+        edges = probs.cumsum()
         return int(edges.searchsorted(self.np_random.random() * edges[-1], "right"))
 
     def _info(self) -> dict[str, Any]:

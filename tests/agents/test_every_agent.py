@@ -5,7 +5,7 @@ import pytest
 
 import sortes
 from sortes.agents.registry import AGENTS
-from sortes.study.check_agent import PRACTICE
+from sortes.study.check_agent import SMOKE_PROBLEMS
 
 PAIRINGS = [(name, kind) for name, agent in AGENTS.classes().items() for kind in agent.kinds]
 RUNS = 40
@@ -13,12 +13,12 @@ RUNS = 40
 
 @pytest.mark.parametrize(("name", "kind"), PAIRINGS)
 def test_interface_seeding_and_learning(name, kind):
-    sortes.check_agent(name, PRACTICE[kind])
+    sortes.check_agent(name, SMOKE_PROBLEMS[kind])
 
     def regrets(steps, seed, workers=1):
         marks = [max(steps // 1000, 3), steps // 2]
         result = sortes.simulate(
-            PRACTICE[kind], name, steps, RUNS, seed, workers=workers, checkpoints=marks
+            SMOKE_PROBLEMS[kind], name, steps, RUNS, seed, workers=workers, checkpoints=marks
         )
         return result.regret, result.times, result.realized_regret
 

@@ -11,7 +11,7 @@ import sortes
 from sortes import bounds, envs
 from sortes.agents.registry import AGENTS
 from sortes.envs.registry import ENVIRONMENTS, as_environment
-from sortes.study.check_agent import PRACTICE
+from sortes.study.check_agent import SMOKE_PROBLEMS
 from sortes.study.engine.job import Job
 
 ARMS = "bernoulli:means=0.5,0.4"
@@ -231,4 +231,4 @@ def start_environment(name, **settings):
 def start_agent(name, **settings):
     agent = AGENTS.classes()[name](**settings)
     for kind in agent.kinds:
-        Job(as_environment(PRACTICE[kind]), agent, np.array([10]), 0).start()
+        Job(as_environment(SMOKE_PROBLEMS[kind]), agent, np.array([10]), 0).start()

@@ -97,7 +97,7 @@ def test_code_from_outside_the_package_has_its_bounds_checked():
 PAIR = b"""
 from typing import NamedTuple
 import numpy as np
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 
 @compiled
 class Sums(NamedTuple):
@@ -118,7 +118,7 @@ class Pair(NamedTuple):
         side = self.left if first else self.right
         return side.totals
 
-    @routine
+    @compiled(inline=False)
     def mix(self, place):
         left, right = self.left, self.right
         for _ in range(3):

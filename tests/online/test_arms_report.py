@@ -8,7 +8,7 @@ from scipy import stats
 
 import sortes
 from sortes.online.arms_report import arms_reports, binary_report, real_report, with_floor
-from sortes.posteriors.summaries import Betas
+from sortes.posteriors.summaries import BetaPosteriors
 
 
 def test_the_fields_of_an_arm():
@@ -62,7 +62,7 @@ def test_close_intervals_are_printed_with_enough_digits():
 
 def test_many_experiments_equal_single_ones():
     trials, successes = [900, 900, 50, 50, 50], [10, 90, 5, 6, 7]
-    beliefs = Betas.from_counts(trials, successes)
+    beliefs = BetaPosteriors.from_counts(trials, successes)
     first, second = arms_reports("ABABC", trials, beliefs, [0, 2], floor=0.1)
     assert (first.winner, [row.split for row in first.arms]) == ("B", pytest.approx([0.1, 0.9]))
     assert second.to_dict() == binary_report("ABC", trials[2:], successes[2:], floor=0.1).to_dict()

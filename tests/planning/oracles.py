@@ -17,8 +17,8 @@ def random_model(seed, most_states=9):
         near = np.flatnonzero((steps % period == 1 % period) & (np.abs(steps) <= reach))
         if near.size == 0 or rng.random() < 0.15:
             near = np.array([state])
-        targets = rng.choice(near, rng.integers(1, 4))
-        np.add.at(transitions[state, action], targets, rng.dirichlet(np.ones(targets.size)))
+        next_states = rng.choice(near, rng.integers(1, 4))
+        np.add.at(transitions[state, action], next_states, rng.dirichlet(np.ones(next_states.size)))
     rewards = rng.normal(size=(states, actions))
     available = rng.random((states, actions)) < 0.8
     available[np.arange(states), rng.integers(actions, size=states)] = True

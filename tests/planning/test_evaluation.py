@@ -62,6 +62,6 @@ def test_a_policy_cannot_take_a_missing_action():
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, lambda rows: pl.DataFrame(rows, orient="row")])
 def test_a_data_frame_of_chances_is_read_by_rows(frame):
-    problem, chances = envs.Garnet(3, 3), np.array([[0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]])
-    expected = evaluate_policy(problem, chances, discount=0.9).values
-    assert evaluate_policy(problem, frame(chances), discount=0.9).values == pytest.approx(expected)
+    problem, probs = envs.Garnet(3, 3), np.array([[0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]])
+    expected = evaluate_policy(problem, probs, discount=0.9).values
+    assert evaluate_policy(problem, frame(probs), discount=0.9).values == pytest.approx(expected)

@@ -3,18 +3,20 @@ import pytest
 from scipy import stats
 
 import sortes
-from sortes.posteriors.summaries import Betas, Students
+from sortes.posteriors.summaries import BetaPosteriors, StudentTPosteriors
 
 
 @pytest.mark.parametrize(("a", "b"), [(1000, 1e9), (1000, 3e12), (2, 1e12), (0.01, 1e10)])
 def test_intervals_of_rare_events_match_the_gamma_limit(a, b):
     expected = stats.gamma(a).ppf([0.05, 0.95]) / b
-    np.testing.assert_allclose(np.ravel(Betas([a], [b]).interval(0.9)), expected, rtol=1e-5)
+    np.testing.assert_allclose(
+        np.ravel(BetaPosteriors([a], [b]).interval(0.9)), expected, rtol=1e-5
+    )
 
 
 def test_an_arm_with_data_gets_the_textbook_t_interval():
     rewards = np.random.default_rng(0).exponential(size=(2, 12)) * [[1], [1000]]
-    beliefs = Students.from_moments([12, 12], rewards.mean(1), rewards.var(1) * 12)
+    beliefs = StudentTPosteriors.from_moments([12, 12], rewards.mean(1), rewards.var(1) * 12)
     expected = stats.ttest_1samp(rewards, 0, axis=1).confidence_interval(0.95)
     np.testing.assert_allclose(beliefs.interval(0.95), expected)
 
@@ -29,20 +31,24 @@ def test_an_arm_with_data_gets_the_textbook_t_interval():
     ],
 )
 def test_thin_data_leaves_doubt_and_assumes_no_unit(trials, means, squares):
-    dollars = Students.from_moments(trials, means, squares)
-    cents = Students.from_moments(trials, np.multiply(means, 100), np.multiply(squares, 100**2))
+    dollars = StudentTPosteriors.from_moments(trials, means, squares)
+    cents = StudentTPosteriors.from_moments(
+        trials, np.multiply(means, 100), np.multiply(squares, 100**2)
+    )
     assert (dollars.scales > 0).all()
     np.testing.assert_allclose(cents.interval(0.9), np.multiply(dollars.interval(0.9), 100))
 
 
 def test_noise_is_borrowed_only_within_an_experiment():
-    together = Students.from_moments([1, 9, 1, 9], [1, 2, 1e6, 2e6], [0, 8, 0, 8e12], starts=[0, 2])
+    together = StudentTPosteriors.from_moments(
+        [1, 9, 1, 9], [1, 2, 1e6, 2e6], [0, 8, 0, 8e12], starts=[0, 2]
+    )
     assert together.scales[:2] == pytest.approx(together.scales[2:] / 1e6)
 
 
 def test_a_prior_is_weighed_by_precision():
     prior = [0, 10, np.nan], [1, 3, np.nan]
-    beliefs = Students.from_moments([100, 0, 100], [2, 0, 2], [9900, 0, 9900], prior)
+    beliefs = StudentTPosteriors.from_moments([100, 0, 100], [2, 0, 2], [9900, 0, 9900], prior)
     assert beliefs.centres == pytest.approx([1, 10, 2])
     assert beliefs.scales == pytest.approx([0.5**0.5, 3, 1])
 
@@ -50,13 +56,13 @@ def test_a_prior_is_weighed_by_precision():
 @pytest.mark.parametrize(
     "misuse",
     [
-        lambda: Betas.from_counts([5, 5], [6, 0]),
-        lambda: Betas.from_counts([5, 5], [1, 1, 1]),
-        lambda: Betas.from_counts([5, -1], [1, 0]),
-        lambda: Betas([0], [1]),
-        lambda: Students.from_moments([5], [np.nan], [1]),
-        lambda: Students.from_moments([5, 5], [1, 1], [1, 1], starts=[0, 2]),
-        lambda: Students([0], [1], [1]),
+        lambda: BetaPosteriors.from_counts([5, 5], [6, 0]),
+        lambda: BetaPosteriors.from_counts([5, 5], [1, 1, 1]),
+        lambda: BetaPosteriors.from_counts([5, -1], [1, 0]),
+        lambda: BetaPosteriors([0], [1]),
+        lambda: StudentTPosteriors.from_moments([5], [np.nan], [1]),
+        lambda: StudentTPosteriors.from_moments([5, 5], [1, 1], [1, 1], starts=[0, 2]),
+        lambda: StudentTPosteriors([0], [1], [1]),
     ],
 )
 def test_bad_input(misuse):
@@ -67,8 +73,8 @@ def test_bad_input(misuse):
 def test_densities_match_scipy():
     points = np.linspace(0.299, 0.301, 9)
     a, b = np.array([[0.5], [3], [3e8]]), np.array([[2], [1], [7e8]])
-    found = Betas(a[:, 0], b[:, 0]).density(points)
+    found = BetaPosteriors(a[:, 0], b[:, 0]).density(points)
     np.testing.assert_allclose(found, stats.beta.pdf(points, a, b), rtol=1e-4, atol=1e-100)
-    found = Students([0, 0.3, 0], [2, 0.001, 0], [2.5, np.inf, 4]).density(points)
+    found = StudentTPosteriors([0, 0.3, 0], [2, 0.001, 0], [2.5, np.inf, 4]).density(points)
     expected = stats.t.pdf(points, 2.5, 0, 2), stats.norm.pdf(points, 0.3, 0.001), 0 * points
     np.testing.assert_allclose(found, expected)

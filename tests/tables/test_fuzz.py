@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sortes import InputError
-from sortes.tables import Coded, read_table
+from sortes.tables import Categorical, read_table
 from sortes.tables.inference import dates, header, numbers
 
 FRAME = pl.DataFrame({"arm": ["A", "B"] * 50, "reward": [0, 1, 1, 0] * 25})
@@ -54,7 +54,7 @@ def test_numerals_agree_with_python_and_with_each_other(texts):
 @given(st.lists(joined(*"09:-/. T٣", "12", "2026", "mar", "pm", "nan"), min_size=1, max_size=4))
 def test_sorting_any_periods_keeps_each_rows_label(texts):
     names = dates.to_the_minute(pl.Series(texts)).unique(maintain_order=True).to_list()
-    ordered = dates.in_time_order(Coded(names, np.arange(len(names), dtype=np.int32)))
+    ordered = dates.in_time_order(Categorical(names, np.arange(len(names), dtype=np.int32)))
     assert ordered is None or [ordered.names[code] for code in ordered.codes] == names
 
 
@@ -66,7 +66,7 @@ def test_times_are_sorted_as_the_calendar_has_them(minutes, spelling):
     start = datetime.datetime(2026, 1, 13)  # The 13th cannot be a month.
     moments = (start + datetime.timedelta(minutes=minute) for minute in sorted({0, *minutes}))
     names = [moment.strftime(spelling) for moment in moments]
-    assert dates.in_time_order(Coded(names[::-1], np.zeros(1, np.int32))).names == names
+    assert dates.in_time_order(Categorical(names[::-1], np.zeros(1, np.int32))).names == names
 
 
 @given(st.lists(st.lists(joined("arm", "clicks", "1", " ", "[2]"), max_size=4), min_size=1))

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sortes import InputError
-from sortes.tables import Coded, read_table
+from sortes.tables import Categorical, read_table
 from sortes.tables.formats import blocks
 
 CLEAN = "variant,visitors,revenue\n007,12000,1234.5\nNA,950,0.25\n007,1100,-3\n"
@@ -185,7 +185,7 @@ def test_features_are_numbers_only_if_every_cell_is(file):
         features=["age", "size", "flag"]
     )
     assert str(rows.feature("age").tolist()) == "[1.5, nan]"
-    assert isinstance(rows.feature("size"), Coded)
+    assert isinstance(rows.feature("size"), Categorical)
     assert rows.feature("flag").names == ["y", "n"]
 
 

@@ -1,6 +1,6 @@
 """Every built-in agent, by name."""
 
-from sortes.core.registry import Catalogue
+from sortes.core.registry import Registry
 from sortes.interfaces.base import Agent
 
-AGENTS = Catalogue("agent", "sortes.agents", Agent)  # type: ignore[type-abstract]
+AGENTS = Registry("agent", "sortes.agents", Agent)  # type: ignore[type-abstract]

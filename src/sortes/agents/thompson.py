@@ -26,7 +26,7 @@ class Thompson(Agent):
     half_life: float | None = None
 
     def __post_init__(self) -> None:
-        self._settle(half_life=check_half_life(self.half_life))
+        self._set_validated(half_life=check_half_life(self.half_life))
 
     def start(self, problem: Any) -> Any:
         if problem.kind == CONTEXTUAL_BANDIT:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sortes.cli.options.problems import is_data_file
 from sortes.core import files
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.core.settings import read_value
 
 VERSION = 1
@@ -47,7 +47,7 @@ def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
             value = read_value(f"{path}: {typed}", value, _TYPES[key])
         items = value if key in _LISTS and isinstance(value, list) else [value]
         if key not in _NOT_TEXT and not all(isinstance(item, str) for item in items):
-            raise InputError(f"{path}: {typed} must be text in quotes, not {shown(value)}")
+            raise InputError(f"{path}: {typed} must be text in quotes, not {short_repr(value)}")
         placed = [_placed(key, item, file.parent) for item in items]
         options[key] = placed if key in _LISTS else placed[0]
     if "problem" not in options:
@@ -61,7 +61,7 @@ def _placed(key: str, value: Any, folder: Path) -> Any:
     if not isinstance(value, str):
         return value
     if "\0" in value:
-        raise InputError(f"{key} must not hold a NUL character, as {shown(value)} does")
+        raise InputError(f"{key} must not hold a NUL character, as {short_repr(value)} does")
     is_code = key in ("problem", "agents") and re.search(r"\.py(:|$)", value)
     if is_code or key in ("plot", "save", "resume") or (key == "problem" and is_data_file(value)):
         return str(folder / value)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
     """`value` as an int in [low, high]. A whole float such as 1e6 counts."""
     if not (_is_number(value) and low <= value <= high and value == int(value)):
         raise InputError(
-            f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}"
+            f"{name} must be a whole number from {low:,} to {high:,}, not {short_repr(value)}"
         )
     return int(value)
 
@@ -37,14 +37,14 @@ def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a finite float in [low, high]."""
     if not (_is_number(value) and low <= value <= high and -1e308 < value < 1e308):
-        raise InputError(f"{name} must be {_describe(low, high)}, not {shown(value)}")
+        raise InputError(f"{name} must be {_describe(low, high)}, not {short_repr(value)}")
     return float(value)
 
 
 def positive(name: str, value: Any, high: float = math.inf) -> float:
     """`value` as a finite float in (0, high]."""
     if _is_number(value) and value <= 0:
-        raise InputError(f"{name} must be above 0, not {shown(value)}")
+        raise InputError(f"{name} must be above 0, not {short_repr(value)}")
     return number(name, value, 0, high)
 
 
@@ -77,7 +77,7 @@ def floats(name: str, values: Any) -> Floats:
             raise TypeError
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{name} must be an array of numbers, not {shown(values)}") from None
+        raise InputError(f"{name} must be an array of numbers, not {short_repr(values)}") from None
 
 
 def is_several(value: Any) -> bool:
@@ -88,7 +88,7 @@ def is_several(value: Any) -> bool:
 def listed(name: str, values: Any, most: int) -> list[Any]:
     """`values` as a list of at most `most` things. An endless one is refused too."""
     if not is_several(values):
-        raise InputError(f"{name} must be a list, not {shown(values)}")
+        raise InputError(f"{name} must be a list, not {short_repr(values)}")
     if length_hint(values) > most or len(items := list(islice(values, most + 1))) > most:
         raise InputError(f"there may be at most {most:,} {name}")
     return items
@@ -109,19 +109,19 @@ def text(name: str, value: Any, longest: int = 1000) -> str:
     """`value` as text that can be printed and saved."""
     if not (isinstance(value, str) and len(value) <= longest and not _UNWRITABLE.search(value)):
         raise InputError(
-            f"{name} must be text of at most {longest:,} characters, not {shown(value)}"
+            f"{name} must be text of at most {longest:,} characters, not {short_repr(value)}"
         )
     return value
 
 
 def title(value: Any) -> str:
     """Anything, as the text of a heading."""
-    return text("title", shown(value) if isinstance(value, int) else str(value))
+    return text("title", short_repr(value) if isinstance(value, int) else str(value))
 
 
 def flag(name: str, value: Any) -> bool:
     if not (isinstance(value, int | np.integer | np.bool_) and value in (0, 1)):
-        raise InputError(f"{name} must be true or false, not {shown(value)}")
+        raise InputError(f"{name} must be true or false, not {short_repr(value)}")
     return bool(value)
 
 

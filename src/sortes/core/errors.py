@@ -11,7 +11,7 @@ from typing import Any, cast
 
 _NAMES_LISTED, _NAMES_COMPARED, _LONGEST_SHOWN = 12, 10_000, 80
 
-DAMAGE = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
+PARSE_ERRORS = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 """What code raises that takes damaged data for sound."""
 
 
@@ -37,7 +37,7 @@ class _Brief(reprlib.Repr):
         return super().repr_int(x, level) if x.bit_length() < 1024 else "a huge number"
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A user's value as a message quotes it: briefly, whatever it is."""
     # NumPy is not imported here, since the command's start would wait for it.
     is_numpy_scalar = type(value).__module__ == "numpy" and isinstance(value, Number | str)
@@ -47,14 +47,14 @@ def shown(value: object) -> str:
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest correction."""
     names = {str(option).lower(): str(option) for option in islice(known, _NAMES_COMPARED)}
-    typed = name[:_LONGEST_SHOWN] if isinstance(name, str) else shown(name)
+    typed = name[:_LONGEST_SHOWN] if isinstance(name, str) else short_repr(name)
     close = difflib.get_close_matches(typed.lower(), names, n=1)
     if close and names[close[0]] != typed:
-        return InputError(f"unknown {what} {shown(name)}; did you mean {names[close[0]]!r}?")
+        return InputError(f"unknown {what} {short_repr(name)}; did you mean {names[close[0]]!r}?")
     listed = ", ".join(list(names.values())[:_NAMES_LISTED])
     more = ", ..." if len(names) > _NAMES_LISTED else ""
     hint = f"choose from {listed}{more}" if names else "there are none"
-    return InputError(f"unknown {what} {shown(name)}; {hint}")
+    return InputError(f"unknown {what} {short_repr(name)}; {hint}")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

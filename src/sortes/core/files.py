@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sortes.core.errors import DAMAGE, InputError, shown
+from sortes.core.errors import PARSE_ERRORS, InputError, short_repr
 
 PathLike = str | os.PathLike[str]
 
@@ -58,11 +58,11 @@ def check_version(path: PathLike, found: object, newest: int) -> None:
 
 
 @contextmanager
-def blaming_damage(source: PathLike) -> Iterator[None]:
+def as_corrupt_file(source: PathLike) -> Iterator[None]:
     """Around code that takes saved data apart: whatever trips it up is the data's fault."""
     try:
         yield
-    except DAMAGE as error:
+    except PARSE_ERRORS as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{source} is damaged: {cause}") from error
 
@@ -84,9 +84,9 @@ def _as_path(path: PathLike) -> Path:
     try:
         lengths = [len(os.fsencode(part)) for part in file.parts]
     except UnicodeEncodeError:
-        raise InputError(f"a path cannot hold the characters of {shown(str(path))}") from None
+        raise InputError(f"a path cannot hold the characters of {short_repr(str(path))}") from None
     if "\0" in str(file):
-        raise InputError(f"a path cannot hold a NUL character: {shown(str(path))}")
+        raise InputError(f"a path cannot hold a NUL character: {short_repr(str(path))}")
     if sum(lengths) + len(lengths) > _LONGEST_PATH or max(lengths, default=0) > _LONGEST_NAME:
-        raise InputError(f"the path {shown(str(path))} is too long")
+        raise InputError(f"the path {short_repr(str(path))} is too long")
     return file

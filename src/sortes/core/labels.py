@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from sortes.core import checks
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 
 Label = str | int
 
@@ -15,16 +15,18 @@ class Labels:
 
     def __init__(self, what: str, names: int | Iterable[Any], most: int = checks.MAX_ARMS) -> None:
         if isinstance(names, str | bytes):
-            raise InputError(f"give the {what}s as a list of names or a count, not {shown(names)}")
+            raise InputError(
+                f"give the {what}s as a list of names or a count, not {short_repr(names)}"
+            )
         if not checks.is_several(names):
             names = range(checks.integer(f"the number of {what}s", names, 1, most))
         self.what = what
         self.places: dict[Label, int] = {}
         for name in checks.listed(f"{what}s", names, most):
             if not _is_label(name):
-                raise InputError(f"{what} names are strings or integers, not {shown(name)}")
+                raise InputError(f"{what} names are strings or integers, not {short_repr(name)}")
             if name in self.places:
-                raise InputError(f"the {what} {shown(name)} is listed twice")
+                raise InputError(f"the {what} {short_repr(name)} is listed twice")
             self.places[str(name) if isinstance(name, str) else int(name)] = len(self.places)
         if not self.places:
             raise InputError(f"there must be at least one {what}")

@@ -14,14 +14,14 @@ from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from sortes.core import files
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.core.settings import Settings, split_spec
 
 S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
-class Catalogue(Generic[S]):
+class Registry(Generic[S]):
     """The subclasses of `base` that `package` exports. Each is imported only when asked for."""
 
     what: str
@@ -48,7 +48,7 @@ class Catalogue(Generic[S]):
         else:
             raise InputError(
                 f"an {self.what} must be a spec or an instance of sortes.{self.base.__name__}, "
-                f"not {shown(given)}"
+                f"not {short_repr(given)}"
             )
         in_file = re.fullmatch(r"(.+\.py)(?::(\w+))?", name) if allow_files else None
         found = self._find_in_file(*in_file.groups()) if in_file else self._find(name)
@@ -56,7 +56,7 @@ class Catalogue(Generic[S]):
 
     def _find(self, name: str) -> type[S]:
         if ":" in name and ".py" not in name:
-            raise InputError(f"write each setting as key=value, in {shown(name)}")
+            raise InputError(f"write each setting as key=value, in {short_repr(name)}")
         package = importlib.import_module(self.package)
         for exported in package.__all__:
             if _letters(exported) == _letters(name) and self._is_entry(getattr(package, exported)):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -52,7 +52,7 @@ class Settings:
                 parts.append(f"{field.name}={value}")
         return ":".join(parts)
 
-    def _settle(self, **checked: Any) -> None:
+    def _set_validated(self, **checked: Any) -> None:
         """Replace fields by their checked values, such as 1e3 by 1000 or a list by a tuple."""
         for field, value in checked.items():
             object.__setattr__(self, field, value)
@@ -65,7 +65,7 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     for part in parts:
         key, _, value = part.partition("=")
         if key in options:
-            raise InputError(f"{key} is set twice in {shown(spec)}")
+            raise InputError(f"{key} is set twice in {short_repr(spec)}")
         options[key] = value.strip()
     return name, options
 
@@ -75,7 +75,7 @@ def _read_number(name: str, text: str) -> int | float:
     try:
         return int(text) if re.fullmatch(r"\s*[-+]?[\d_]{1,60}\s*", text) else float(text)
     except ValueError:
-        raise InputError(f"{name} must be a number, not {shown(text)}") from None
+        raise InputError(f"{name} must be a number, not {short_repr(text)}") from None
 
 
 def read_value(name: str, text: str, hint: Any) -> Any:

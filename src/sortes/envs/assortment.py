@@ -63,7 +63,7 @@ class Assortment(Environment):
         checks.integer("the number of items", weights.size, 1, checks.MAX_ARMS)
         if weights.size != revenues.size:
             raise InputError(f"there are {weights.size:,} weights but {revenues.size:,} revenues")
-        self._settle(
+        self._set_validated(
             weights=tuple(weights.tolist()),
             revenues=tuple(revenues.tolist()),
             capacity=checks.integer("capacity", self.capacity, 1),
@@ -80,9 +80,9 @@ class Assortment(Environment):
 
     def best(self) -> tuple[list[int], float]:
         """The best set, and its expected revenue from each customer."""
-        world = self.start(1)
-        revenue = optimize(world.best_shelf, world.weights, world.revenues)
-        return sorted(world.best_shelf.offer().tolist()), revenue
+        env = self.start(1)
+        revenue = optimize(env.best_shelf, env.weights, env.revenues)
+        return sorted(env.best_shelf.offer().tolist()), revenue
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class RandomAssortment(Environment):
     capacity: int = 10
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             items=checks.integer("items", self.items, 1, checks.MAX_ARMS),
             capacity=checks.integer("capacity", self.capacity, 1),
         )

@@ -3,10 +3,10 @@
 from typing import Any
 
 import sortes
-from sortes.core.registry import Catalogue
+from sortes.core.registry import Registry
 from sortes.interfaces.base import Environment
 
-ENVIRONMENTS = Catalogue("environment", "sortes.envs", Environment)  # type: ignore[type-abstract]
+ENVIRONMENTS = Registry("environment", "sortes.envs", Environment)  # type: ignore[type-abstract]
 
 
 def as_environment(given: Any) -> Environment:

@@ -8,7 +8,7 @@ import numpy as np
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
-from sortes.interfaces.base import ASSORTMENT, STRIDE, Match, Problem, Tally, World
+from sortes.interfaces.base import ASSORTMENT, STRIDE, EnvState, Interaction, Problem, RegretTracker
 from sortes.numerics.random.rng import Rng
 
 NOTHING = -1
@@ -22,7 +22,7 @@ class AssortmentAgent(Protocol):
         """`purchase` is an item of `offer`, or NOTHING."""
 
 
-class AssortmentWorld(World, Protocol):
+class AssortmentEnvState(EnvState, Protocol):
     @property
     def revenues(self) -> Floats: ...
     def mean(self, offer: Ints) -> float: ...
@@ -45,35 +45,37 @@ class AssortmentProblem(Problem):
         """The purchases of each item, and last the customers who bought nothing."""
         return (self.items + 1,)
 
-    def match(self, agent: AssortmentAgent, world: AssortmentWorld, tally: Tally) -> Match:
+    def interaction(
+        self, agent: AssortmentAgent, env: AssortmentEnvState, tracker: RegretTracker
+    ) -> Interaction:
         last_offered = np.zeros(self.items, np.int64)
         customers = np.zeros(1, np.int64)
-        return AssortmentMatch(agent, world, tally, self.capacity, last_offered, customers)
+        return AssortmentInteraction(agent, env, tracker, self.capacity, last_offered, customers)
 
 
 @compiled
-class AssortmentMatch(NamedTuple):
+class AssortmentInteraction(NamedTuple):
     agent: AssortmentAgent
-    world: AssortmentWorld
-    tally: Tally
+    env: AssortmentEnvState
+    tracker: RegretTracker
     capacity: int
     last_offered: Ints
     """For each item, the number of the last customer who was offered it."""
     customers: Ints
 
-    def play(self, limit: int, rng: Rng) -> int:
+    def run_steps(self, limit: int, rng: Rng) -> int:
         items = self.last_offered.size
         rounds = min(limit, STRIDE, 1 + 10**6 // items)
         for _ in range(rounds):
-            offer = self.agent.act(self.world.revenues, rng)
+            offer = self.agent.act(self.env.revenues, rng)
             self.check(offer)
-            best = self.world.best_mean()
-            gap = max(best - self.world.mean(offer), 0.0)
-            purchase = self.world.step(offer, rng)
+            best = self.env.best_mean()
+            gap = max(best - self.env.mean(offer), 0.0)
+            purchase = self.env.step(offer, rng)
             if purchase == NOTHING:
-                self.tally.record(items, gap, best, 0.0)
+                self.tracker.record(items, gap, best, 0.0)
             else:
-                self.tally.record(purchase, gap, best, self.world.revenues[purchase])
+                self.tracker.record(purchase, gap, best, self.env.revenues[purchase])
             self.agent.update(offer, purchase, rng)
         return rounds
 

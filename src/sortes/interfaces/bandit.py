@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
-from sortes.interfaces.base import BANDIT, STRIDE, Match, Problem, Tally, World
+from sortes.interfaces.base import BANDIT, STRIDE, EnvState, Interaction, Problem, RegretTracker
 from sortes.numerics.random.rng import Rng
 
 
@@ -22,7 +22,7 @@ class ScoringAgent(BanditAgent, Protocol):
         """This round's score of each arm, in an array that the next call overwrites."""
 
 
-class BanditWorld(World, Protocol):
+class BanditEnvState(EnvState, Protocol):
     def mean(self, arm: int) -> float: ...
     def best_mean(self) -> float: ...
     def step(self, arm: int, rng: Rng) -> float: ...
@@ -44,34 +44,36 @@ class BanditProblem(Problem):
     def visits_shape(self) -> tuple[int, ...]:
         return (self.arms,)
 
-    def match(self, agent: BanditAgent, world: BanditWorld, tally: Tally) -> Match:
-        return BanditMatch(agent, world, tally)
+    def interaction(
+        self, agent: BanditAgent, env: BanditEnvState, tracker: RegretTracker
+    ) -> Interaction:
+        return BanditInteraction(agent, env, tracker)
 
 
 @compiled
-class BanditMatch(NamedTuple):
+class BanditInteraction(NamedTuple):
     agent: BanditAgent
-    world: BanditWorld
-    tally: Tally
+    env: BanditEnvState
+    tracker: RegretTracker
 
-    def play(self, limit: int, rng: Rng) -> int:
+    def run_steps(self, limit: int, rng: Rng) -> int:
         rounds = min(limit, STRIDE)
         for _ in range(rounds):
-            self.settle(self.agent.act(rng), rng)
+            self.finish_step(self.agent.act(rng), rng)
         return rounds
 
-    def settle(self, arm: int, rng: Rng) -> None:
+    def finish_step(self, arm: int, rng: Rng) -> None:
         """The rest of a round, once the agent has chosen."""
-        self.agent.update(arm, pull(self.world, self.tally, arm, rng), rng)
+        self.agent.update(arm, pull(self.env, self.tracker, arm, rng), rng)
 
 
 @compiled
-def pull(world: BanditWorld, tally: Tally, arm: int, rng: Rng) -> float:
+def pull(env: BanditEnvState, tracker: RegretTracker, arm: int, rng: Rng) -> float:
     """Play one round of `arm`, score it, and return its reward."""
-    if not 0 <= arm < tally.visits.size:
+    if not 0 <= arm < tracker.visits.size:
         raise InputError("the agent chose an arm that does not exist")
-    best = world.best_mean()
-    gap = best - world.mean(arm)
-    reward = world.step(arm, rng)
-    tally.record(arm, gap, best, reward)
+    best = env.best_mean()
+    gap = best - env.mean(arm)
+    reward = env.step(arm, rng)
+    tracker.record(arm, gap, best, reward)
     return reward

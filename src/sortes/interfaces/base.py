@@ -19,7 +19,7 @@ REGRET, REALIZED_REGRET = 0, 1
 
 
 @compiled
-class Tally(NamedTuple):
+class RegretTracker(NamedTuple):
     """The score of one run."""
 
     regrets: Floats
@@ -27,32 +27,34 @@ class Tally(NamedTuple):
     lowest_reward: float
     highest_reward: float
 
-    def record(self, cell: int, gap: float, par: float, reward: float) -> None:
-        """Count a step in `visits[cell]`. `par` is what an optimal agent would earn in it."""
+    def record(self, cell: int, gap: float, optimal_reward: float, reward: float) -> None:
+        """Count a step in `visits[cell]`, in which an optimal agent earns `optimal_reward`."""
         if not self.lowest_reward <= reward <= self.highest_reward:
             raise InputError("the environment paid a reward that is NaN or outside its range")
-        self.record_many(cell, 1, gap, par, reward)
+        self.record_many(cell, 1, gap, optimal_reward, reward)
 
-    def record_many(self, cell: int, steps: int, gap: float, par: float, total: float) -> None:
+    def record_many(
+        self, cell: int, steps: int, gap: float, optimal_reward: float, total: float
+    ) -> None:
         self.visits[cell] += steps
         self.regrets[REGRET] += steps * gap
-        self.regrets[REALIZED_REGRET] += steps * par - total
+        self.regrets[REALIZED_REGRET] += steps * optimal_reward - total
 
 
-class World(Protocol):
+class EnvState(Protocol):
     def reset(self, rng: Rng) -> None:
         """Begin a run, and draw whatever is new in each."""
 
 
-class Match(Protocol):
+class Interaction(Protocol):
     """An agent's state and an environment's, joined by the rules of their kind."""
 
     @property
-    def world(self) -> World: ...
+    def env(self) -> EnvState: ...
     @property
-    def tally(self) -> Tally: ...
+    def tracker(self) -> RegretTracker: ...
 
-    def play(self, limit: int, rng: Rng) -> int:
+    def run_steps(self, limit: int, rng: Rng) -> int:
         """Play up to `limit` steps, in a moment, and return how many."""
 
 
@@ -81,7 +83,7 @@ class Problem(ABC):
     def visits_shape(self) -> tuple[int, ...]: ...
 
     @abstractmethod
-    def match(self, agent: Any, world: Any, tally: Tally) -> Match: ...
+    def interaction(self, agent: Any, env: Any, tracker: RegretTracker) -> Interaction: ...
 
     def require_unit_rewards(self, agent: str) -> None:
         low, high = self.reward_range

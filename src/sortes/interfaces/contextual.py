@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
-from sortes.interfaces.bandit import BanditWorld, pull
-from sortes.interfaces.base import CONTEXTUAL_BANDIT, Match, Problem, Tally
+from sortes.interfaces.bandit import BanditEnvState, pull
+from sortes.interfaces.base import CONTEXTUAL_BANDIT, Interaction, Problem, RegretTracker
 from sortes.numerics.random.rng import Rng
 
 MAX_FEATURES = 2048
@@ -27,7 +27,7 @@ class ContextualAgent(Protocol):
     def update(self, arm: int, reward: float, context: Floats, rng: Rng) -> None: ...
 
 
-class ContextualWorld(BanditWorld, Protocol):
+class ContextualEnvState(BanditEnvState, Protocol):
     def next_context(self, rng: Rng) -> Floats:
         """Begin a round. The means are those of this context until the next call."""
 
@@ -54,8 +54,10 @@ class ContextualProblem(Problem):
         """How many functions of a row there are to learn."""
         return 1 if self.shared else self.arms
 
-    def match(self, agent: ContextualAgent, world: ContextualWorld, tally: Tally) -> Match:
-        return ContextualMatch(agent, world, tally)
+    def interaction(
+        self, agent: ContextualAgent, env: ContextualEnvState, tracker: RegretTracker
+    ) -> Interaction:
+        return ContextualInteraction(agent, env, tracker)
 
     def require_room(self, agent: str, floats_a_model: int) -> None:
         needed = 8 * self.models * floats_a_model
@@ -68,13 +70,13 @@ class ContextualProblem(Problem):
 
 
 @compiled
-class ContextualMatch(NamedTuple):
+class ContextualInteraction(NamedTuple):
     agent: ContextualAgent
-    world: ContextualWorld
-    tally: Tally
+    env: ContextualEnvState
+    tracker: RegretTracker
 
-    def play(self, limit: int, rng: Rng) -> int:
-        context = self.world.next_context(rng)
+    def run_steps(self, limit: int, rng: Rng) -> int:
+        context = self.env.next_context(rng)
         arm = self.agent.act(context, rng)
-        self.agent.update(arm, pull(self.world, self.tally, arm, rng), context, rng)
+        self.agent.update(arm, pull(self.env, self.tracker, arm, rng), context, rng)
         return 1

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 from sortes.core import jit
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.interfaces.base import CONTEXTUAL_MDP, EPISODIC, Match, Tally
-from sortes.interfaces.mdp import MDPAgent, MDPProblem, MDPWorld
+from sortes.interfaces.base import CONTEXTUAL_MDP, EPISODIC, Interaction, RegretTracker
+from sortes.interfaces.mdp import MDPAgent, MDPEnvState, MDPProblem
 from sortes.numerics.random.rng import Rng
 
 
@@ -16,7 +16,7 @@ class ContextualMDPAgent(MDPAgent, Protocol):
         """Called before each episode. Copy `context` to keep it."""
 
 
-class ContextualMDPWorld(MDPWorld, Protocol):
+class ContextualMDPEnvState(MDPEnvState, Protocol):
     def stage(self) -> int: ...
 
     def context(self) -> Floats:
@@ -38,21 +38,21 @@ class ContextualMDPProblem(MDPProblem):
     def kinds(self) -> tuple[str, ...]:
         return CONTEXTUAL_MDP, EPISODIC
 
-    def match(self, agent: Any, world: Any, tally: Tally) -> Match:
+    def interaction(self, agent: Any, env: Any, tracker: RegretTracker) -> Interaction:
         sighted = jit.is_compiled(type(agent), "begin")
-        return super().match(Sighted(agent, world) if sighted else agent, world, tally)
+        return super().interaction(ContextAware(agent, env) if sighted else agent, env, tracker)
 
 
 @compiled
-class Sighted(NamedTuple):
+class ContextAware(NamedTuple):
     """An agent that is shown the context at the start of each episode."""
 
     agent: ContextualMDPAgent
-    world: ContextualMDPWorld
+    env: ContextualMDPEnvState
 
     def act(self, state: int, rng: Rng) -> int:
-        if self.world.stage() == 0:
-            self.agent.begin(self.world.context(), rng)
+        if self.env.stage() == 0:
+            self.agent.begin(self.env.context(), rng)
         return self.agent.act(state, rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:

@@ -8,7 +8,15 @@ import numpy as np
 from sortes.core.arrays import Bools, Floats, frozen
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
-from sortes.interfaces.base import CONTINUING, EPISODIC, STRIDE, Match, Problem, Tally, World
+from sortes.interfaces.base import (
+    CONTINUING,
+    EPISODIC,
+    STRIDE,
+    EnvState,
+    Interaction,
+    Problem,
+    RegretTracker,
+)
 from sortes.numerics.random.rng import Rng
 
 # In a model of more pairs, one step's planning can be all that Ctrl-C should wait for.
@@ -22,13 +30,13 @@ class MDPAgent(Protocol):
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None: ...
 
 
-class MDPWorld(World, Protocol):
+class MDPEnvState(EnvState, Protocol):
     def state(self) -> int: ...
 
     def gap(self, action: int) -> float:
         """How far `action` falls short of the optimal one here and now."""
 
-    def par(self) -> float:
+    def optimal_reward(self) -> float:
         """What this step adds to the optimal expected total: in a continuing MDP, the gain."""
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
@@ -61,31 +69,31 @@ class MDPProblem(Problem):
         given = True if self.available is None else self.available
         return frozen(np.broadcast_to(given, self.visits_shape).astype(bool, order="C"))
 
-    def match(self, agent: MDPAgent, world: MDPWorld, tally: Tally) -> Match:
-        return MDPMatch(agent, world, tally, self.allowed())
+    def interaction(self, agent: MDPAgent, env: MDPEnvState, tracker: RegretTracker) -> Interaction:
+        return MDPInteraction(agent, env, tracker, self.allowed())
 
 
 @compiled
-class MDPMatch(NamedTuple):
+class MDPInteraction(NamedTuple):
     agent: MDPAgent
-    world: MDPWorld
-    tally: Tally
+    env: MDPEnvState
+    tracker: RegretTracker
     allowed: Bools
 
-    def play(self, limit: int, rng: Rng) -> int:
+    def run_steps(self, limit: int, rng: Rng) -> int:
         states, actions = self.allowed.shape
         steps = min(limit, STRIDE if states * actions <= _SMALL_MODEL else 1)
         for _ in range(steps):
-            state = self.world.state()
+            state = self.env.state()
             if not 0 <= state < states:
                 raise InputError("the environment is in a state that does not exist")
             action = self.agent.act(state, rng)
             if not (0 <= action < actions and self.allowed[state, action]):
                 raise InputError("the agent chose an action that does not exist in its state")
-            gap, par = self.world.gap(action), self.world.par()
-            reward, next_state = self.world.step(action, rng)
+            gap, optimal_reward = self.env.gap(action), self.env.optimal_reward()
+            reward, next_state = self.env.step(action, rng)
             if not 0 <= next_state < states:
                 raise InputError("the environment moved to a state that does not exist")
-            self.tally.record(state * actions + action, gap, par, reward)
+            self.tracker.record(state * actions + action, gap, optimal_reward, reward)
             self.agent.update(state, action, reward, next_state, rng)
         return steps

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from sortes.agents.registry import AGENTS
 from sortes.core import checks
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.core.labels import Label, Labels
 from sortes.interfaces.base import BANDIT, CONTEXTUAL_BANDIT, Agent
 from sortes.online.arms_report import with_floor
@@ -34,7 +34,7 @@ class Arm(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class ExperimentConfig:
     """An arm keeps its place for good, even when removed: the log refers to arms by place."""
 
     arms: tuple[Arm, ...]
@@ -82,7 +82,7 @@ class Design:
             return self.active
         return self.active & sum({1 << self.place(name) for name in eligible})
 
-    def with_arm(self, name: Any) -> "Design":
+    def with_arm(self, name: Any) -> "ExperimentConfig":
         """With a new arm, or with a removed one back again."""
         (name,) = _arm_names([name])
         if str(name) not in self._places:
@@ -91,20 +91,20 @@ class Design:
             raise InputError(f"there is already an arm {name!r}")
         return self._changed(self.place(name), "active")
 
-    def with_status(self, name: Any, status: Status) -> "Design":
+    def with_status(self, name: Any, status: Status) -> "ExperimentConfig":
         if self.place(name) not in self.kept:
             raise InputError(f"the arm {name!r} has been removed; add it to bring it back")
         return self._changed(self.place(name), status)
 
-    def with_arms(self, arms: Iterable[Arm]) -> "Design":
+    def with_arms(self, arms: Iterable[Arm]) -> "ExperimentConfig":
         return replace(self, arms=tuple(arms))
 
-    def _changed(self, place: int, status: Status) -> "Design":
+    def _changed(self, place: int, status: Status) -> "ExperimentConfig":
         arms = list(self.arms)
         arms[place] = arms[place]._replace(status=status)
         return self.with_arms(arms).checked()
 
-    def checked(self) -> "Design":
+    def checked(self) -> "ExperimentConfig":
         if len(self.arms) > MAX_ARMS:
             raise InputError(f"there may be at most {MAX_ARMS:,} arms, removed ones included")
         if not self.active:
@@ -116,7 +116,7 @@ class Design:
         return json.dumps(asdict(self) | {"arms": [arm._asdict() for arm in self.arms]})
 
     @classmethod
-    def from_json(cls, text: str) -> "Design":
+    def from_json(cls, text: str) -> "ExperimentConfig":
         saved = json.loads(text)
         arms = tuple(Arm(**arm) for arm in saved["arms"])
         checks.numbers("the past", [arm.past for arm in arms], ndim=2).reshape(len(arms), 3)
@@ -132,7 +132,7 @@ def new_design(
     floor: float,
     half_life: float | None,
     counts: Any,
-) -> Design:
+) -> ExperimentConfig:
     """Check the arguments of `Experiment.create`."""
     names = _arm_names(arms)
     # Through its spec, which refuses any agent that another process could not find by name.
@@ -145,7 +145,7 @@ def new_design(
     nothing = [0.0] * len(names)
     trial = Bandit(names, rewards, agent=algorithm if plain else "thompson")
     trial.observe_all(nothing, nothing, nothing)
-    design = Design(
+    design = ExperimentConfig(
         tuple(map(Arm, names)),
         rewards,
         algorithm.spec(),
@@ -156,7 +156,7 @@ def new_design(
     if counts is None:
         return design
     if not isinstance(counts, Mapping):
-        raise InputError(f"counts must map each arm to its figures, not {shown(counts)}")
+        raise InputError(f"counts must map each arm to its figures, not {short_repr(counts)}")
     past = {design.place(name): _past(name, given, rewards) for name, given in counts.items()}
     return design.with_arms(
         arm._replace(past=past.get(place, arm.past)) for place, arm in enumerate(design.arms)
@@ -173,7 +173,7 @@ def check_text(what: str, text: Any) -> str:
     if not (isinstance(text, str) and 0 < len(text) <= MAX_TEXT and _STORABLE.fullmatch(text)):
         raise InputError(
             f"{what} must be text of 1 to {MAX_TEXT} characters, with no control characters, "
-            f"not {shown(text)}"
+            f"not {short_repr(text)}"
         )
     return text
 
@@ -189,7 +189,7 @@ def _arm_names(arms: Any) -> tuple[Label, ...]:
     return names
 
 
-def _check_contextual(design: Design, counts: Any) -> None:
+def _check_contextual(design: ExperimentConfig, counts: Any) -> None:
     """What the agent would refuse later, with decisions and rewards already stored."""
     from sortes.online.contextual.api import ContextualBandit
 
@@ -215,7 +215,7 @@ def _seconds(window: Any) -> Any:
         return window
     written = re.fullmatch(r"(\d+\.?\d*) ?([smhd]?)", window.strip().lower())
     if written is None:
-        raise InputError(f"write the window as 90s, 30m, 12h or 7d, not {shown(window)}")
+        raise InputError(f"write the window as 90s, 30m, 12h or 7d, not {short_repr(window)}")
     return float(written[1]) * _SECONDS[written[2] or "s"]
 
 
@@ -225,7 +225,7 @@ def _past(name: Label, given: Any, rewards: str) -> tuple[float, float, float]:
         given = dict(zip(fields, given, strict=True))
     if not isinstance(given, Mapping) or set(given) != set(fields):
         raise InputError(
-            f"the counts of {name!r} must be ({', '.join(fields)}), not {shown(given)}"
+            f"the counts of {name!r} must be ({', '.join(fields)}), not {short_repr(given)}"
         )
     trials, total, squares = summarize(
         rewards, *map(given.get, ("trials", "successes", "mean", "sd"))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from sortes.core import checks
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.core.labels import Label
 from sortes.live.config import MAX_TEXT, check_text
 from sortes.live.errors import ConflictError
@@ -41,7 +41,7 @@ def request(
     eligible: Any = None, unit: Any = None, context: Any = None, key: Any = None
 ) -> Request:
     if isinstance(eligible, Mapping):
-        raise InputError(f"give the eligible arms as a list, not {shown(eligible)}")
+        raise InputError(f"give the eligible arms as a list, not {short_repr(eligible)}")
     return Request(
         None if eligible is None else checks.listed("eligible arms", eligible, MAX_BATCH),
         None if unit is None else _identifier("unit", unit),
@@ -69,7 +69,7 @@ def _unkeyed(given: Any) -> list[Request]:
     for arguments in checks.listed("requests in a batch", given, MAX_BATCH):
         if not isinstance(arguments, Mapping):
             raise InputError(
-                f"a request is a mapping such as {{'unit': 7}}, not {shown(arguments)}"
+                f"a request is a mapping such as {{'unit': 7}}, not {short_repr(arguments)}"
             )
         for name in arguments.keys() - Request._fields:
             raise unknown("part of a request", name, Request._fields)
@@ -133,7 +133,7 @@ def _context_json(context: Any) -> str:
     if not 0 < len(text) <= MAX_CONTEXT:
         raise InputError(
             f"a context holds numbers and text, in at most {MAX_CONTEXT:,} characters as JSON, "
-            f"not {shown(context)}"
+            f"not {short_repr(context)}"
         )
     return text
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
-from sortes.core.errors import DAMAGE
+from sortes.core.errors import PARSE_ERRORS
 from sortes.core.text import spreadsheet_safe
 from sortes.live.state.replica import Replica
 from sortes.live.storage.store import Store
@@ -81,5 +81,5 @@ def _chunks(rows: Iterator[Any], store: Store) -> Iterator[str]:
             text = io.StringIO()
             csv.writer(text).writerows(chunk)
             yield text.getvalue()
-    except (*DAMAGE, OSError) as error:
+    except (*PARSE_ERRORS, OSError) as error:
         raise store.damaged("log", error) from error

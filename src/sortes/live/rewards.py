@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sortes.core import checks
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.live.decisions import MAX_BATCH
 from sortes.live.errors import ConflictError, NotFoundError
 from sortes.live.state.replica import Replica
@@ -29,7 +29,9 @@ def pairs(given: Any) -> list[tuple[Any, Any]]:
     listed = checks.listed("rewards in a batch", items, MAX_BATCH)
     for item in listed:
         if not isinstance(item, tuple | list) or len(item) != 2:
-            raise InputError(f"give rewards as (id, reward) pairs or a mapping, not {shown(item)}")
+            raise InputError(
+                f"give rewards as (id, reward) pairs or a mapping, not {short_repr(item)}"
+            )
     return listed
 
 
@@ -61,5 +63,5 @@ def _find(replica: Replica, id_: Any) -> Record:
     parts = _ID.fullmatch(id_) if isinstance(id_, str) else None
     found = replica.store.numbered(int(parts[1])) if parts else None
     if found is None or found.id != id_:
-        raise NotFoundError(f"this experiment has no decision with the id {shown(id_)}")
+        raise NotFoundError(f"this experiment has no decision with the id {short_repr(id_)}")
     return found

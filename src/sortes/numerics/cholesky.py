@@ -7,27 +7,31 @@ Nothing below the diagonal is read.
 import math
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.simd.math import dot
-from sortes.numerics.simd.vector import WIDTH, load, multiply_add, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, multiply_add, store
 
 # Four sums side by side keep the CPU busy.
-STRIP = 4 * WIDTH
+STRIP = 4 * SIMD_WIDTH
 
 
 @compiled
 def add_multiple(target: Floats, multiple: float, source: Floats) -> None:
     """target += multiple · source, over the length of `target`."""
-    for start in range(0, target.size, WIDTH):
+    for start in range(0, target.size, SIMD_WIDTH):
         store(target, start, load(target, start, 0.0) + multiple * load(source, start, 0.0))
 
 
-@routine
+@compiled(inline=False)
 def add_rows(target: Floats, scale: float, multiples: Floats, rows: Floats, first: int) -> None:
     """target += scale · Σ multiples[k] · rows[k], from column `first` on."""
     size = target.size
     for i in range(0, size, STRIP):
-        j, m, n = min(i + WIDTH, size), min(i + 2 * WIDTH, size), min(i + 3 * WIDTH, size)
+        j, m, n = (
+            min(i + SIMD_WIDTH, size),
+            min(i + 2 * SIMD_WIDTH, size),
+            min(i + 3 * SIMD_WIDTH, size),
+        )
         a = b = c = d = load(target, size, 0.0)
         for k in range(multiples.size):
             row, x = rows[k, first : first + size], multiples[k]
@@ -37,7 +41,7 @@ def add_rows(target: Floats, scale: float, multiples: Floats, rows: Floats, firs
             store(target, start, load(target, start, 0.0) + scale * total)
 
 
-@routine
+@compiled(inline=False)
 def factor(matrix: Floats, size: int, least: float) -> None:
     """Overwrite the upper triangle with its factor.
 
@@ -48,16 +52,16 @@ def factor(matrix: Floats, size: int, least: float) -> None:
         row = matrix[i, i:size]
         add_rows(row, -1.0, matrix[:i, i], matrix, i)
         pivot = math.sqrt(max(row[0], least))
-        for start in range(0, row.size, WIDTH):
+        for start in range(0, row.size, SIMD_WIDTH):
             store(row, start, load(row, start, 0.0) * (1 / pivot))
         row[0] = pivot
 
 
-@routine
+@compiled(inline=False)
 def solve_transposed(root: Floats, vector: Floats) -> None:
     """Overwrite x with R′⁻¹x, whose squared length is x′A⁻¹x."""
-    for start in range(0, vector.size, WIDTH):
-        end = min(start + WIDTH, vector.size)
+    for start in range(0, vector.size, SIMD_WIDTH):
+        end = min(start + SIMD_WIDTH, vector.size)
         for i in range(start, end):
             rest = vector[i]
             for k in range(start, i):
@@ -66,14 +70,14 @@ def solve_transposed(root: Floats, vector: Floats) -> None:
         add_rows(vector[end:], -1.0, vector[start:end], root[start:], end)
 
 
-@routine
+@compiled(inline=False)
 def solve(root: Floats, vector: Floats) -> None:
     """Overwrite x with R⁻¹x. This turns standard normals into a draw from N(0, A⁻¹).
 
     After `solve_transposed`, it completes A⁻¹x.
     """
-    for end in range(vector.size, 0, -WIDTH):
-        start = max(end - WIDTH, 0)
+    for end in range(vector.size, 0, -SIMD_WIDTH):
+        start = max(end - SIMD_WIDTH, 0)
         for i in range(start, end):
             vector[i] -= dot(vector[end:], root[i, end : vector.size])
         for i in range(end - 1, start - 1, -1):
@@ -83,7 +87,7 @@ def solve(root: Floats, vector: Floats) -> None:
             vector[i] = rest * (1 / root[i, i])
 
 
-@routine
+@compiled(inline=False)
 def invert_factor(root: Floats, size: int, out: Floats) -> None:
     """Write S = R⁻¹, for which SS′ = A⁻¹, to another matrix, with zeros below the diagonal."""
     for i in range(size - 1, -1, -1):
@@ -95,7 +99,7 @@ def invert_factor(root: Floats, size: int, out: Floats) -> None:
         out[i, i] = 1 / root[i, i]
 
 
-@routine
+@compiled(inline=False)
 def invert(root: Floats, size: int, out: Floats) -> None:
     """Write the whole of A⁻¹ to another matrix, by Takahashi's recurrence."""
     for i in range(size - 1, -1, -1):

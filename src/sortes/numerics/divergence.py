@@ -3,13 +3,13 @@
 import math
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import routine
+from sortes.core.jit import compiled
 
 _STEPS = 60
 _TOLERANCE = 1e-9
 
 
-@routine
+@compiled(inline=False)
 def divergence_to_mean(atoms: Floats, weights: Floats, target: float, ceiling: float) -> float:
     """The least KL divergence to a law on (-inf, ceiling] whose mean is `target`, a higher one.
 

@@ -2,10 +2,10 @@
 
 import math
 
-from sortes.core.jit import routine
+from sortes.core.jit import compiled
 
 
-@routine
+@compiled(inline=False)
 def stirling_error(x: float) -> float:
     """ln Γ(x) less Stirling's formula for it."""
     # Not by lgamma, of which Python has a version that rounds differently.

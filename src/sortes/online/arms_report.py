@@ -15,7 +15,13 @@ from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
 from sortes.posteriors.prob_best import chances
-from sortes.posteriors.summaries import Beliefs, Betas, Students, experiment_edges, per_arm
+from sortes.posteriors.summaries import (
+    Beliefs,
+    BetaPosteriors,
+    StudentTPosteriors,
+    experiment_edges,
+    per_arm,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,7 +116,7 @@ def binary_report(
     **options: Any,
 ) -> ArmsReport:
     """The report under a Beta `prior`. The options are those of `arms_report`."""
-    beliefs = Betas.from_counts(trials, successes, prior)
+    beliefs = BetaPosteriors.from_counts(trials, successes, prior)
     rates = np.divide(successes, np.maximum(trials, 1e-300))
     return arms_report(arms, trials, beliefs, observed=rates, **options)
 
@@ -124,8 +130,8 @@ def real_report(
     prior: tuple[ArrayLike, ArrayLike] | None = None,
     **options: Any,
 ) -> ArmsReport:
-    """The report from `Students.from_moments`. The options are those of `arms_report`."""
-    beliefs = Students.from_moments(trials, means, squares, prior)
+    """The report from `StudentTPosteriors.from_moments`. The options are those of `arms_report`."""
+    beliefs = StudentTPosteriors.from_moments(trials, means, squares, prior)
     report = arms_report(arms, trials, beliefs, observed=means, **options)
     if np.any(trials) or (prior is not None and not np.isnan(prior[0]).all()):
         return report

@@ -10,9 +10,9 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.checks import MAX_REWARD
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.online.validation import MAX_BATCH, in_order
-from sortes.posteriors.arm_stats import Ledger
+from sortes.posteriors.arm_stats import ArmStats
 
 RANGES = {"binary": (0.0, 1.0), "unit": (0.0, 1.0), "real": (-math.inf, math.inf)}
 _ADVICE = {
@@ -37,7 +37,7 @@ def check_reward(kind: str, value: Any, name: str = "the reward") -> float:
     number = value if type(value) is int or type(value) is float else as_float(value)
     if _is_valid(kind, number):
         return float(number)
-    raise InputError(f"{name} {_ADVICE[kind].format(shown(value))}")
+    raise InputError(f"{name} {_ADVICE[kind].format(short_repr(value))}")
 
 
 def check_rewards(kind: str, values: Any) -> Floats:
@@ -47,7 +47,7 @@ def check_rewards(kind: str, values: Any) -> Floats:
     try:
         rewards = np.asarray(values)
     except ValueError:
-        raise InputError(f"rewards must be a list of numbers, not {shown(values)}") from None
+        raise InputError(f"rewards must be a list of numbers, not {short_repr(values)}") from None
     if rewards.ndim == 1 and rewards.dtype.kind in "biuf":
         rewards = rewards.astype(np.float64)
         if _is_valid(kind, rewards).all():
@@ -60,7 +60,7 @@ def check_prior(kind: str, prior: Any) -> Prior:
     prior = prior.tolist() if isinstance(prior, np.ndarray) and prior.size == 2 else prior
     if not isinstance(prior, tuple | list) or len(prior) != 2:
         pair = "(mean, sd)" if kind == "real" else "(alpha, beta)"
-        raise InputError(f"a prior for {kind} rewards is a pair {pair}, not {shown(prior)}")
+        raise InputError(f"a prior for {kind} rewards is a pair {pair}, not {short_repr(prior)}")
     first, second = prior
     if kind == "real":
         mean = checks.number("the prior's mean", first, -MAX_REWARD, MAX_REWARD)
@@ -97,7 +97,7 @@ def summarize(kind: str, trials: Any, successes: Any, mean: Any, sd: Any) -> lis
     return [trials, trials * mean, min(squares, widest)]
 
 
-def check_sums(kind: str, arms: int, trials: Any, totals: Any, squares: Any) -> Ledger:
+def check_sums(kind: str, arms: int, trials: Any, totals: Any, squares: Any) -> ArmStats:
     """Each arm's trials, total and sum of squared deviations, with a guess at their extremes."""
     trials = checks.numbers("trials", trials, 0, checks.MAX_COUNT)
     totals = checks.numbers("totals", totals, RANGES[kind][0])
@@ -120,7 +120,7 @@ def check_sums(kind: str, arms: int, trials: Any, totals: Any, squares: Any) -> 
     reach = 2 * np.sqrt(squares[tried] / trials[tried])
     lowest = max((means[tried] - reach).min(initial=math.inf), RANGES[kind][0])
     highest = min((means[tried] + reach).max(initial=-math.inf), RANGES[kind][1])
-    return Ledger(trials, totals, squares, np.array([lowest, highest]))
+    return ArmStats(trials, totals, squares, np.array([lowest, highest]))
 
 
 def _is_valid(kind: str, value: Any) -> Any:

@@ -24,7 +24,7 @@ class Savable(ABC):
             raise InputError(f"{source} is not a saved {cls.__name__}")
         files.check_version(source, saved.get("version"), cls.VERSION)
         checks.seed(seed)
-        with files.blaming_damage(source):
+        with files.as_corrupt_file(source):
             return cls._from_contents(saved, seed)
 
     def save(self, path: files.PathLike) -> None:

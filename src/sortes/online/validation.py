@@ -7,7 +7,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Ints
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Labels
 
 MAX_BATCH = 50_000_000
@@ -57,7 +57,7 @@ def _listed(what: str, values: Any, most: int) -> list[Any]:
     if type(values) is list:
         return values
     if isinstance(values, Mapping) or not checks.is_several(values):
-        raise InputError(f"give the {what} as a list, not {shown(values)}")
+        raise InputError(f"give the {what} as a list, not {short_repr(values)}")
     if isinstance(values, np.ndarray) and values.size <= most:
         return list(values.tolist())
     return checks.listed(what, values, most)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, kernel
-from sortes.numerics.simd.vector import WIDTH, bits, load, lowest_bit
+from sortes.numerics.simd.vector import SIMD_WIDTH, bits, load, lowest_bit
 
 # With heavier items, rᵢ − λ would be lost to rounding.
 MAX_WEIGHT = 1e9
@@ -60,7 +60,7 @@ def _select(shelf: Shelf, weights: Floats, revenues: Floats, target: float) -> N
     capacity = shelf.items.size
     for k in range(capacity):
         shelf.scores[k] = 0.0
-    for start in range(0, weights.size, WIDTH):
+    for start in range(0, weights.size, SIMD_WIDTH):
         scores = load(weights, start, 0.0) * (load(revenues, start, 0.0) - target)
         candidates = bits(scores > shelf.scores[0])
         while candidates:

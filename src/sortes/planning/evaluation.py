@@ -65,7 +65,10 @@ def evaluate_policy(
 
 
 def _follow_stages(mdp: MDP, policy: Any, discount: float) -> ValueSolution:
-    model, horizon = mdp.choices, check_horizon(len(policy), mdp.states, mdp.choices.targets.size)
+    model, horizon = (
+        mdp.choices,
+        check_horizon(len(policy), mdp.states, mdp.choices.next_states.size),
+    )
     values, error = np.zeros((horizon + 1, mdp.states)), 0.0
     for stage in reversed(range(horizon)):
         worth = model.rewards + discount * transforms.ahead(model, values[stage + 1])

@@ -37,7 +37,9 @@ class Overview:
     def of(cls, solution: Solution, *, full: bool = False) -> "Overview":
         """With `full`, find the diameter and mixing time of a large model too, and list it all."""
         mdp, kind, law = solution.mdp, communication(solution.mdp), None
-        quick = mdp.states <= _QUICK_STATES and mdp.states * mdp.choices.targets.size <= _QUICK_WORK
+        quick = (
+            mdp.states <= _QUICK_STATES and mdp.states * mdp.choices.next_states.size <= _QUICK_WORK
+        )
         gaps = solution.gaps[np.isfinite(solution.gaps) & (solution.gaps > 2 * solution.error)]
         figures = {
             "diameter": _try(lambda: diameter(mdp), full or quick or kind != "communicating"),

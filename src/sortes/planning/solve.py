@@ -5,7 +5,7 @@ from typing import Any, overload
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.planning.criteria.average import average_reward
 from sortes.planning.criteria.finite_horizon import check_horizon, finite_horizon
 from sortes.planning.criteria.total import total_reward
@@ -81,7 +81,7 @@ def model_of(given: Any) -> MDP:
     if not isinstance(mdp, MDP):
         raise InputError(
             "expected a sortes.MDP, such as MDP.read(path), or an MDP problem, such as "
-            f"envs.RiverSwim(), not {shown(given)}"
+            f"envs.RiverSwim(), not {short_repr(given)}"
         )
     return mdp
 
@@ -123,7 +123,7 @@ def _total(mdp: MDP, aim: float, tolerance: float) -> ValueSolution:
 
 
 def _over_horizon(mdp: MDP, discount: float, horizon: int) -> ValueSolution:
-    horizon = check_horizon(horizon, mdp.states, mdp.choices.targets.size)
+    horizon = check_horizon(horizon, mdp.states, mdp.choices.next_states.size)
     values, policy, error = finite_horizon(mdp.choices, discount, horizon)
     values = mdp.sign * values + 0.0
     return ValueSolution(mdp, mdp.choices.actions[policy], error, values[0], discount, values)

@@ -13,7 +13,7 @@ _FORGOTTEN = 1e-9
 
 
 @compiled
-class Ledger(NamedTuple):
+class ArmStats(NamedTuple):
     """`squares` sums the squared deviations from an arm's mean; `extremes` covers all arms."""
 
     trials: Floats
@@ -28,7 +28,7 @@ class Ledger(NamedTuple):
     def record(self, arm: int, reward: float) -> bool:
         """Add one reward, and say whether it is a new extreme."""
         self.add(arm, 1.0, reward, 0.0)
-        return self.stretch(reward, reward)
+        return self.extend_range(reward, reward)
 
     def add(self, arm: Any, trials: Any, total: Any, squares: Any) -> None:
         """Merge in the sums of more rewards. From Python, each argument may be an array."""
@@ -38,7 +38,7 @@ class Ledger(NamedTuple):
         self.totals[arm] += total
         self.trials[arm] += trials
 
-    def stretch(self, low: float, high: float) -> bool:
+    def extend_range(self, low: float, high: float) -> bool:
         """Make `extremes` cover [low, high], and say whether that changed them."""
         if self.extremes[LOWEST] <= low and high <= self.extremes[HIGHEST]:
             return False
@@ -48,7 +48,7 @@ class Ledger(NamedTuple):
 
 
 @kernel
-def fade(ledger: Ledger, share: float) -> None:
+def fade(ledger: ArmStats, share: float) -> None:
     """Keep this share of the weight of every reward. The extremes close in on the means."""
     lowest, highest = math.inf, -math.inf
     for arm in range(ledger.trials.size):
@@ -65,7 +65,7 @@ def fade(ledger: Ledger, share: float) -> None:
     ledger.extremes[LOWEST], ledger.extremes[HIGHEST] = lowest, highest
 
 
-def select(ledger: Ledger, arms: Any) -> Ledger:
+def select(ledger: ArmStats, arms: Any) -> ArmStats:
     """The sums of some arms, without extremes that only the others can have paid."""
     trials, totals, squares = ledger.trials[arms], ledger.totals[arms], ledger.squares[arms]
     tried = trials > 0
@@ -73,4 +73,4 @@ def select(ledger: Ledger, arms: Any) -> Ledger:
     means, reach = totals[tried] / trials[tried], np.sqrt(squares[tried])
     lowest = max(ledger.extremes[LOWEST], (means - reach).min(initial=math.inf))
     highest = min(ledger.extremes[HIGHEST], (means + reach).max(initial=-math.inf))
-    return Ledger(trials, totals, squares, np.array([lowest, highest]))
+    return ArmStats(trials, totals, squares, np.array([lowest, highest]))

@@ -6,7 +6,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.random.distributions import beta_lanes
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import Lanes
+from sortes.numerics.simd.vector import Vec
 
 
 @compiled
@@ -16,7 +16,7 @@ class Beta(NamedTuple):
     alphas: Floats
     betas: Floats
 
-    def sample_lanes(self, start: int, rng: Rng) -> Lanes:
+    def sample_lanes(self, start: int, rng: Rng) -> Vec:
         return beta_lanes(self.alphas, self.betas, start, rng)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:

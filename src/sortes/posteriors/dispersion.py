@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
-from sortes.posteriors.arm_stats import LOWEST, Ledger
+from sortes.core.jit import compiled
+from sortes.posteriors.arm_stats import LOWEST, ArmStats
 
 _FLOOR, _WIDTH = 0, 1
 # The noise of all arms counts as this many of an arm's own rewards.
@@ -40,12 +40,12 @@ class Noise(NamedTuple):
     def scaled_sd(self, sd: float) -> float:
         return float(sd / self.frame[_WIDTH])
 
-    def mean(self, ledger: Ledger, arm: int) -> float:
+    def mean(self, ledger: ArmStats, arm: int) -> float:
         """The scaled average of an arm, or 0 if it has no rewards."""
         trials = ledger.trials[arm]
         return self.scaled(ledger.totals[arm] / trials) if trials > 0 else 0.0
 
-    def is_constant(self, ledger: Ledger, arm: int) -> bool:
+    def is_constant(self, ledger: ArmStats, arm: int) -> bool:
         """Whether the arm has paid one amount again and again, or just the lowest reward once."""
         trials = ledger.trials[arm]
         if trials < 1.5:
@@ -53,8 +53,8 @@ class Noise(NamedTuple):
             return bool(trials > 0 and self.mean(ledger, arm) < lowest + 1e-8)
         return bool(ledger.squares[arm] < 1e-16 * trials * self.frame[_WIDTH] ** 2)
 
-    @routine
-    def fit(self, ledger: Ledger, lowest: float, highest: float) -> None:
+    @compiled(inline=False)
+    def fit(self, ledger: ArmStats, lowest: float, highest: float) -> None:
         """Choose the range, then each arm's dispersion φ, drawn toward that of all arms."""
         trials = total = 0.0
         for arm in range(self.worths.size):
@@ -84,7 +84,7 @@ class Noise(NamedTuple):
             dispersion = (_BORROWED * pooled + evidence * own) / (_BORROWED + evidence)
             self.worths[arm] = 1 / _admissible(dispersion)
 
-    def room(self, ledger: Ledger, arm: int) -> float:
+    def room(self, ledger: ArmStats, arm: int) -> float:
         """The scaled sum of squares that the arm would have at a dispersion of 1."""
         mean = self.mean(ledger, arm)
         return float(max(ledger.trials[arm] - 1, 0.0) * mean * (1 - mean))

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
-from sortes.posteriors.arm_stats import HIGHEST, LOWEST, Ledger
+from sortes.core.jit import compiled
+from sortes.posteriors.arm_stats import HIGHEST, LOWEST, ArmStats
 from sortes.posteriors.dispersion import Noise
 
 LEARNED, VAGUE = 0, 1
@@ -21,7 +21,7 @@ class Pooled(NamedTuple):
     unless rewards are rare. An arm whose `prior_sds` entry is not NaN uses its own prior.
     """
 
-    ledger: Ledger
+    ledger: ArmStats
     noise: Noise
     shared: Floats
     prior_means: Floats
@@ -31,7 +31,7 @@ class Pooled(NamedTuple):
     def start(cls, arms: int, reward_range: tuple[float, float], binary: bool) -> Self:
         noise = Noise.unknown(arms, reward_range, binary)
         return cls(
-            Ledger.empty(arms), noise, np.ones((2, 2)), np.zeros(arms), np.full(arms, math.nan)
+            ArmStats.empty(arms), noise, np.ones((2, 2)), np.zeros(arms), np.full(arms, math.nan)
         )
 
     def shapes(self, arm: int, prior: int) -> tuple[float, float]:
@@ -56,7 +56,7 @@ class Pooled(NamedTuple):
                 highest = max(highest, self.prior_means[arm] + deviations * self.prior_sds[arm])
         return max(lowest, self.noise.low), min(highest, self.noise.high)
 
-    @routine
+    @compiled(inline=False)
     def fit(self) -> None:
         """Match the prior's moments to those of the posteriors it gives, a few times over.
 

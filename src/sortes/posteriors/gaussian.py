@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import Lanes, load, multiply_add, sqrt
+from sortes.numerics.simd.vector import Vec, load, multiply_add, sqrt
 
 
 @compiled
@@ -16,7 +16,7 @@ class Gaussian(NamedTuple):
     weights: Floats
     sd: float
 
-    def sample_lanes(self, start: int, rng: Rng) -> Lanes:
+    def sample_lanes(self, start: int, rng: Rng) -> Vec:
         weight = load(self.weights, start, 1.0)
         noise = self.sd * rng.normal_lanes(self.weights.size - start)
         # Written so that the root and the division run side by side.

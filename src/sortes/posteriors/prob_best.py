@@ -15,9 +15,9 @@ from numpy.polynomial import legendre
 from numpy.typing import ArrayLike
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, kernel, routine
+from sortes.core.jit import compiled, kernel
 from sortes.numerics.stirling import stirling_error
-from sortes.posteriors.summaries import Beliefs, Betas, experiment_edges
+from sortes.posteriors.summaries import Beliefs, BetaPosteriors, experiment_edges
 
 _NODES = 16
 _TOLERANCE = 1e-7  # On a panel's last Legendre coefficients; the integrals are far closer.
@@ -54,7 +54,7 @@ def chances(beliefs: Beliefs, starts: ArrayLike | None = None) -> tuple[Floats, 
     leaders = np.repeat(np.maximum.reduceat(means, edges[:-1]), sizes)
     unit: Floats | float = 1.0
     curves: _LogOdds | _Bell
-    if isinstance(beliefs, Betas):
+    if isinstance(beliefs, BetaPosteriors):
         a, b = beliefs.alphas, beliefs.betas
         curves = _LogOdds(np.log(a / b), np.minimum(np.sqrt(1 / a + 1 / b), 1), a, b, leaders)
     else:
@@ -130,7 +130,7 @@ def _integrate_each(curves: _LogOdds | _Bell, edges: Ints, p_best: Floats, exces
         excess[e] = _integrate(curves, edges[e], p_best[edges[e] : edges[e + 1]])
 
 
-@routine
+@compiled(inline=False)
 def _integrate(curves: _LogOdds | _Bell, first: int, p_best: Floats) -> float:
     """Fill `p_best` for the arms from `first` on; return the expected lead of the best one."""
     arms = p_best.size
@@ -189,7 +189,7 @@ def _integrate(curves: _LogOdds | _Bell, first: int, p_best: Floats) -> float:
     return excess / total if arms > 1 else 0.0
 
 
-@routine
+@compiled(inline=False)
 def _is_past(curves: _LogOdds | _Bell, arm: int, offset: float) -> bool:
     """Whether the tail beyond `offset` adds nothing, even to the mean of a heavy-tailed law."""
     distance = abs(offset) / curves.scales[arm]

@@ -17,7 +17,7 @@ _GAUSSIAN = 1e15
 _BORROWED = 2.0
 
 
-class Betas:
+class BetaPosteriors:
     """Arm i's rate is Beta(alphas[i], betas[i])."""
 
     def __init__(self, alphas: ArrayLike, betas: ArrayLike) -> None:
@@ -52,8 +52,8 @@ class Betas:
         a, b = self.alphas[:, None], self.betas[:, None]
         return np.asarray(np.exp(xlogy(a - 1, points) + xlog1py(b - 1, -points) - betaln(a, b)))
 
-    def __getitem__(self, arms: Any) -> "Betas":
-        return Betas(self.alphas[arms], self.betas[arms])
+    def __getitem__(self, arms: Any) -> "BetaPosteriors":
+        return BetaPosteriors(self.alphas[arms], self.betas[arms])
 
     def __len__(self) -> int:
         return self.alphas.size
@@ -72,7 +72,7 @@ class Betas:
         return quantiles
 
 
-class Students:
+class StudentTPosteriors:
     """Arm i's mean is centres[i] + scales[i]·t, with freedoms[i] degrees; infinity is Gaussian."""
 
     def __init__(self, centres: ArrayLike, scales: ArrayLike, freedoms: ArrayLike = np.inf) -> None:
@@ -144,14 +144,14 @@ class Students:
         peaks = poch(freedoms / 2, 0.5) / np.sqrt(np.pi * freedoms) / scales
         return np.asarray(peaks * np.exp(-(freedoms + 1) / 2 * np.log1p(t * t / freedoms)))
 
-    def __getitem__(self, arms: Any) -> "Students":
-        return Students(self.centres[arms], self.scales[arms], self.freedoms[arms])
+    def __getitem__(self, arms: Any) -> "StudentTPosteriors":
+        return StudentTPosteriors(self.centres[arms], self.scales[arms], self.freedoms[arms])
 
     def __len__(self) -> int:
         return self.centres.size
 
 
-Beliefs = Betas | Students
+Beliefs = BetaPosteriors | StudentTPosteriors
 
 
 def per_arm(

@@ -26,7 +26,7 @@ from sortes.study.engine.job import Job
 from sortes.study.simulation import simulate
 
 # A small problem of each kind, on which any learner soon does better than at first.
-PRACTICE = {
+SMOKE_PROBLEMS = {
     BANDIT: "bernoulli:means=0.1,0.9,0.2",
     CONTEXTUAL_BANDIT: "logistic:arms=3:features=2",
     ASSORTMENT: "assortment:weights=0.02,0.9,0.02,0.8:revenues=1,0.6,0.9,0.5:capacity=2",
@@ -44,9 +44,9 @@ def check_agent(agent: Agent | str, env: Environment | str | None = None) -> Non
     the stream that it is given. Without `env`, it meets a small problem of each of its kinds.
     """
     resolved = AGENTS.resolve(agent, allow_files=True)
-    if env is None and not (resolved.kinds and set(resolved.kinds) <= set(PRACTICE)):
-        raise InputError(f"{resolved.name}.kinds must be a tuple of: {', '.join(PRACTICE)}")
-    for spec in [PRACTICE[kind] for kind in resolved.kinds] if env is None else [env]:
+    if env is None and not (resolved.kinds and set(resolved.kinds) <= set(SMOKE_PROBLEMS)):
+        raise InputError(f"{resolved.name}.kinds must be a tuple of: {', '.join(SMOKE_PROBLEMS)}")
+    for spec in [SMOKE_PROBLEMS[kind] for kind in resolved.kinds] if env is None else [env]:
         job = Job(
             as_environment(spec), resolved, np.array([_COMPILED_STEPS]), seed=0, fast_forward=False
         )
@@ -61,16 +61,16 @@ def check_agent(agent: Agent | str, env: Environment | str | None = None) -> Non
 
 
 def _check_interpreted(job: Job) -> None:
-    match, again = job.start(), job.start()
+    interaction, again = job.start(), job.start()
     before = dict(tree.leaves(again))
-    for place, leaf in tree.leaves(match):
+    for place, leaf in tree.leaves(interaction):
         if isinstance(leaf, np.ndarray) and not np.array_equal(leaf, before[place], equal_nan=True):
             raise InputError(f"start gave two values for {place}; draw at random only in act")
     rng = Rng.from_seed(0)
     with np.errstate(all="ignore"):
-        match.world.reset(rng)
-        match.play(_INTERPRETED_STEPS, rng)
-    for place, leaf in tree.leaves(match):
+        interaction.env.reset(rng)
+        interaction.run_steps(_INTERPRETED_STEPS, rng)
+    for place, leaf in tree.leaves(interaction):
         if _has_nan(leaf) and not _has_nan(before[place]):
             raise InputError(f"{place} holds NaN after {_INTERPRETED_STEPS} steps")
 

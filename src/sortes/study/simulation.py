@@ -15,7 +15,7 @@ from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.core.files import PathLike
 from sortes.envs.registry import as_environment
-from sortes.interfaces.base import Agent, Environment, Match
+from sortes.interfaces.base import Agent, Environment, Interaction
 from sortes.study.engine.job import MAX_RESULT_BYTES, Job
 from sortes.study.engine.runner import Runner
 from sortes.study.engine.threads import available_cores
@@ -137,8 +137,8 @@ def _times(steps: int, checkpoints: Any) -> Ints:
     return np.unique(np.append(times, steps).round().clip(1, steps).astype(np.int64))
 
 
-def _check_size(runs: int, times: Ints, match: Match) -> None:
-    needed = 8 * runs * (2 * times.size + match.tally.visits.size)
+def _check_size(runs: int, times: Ints, interaction: Interaction) -> None:
+    needed = 8 * runs * (2 * times.size + interaction.tracker.visits.size)
     if needed > MAX_RESULT_BYTES:
         raise InputError(
             f"the result of {runs:,} runs would take {needed / 2**30:,.1f} GiB, and the limit is "

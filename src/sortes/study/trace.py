@@ -18,7 +18,7 @@ from sortes.numerics.random.rng import Rng
 from sortes.planning.analysis import hitting_times
 from sortes.planning.model import transforms
 from sortes.planning.model.mdp import MDP
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.driver import PlanningError
 from sortes.study.engine.job import Job
 
@@ -123,32 +123,32 @@ def trace(
         raise InputError(f"a trace needs opsrl, psrl or tsde, not {agent.name}")
     steps, diameters = checks.integer("steps", steps, 1), checks.flag("diameters", diameters)
     job = Job(env, agent, np.array([steps]), checks.seed(seed))
-    match: Any = job.start()
+    interaction: Any = job.start()
     rng = Rng.from_seed(job.seed)
-    match.world.reset(rng)
+    interaction.env.reset(rng)
     true_diameter = _diameter(env.played) if diameters else math.nan
 
-    play = jit.bind(_play_to_next_plan, (match, rng), 0)
+    run_steps = jit.bind(_play_to_next_plan, (interaction, rng), 0)
     epochs: list[tuple[int, float, float, float]] = []
     now = 0
     while now < steps:
-        played, regret = play(min(steps - now, _STRIDE))
+        played, regret = run_steps(min(steps - now, _STRIDE))
         now += played
-        if match.agent.plans_made[0] > len(epochs):
-            sampled = _diameter(_extended(match.agent.model)) if diameters else math.nan
-            epochs.append((now - 1, regret, match.agent.gain(), sampled))
+        if interaction.agent.plans_made[0] > len(epochs):
+            sampled = _diameter(_extended(interaction.agent.model)) if diameters else math.nan
+            epochs.append((now - 1, regret, interaction.agent.gain(), sampled))
 
     starts, regrets_before, sampled_gains, sampled_diameters = map(
         np.array, zip(*epochs, strict=True)
     )
-    gain, lengths = match.world.par(), np.diff(starts, append=steps)
-    regrets = np.diff(regrets_before, append=match.tally.regrets[REALIZED_REGRET])
+    gain, lengths = interaction.env.optimal_reward(), np.diff(starts, append=steps)
+    regrets = np.diff(regrets_before, append=interaction.tracker.regrets[REALIZED_REGRET])
     optimism = lengths * (gain - sampled_gains)
     return Trace(
         agent=agent.spec(),
         gain=gain,
         diameter=true_diameter,
-        epoch_bound=match.tally.visits.size * math.log2(max(steps, 2)),
+        epoch_bound=interaction.tracker.visits.size * math.log2(max(steps, 2)),
         starts=starts,
         lengths=lengths,
         sampled_gains=sampled_gains,
@@ -160,29 +160,29 @@ def trace(
 
 def _play_to_next_plan(game: tuple[Any, Rng], limit: int) -> tuple[int, float]:
     """Stop after an epoch's first step. Returns the steps played, and the regret before it."""
-    match, rng = game
-    plans, played, regret = match.agent.plans_made[0], 0, 0.0
-    while played < limit and match.agent.plans_made[0] == plans:
-        regret = match.tally.regrets[REALIZED_REGRET]
-        played += match.play(np.int64(1), rng)
+    interaction, rng = game
+    plans, played, regret = interaction.agent.plans_made[0], 0, 0.0
+    while played < limit and interaction.agent.plans_made[0] == plans:
+        regret = interaction.tracker.regrets[REALIZED_REGRET]
+        played += interaction.run_steps(np.int64(1), rng)
     return played, regret
 
 
-def _extended(model: Choices) -> MDP:
+def _extended(model: SparseMDP) -> MDP:
     """The MDP in which each of a state's choices is an action of its own."""
     choices = int(model.count[0])
     lengths, owners = np.diff(model.offsets[: choices + 1]), transforms.owners(model)
     state, action = (
         np.repeat(c, lengths) for c in (owners, np.arange(choices) - model.first[owners])
     )
-    columns = [state, action, model.targets[: state.size], model.chances[: state.size]]
+    columns = [state, action, model.next_states[: state.size], model.probs[: state.size]]
     if model.shared.size:
-        spilling = np.flatnonzero(model.spill[:choices])
+        spilling = np.flatnonzero(model.shared_prob[:choices])
         spills = np.broadcast_arrays(
             owners[spilling, None],
             (spilling - model.first[owners[spilling]])[:, None],
             np.arange(model.shared.size),
-            np.outer(model.spill[spilling], model.shared),
+            np.outer(model.shared_prob[spilling], model.shared),
         )
         columns = [np.append(old, new) for old, new in zip(columns, spills, strict=True)]
     state, action, target, chance = columns

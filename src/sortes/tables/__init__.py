@@ -6,7 +6,7 @@ rows = table.read(labels=[arm], numbers=[reward])
 rows.labels(arm), rows.numbers(reward, low=0)
 """
 
-from sortes.tables.rows import Coded, Rows
+from sortes.tables.rows import Categorical, Rows
 from sortes.tables.table import Table, Where, conditions, read_table, spelled
 
-__all__ = ["Coded", "Rows", "Table", "Where", "conditions", "read_table", "spelled"]
+__all__ = ["Categorical", "Rows", "Table", "Where", "conditions", "read_table", "spelled"]

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Label
 from sortes.core.text import from_spreadsheet
 from sortes.tables.inference import numbers
-from sortes.tables.rows import Coded, Rows
+from sortes.tables.rows import Categorical, Rows
 
 _MISSING = ["", "na", "n/a", "nan", "null", "none", "?", "#n/a", "\\n"]
 
@@ -39,13 +39,13 @@ class LabelColumn:
         keep_integers = self._in_memory and cells.dtype.is_integer() and not cells.has_nulls()
         self._parts.append(cells if keep_integers else as_text(cells).cast(self._type))
 
-    def finish(self) -> Coded:
+    def finish(self) -> Categorical:
         cells = pl.concat(self._parts)
         self._parts.clear()
         if cells.dtype.is_integer():
             distinct = cells.unique(maintain_order=True)
             codes = cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.Int32)
-            return Coded(distinct.to_list(), codes.to_numpy())
+            return Categorical(distinct.to_list(), codes.to_numpy())
         if cells.has_nulls():
             cells = cells.fill_null("")
         distinct = cells.unique(maintain_order=True)
@@ -53,7 +53,7 @@ class LabelColumn:
         stored = distinct.to_physical().to_numpy()
         recode = np.zeros(stored.max() + 1, np.int32)
         recode[stored] = places
-        return Coded(names, pl.Series(recode).gather(cells.to_physical()).to_numpy())
+        return Categorical(names, pl.Series(recode).gather(cells.to_physical()).to_numpy())
 
     def _merged(self, texts: pl.Series) -> tuple[list[Label], Ints]:
         """The names that remain distinct, and the place of each text among them."""
@@ -136,7 +136,7 @@ class NumberColumn:
 
     def _error(self, rows: Rows, code: int, cause: str) -> InputError:
         row = self._odd_rows[(self._odd_codes == code).argmax()]
-        return rows.error(row, f"{self._name} {cause.format(shown(self._texts[code]))}")
+        return rows.error(row, f"{self._name} {cause.format(short_repr(self._texts[code]))}")
 
 
 class FeatureColumn:

@@ -20,7 +20,7 @@ _NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
 _WHOLE = re.compile(r"(-?\d+\.0)?")
 
 
-class Coded(NamedTuple):
+class Categorical(NamedTuple):
     """A column of labels: row i holds `names[codes[i]]`. Names come in order of appearance."""
 
     names: list[Label]
@@ -29,26 +29,28 @@ class Coded(NamedTuple):
     def equal_to(self, name: Label) -> Bools:
         return np.array([own == name for own in self.names])[self.codes]
 
-    def in_order(self) -> "Coded":
+    def in_order(self) -> "Categorical":
         """With names that are all numbers, or all ISO dates, sorted. Others keep their order."""
         texts = [str(name) for name in self.names]
         if all(map(_NUMBER.fullmatch, texts)):
             return self.sorted_by([float(text) for text in texts])
         return self.sorted_by(texts) if all(map(_DATE.match, texts)) else self
 
-    def sorted_by(self, keys: ArrayLike) -> "Coded":
+    def sorted_by(self, keys: ArrayLike) -> "Categorical":
         order = np.argsort(keys, kind="stable")
         if (np.diff(order) > 0).all():
             return self
-        return Coded([self.names[i] for i in order], order.argsort().astype(np.int32)[self.codes])
+        return Categorical(
+            [self.names[i] for i in order], order.argsort().astype(np.int32)[self.codes]
+        )
 
-    def spelled_as(self, other: "Coded") -> "Coded":
+    def spelled_as(self, other: "Categorical") -> "Categorical":
         """With 7.0 as 7, unless `other` spells it so too. pandas saves gappy integers that way."""
         known = {str(name) for name in other.names}
         texts = [str(name) for name in self.names]
         if not known.isdisjoint(filter(None, texts)) or not all(map(_WHOLE.fullmatch, texts)):
             return self
-        return Coded([text.removesuffix(".0") for text in texts], self.codes)
+        return Categorical([text.removesuffix(".0") for text in texts], self.codes)
 
     def look_alikes(self) -> tuple[Label, Label] | None:
         """Two names that differ only in case, in the width of their letters or by a full stop."""
@@ -59,18 +61,18 @@ class Coded(NamedTuple):
                 return name, seen[plain]
         return None
 
-    def keep(self, mask: Bools) -> "Coded":
+    def keep(self, mask: Bools) -> "Categorical":
         codes = self.codes[mask]
         used = np.bincount(codes, minlength=len(self.names)) > 0
         names = [name for name, is_used in zip(self.names, used, strict=True) if is_used]
-        return Coded(names, (used.cumsum(dtype=np.int32) - 1)[codes])
+        return Categorical(names, (used.cumsum(dtype=np.int32) - 1)[codes])
 
 
 @dataclass(frozen=True)
 class Rows:
     source: Source
     lines: NDArray[np.uint32]
-    coded: dict[str, Coded]
+    coded: dict[str, Categorical]
     """An empty cell has the name ""."""
     values: dict[str, Floats]
     """NaN where a cell is empty."""
@@ -81,7 +83,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def labels(self, column: str) -> Coded:
+    def labels(self, column: str) -> Categorical:
         """A column that was read as labels, with no cell empty."""
         coded = self.coded[column]
         if "" in coded.names:
@@ -106,7 +108,7 @@ class Rows:
             self.require(values == np.trunc(values), column, "must be a whole number")
         return values
 
-    def feature(self, column: str) -> Floats | Coded:
+    def feature(self, column: str) -> Floats | Categorical:
         """A column that was read as a feature: numbers with NaN for gaps, or else categories."""
         return self.values[column] if column in self.values else self.coded[column]
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from sortes.core import checks
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.core.text import spreadsheet_safe
 from sortes.tables.aggregate import REPEATS, SQUARES, condensed
 from sortes.tables.columns import FeatureColumn, LabelColumn, NumberColumn, as_text, tidy
@@ -203,7 +203,7 @@ def conditions(where: Where) -> Iterator[tuple[str, str]]:
         for condition in checks.one_or_several("filters", where):
             column, equals, value = spelled(condition).partition("=")
             if not equals:
-                raise InputError(f"a filter is written COLUMN=VALUE, not {shown(condition)}")
+                raise InputError(f"a filter is written COLUMN=VALUE, not {short_repr(condition)}")
             yield column, value
 
 
@@ -212,7 +212,7 @@ def spelled(value: Any) -> str:
     try:
         return checks.text("a name or label", str(value), _LONGEST_LABEL)
     except ValueError:  # Python does not spell out an integer of any length.
-        raise InputError(f"{shown(value)} cannot be a name or a label") from None
+        raise InputError(f"{short_repr(value)} cannot be a name or a label") from None
 
 
 def _is_among(cells: pl.Series, values: Sequence[str]) -> pl.Series:

@@ -26,7 +26,7 @@ def fitted(rewards, binary=False):
     pooled = Pooled.start(len(rewards), (0, 1) if binary else UNBOUNDED, binary)
     for arm, own in enumerate(rewards):
         pooled.ledger.add(arm, own.size, own.sum(), own.var() * own.size)
-        pooled.ledger.stretch(own.min(), own.max())
+        pooled.ledger.extend_range(own.min(), own.max())
     pooled.fit()
     return pooled
 

@@ -63,8 +63,8 @@ def test_psql_acts_on_one_draw_and_learns_from_the_largest_of_several():
     # The first action is now N(0.7, 1), and the second still N(1, 4).
     seconds = sum(learner.act(0, rng) for _ in range(3000))
     assert stats.binomtest(seconds, 3000, stats.norm.cdf(0.3 / np.sqrt(5))).pvalue > 1e-3
-    targets = [learner.hopeful_value(0, 0, rng) for _ in range(1000)]
-    assert stats.kstest(targets, lambda x: stats.norm.cdf(x, 1, 2) ** 3).pvalue > 1e-3
+    next_states = [learner.hopeful_value(0, 0, rng) for _ in range(1000)]
+    assert stats.kstest(next_states, lambda x: stats.norm.cdf(x, 1, 2) ** 3).pvalue > 1e-3
 
 
 def test_q_learning_explores_with_chance_epsilon():

@@ -10,9 +10,9 @@ from sortes import InputError, Rng, envs
 
 def test_regret_is_measured_against_the_best_arm_of_each_round():
     env = envs.Switching([1, 0], period=5)
-    world, rng = env.start(10), Rng.from_seed(0)
-    world.reset(rng)
-    rounds = [(world.best_mean() - world.mean(0), world.step(0, rng)) for _ in range(10)]
+    env, rng = env.start(10), Rng.from_seed(0)
+    env.reset(rng)
+    rounds = [(env.best_mean() - env.mean(0), env.step(0, rng)) for _ in range(10)]
     assert rounds == [(0, 1)] * 5 + [(1, 0)] * 5
 
 
@@ -25,16 +25,16 @@ def test_the_simulator_charges_for_missing_a_switch():
 
 def test_drifting_log_odds_keep_their_spread_and_lose_their_past():
     arms, rng = 1000, Rng.from_seed(0)
-    world = envs.Drifting(arms, timescale=10, rate=0.2, spread=0.5).start(10)
-    world.reset(rng)
-    before = special.logit(world.means)
+    env = envs.Drifting(arms, timescale=10, rate=0.2, spread=0.5).start(10)
+    env.reset(rng)
+    before = special.logit(env.means)
     for _ in range(10):
-        world.step(0, rng)
-    after, error = special.logit(world.means), 4 / math.sqrt(arms)
+        env.step(0, rng)
+    after, error = special.logit(env.means), 4 / math.sqrt(arms)
     assert after.mean() == pytest.approx(special.logit(0.2), abs=0.5 * error)
     assert after.std() == pytest.approx(0.5, abs=0.5 * error / math.sqrt(2))
     assert np.corrcoef(before, after)[0, 1] == pytest.approx(1 / math.e, abs=error)
-    assert world.best_mean() == world.means.max()
+    assert env.best_mean() == env.means.max()
 
 
 def test_impossible_settings_are_refused():

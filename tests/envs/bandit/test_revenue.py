@@ -7,12 +7,12 @@ from sortes import InputError, Rng, envs
 
 @pytest.mark.parametrize(("sigma", "cap"), [(1, None), (1, 60), (0, 40), (0, 60)])
 def test_the_stated_mean_is_that_of_the_rewards(sigma, cap):
-    world, rng = envs.Revenue([0.1, 0.6], [5, 50], sigma, cap).start(1), Rng.from_seed(0)
-    rewards = np.array([world.step(1, rng) for _ in range(20_000)])
-    assert abs(rewards.mean() - world.mean(1)) < 4 * stats.sem(rewards)
+    env, rng = envs.Revenue([0.1, 0.6], [5, 50], sigma, cap).start(1), Rng.from_seed(0)
+    rewards = np.array([env.step(1, rng) for _ in range(20_000)])
+    assert abs(rewards.mean() - env.mean(1)) < 4 * stats.sem(rewards)
     assert stats.binomtest(int((rewards > 0).sum()), rewards.size, 0.6).pvalue > 1e-3
     assert rewards.max() <= (cap or np.inf)
-    assert world.best_mean() == world.mean(1)
+    assert env.best_mean() == env.mean(1)
 
 
 def test_each_rate_needs_an_amount():

@@ -20,15 +20,15 @@ def test_a_file_and_a_frame_give_numbers_gaps_and_categories(tmp_path):
 
 
 def test_each_pass_shows_every_row_once_in_a_new_order():
-    world, rng = (
+    env, rng = (
         envs.Labelled(np.arange(20)[:, None], np.arange(20) % 3).start(40),
         Rng.from_seed(0),
     )
-    world.reset(rng)
+    env.reset(rng)
     shown = []
     for _ in range(40):
-        shown.append(int(world.next_context(rng)[0, 0]))
-        assert [world.mean(arm) for arm in range(3)] == np.eye(3)[shown[-1] % 3].tolist()
+        shown.append(int(env.next_context(rng)[0, 0]))
+        assert [env.mean(arm) for arm in range(3)] == np.eye(3)[shown[-1] % 3].tolist()
     assert sorted(shown[:20]) == sorted(shown[20:]) == list(range(20))
     assert shown[:20] != shown[20:]
 

@@ -19,36 +19,36 @@ def random_settings():
 
 
 def test_with_no_tide_it_is_riverswim():
-    world = envs.TidalRiver(strength=0, rest=0.005).start(20)
-    world.reset(Rng.from_seed(0))
-    assert 20 * world.par() == pytest.approx(3.39726, abs=1e-5)
+    env = envs.TidalRiver(strength=0, rest=0.005).start(20)
+    env.reset(Rng.from_seed(0))
+    assert 20 * env.optimal_reward() == pytest.approx(3.39726, abs=1e-5)
 
 
 def test_the_tide_decides_whether_to_swim():
-    world, rng, swims = envs.TidalRiver(period=4).start(80), Rng.from_seed(0), []
-    world.reset(rng)
+    env, rng, swims = envs.TidalRiver(period=4).start(80), Rng.from_seed(0), []
+    env.reset(rng)
     for _ in range(4):
-        swims.append(world.gap(1) == 0)
+        swims.append(env.gap(1) == 0)
         for _ in range(20):
-            world.step(0, rng)
+            env.step(0, rng)
     assert swims[1]
     assert not swims[3]
 
 
 def test_each_episode_is_measured_against_its_own_optimum():
     env, rng = envs.SoftmaxMDP(**random_settings()), Rng.from_seed(0)
-    world = env.start(16)
-    world.reset(rng)
+    env = env.start(16)
+    env.reset(rng)
     for context in [*env.contexts, env.contexts[0]]:
         laws = special.softmax(env.weights @ np.r_[1, context], axis=2)
         values = np.zeros(4)
         for _ in range(4):
             q = env.rewards + laws @ values
             values = q.max(axis=1)
-        assert 4 * world.par() == pytest.approx(values[0])
-        assert [world.gap(0), world.gap(1)] == pytest.approx(values[0] - q[0])
+        assert 4 * env.optimal_reward() == pytest.approx(values[0])
+        assert [env.gap(0), env.gap(1)] == pytest.approx(values[0] - q[0])
         for _ in range(4):
-            world.step(1, rng)
+            env.step(1, rng)
 
 
 def test_gaps_add_up_to_the_reward_lost():

@@ -10,14 +10,14 @@ from sortes.core.jit import kernel
 
 
 @kernel
-def play_at_random(world, steps, rng):
+def play_at_random(env, steps, rng):
     """Each step's state, action, reward, next state, gap and par."""
     log = np.empty((steps, 6))
-    world.reset(rng)
+    env.reset(rng)
     for row in log:
-        action = rng.integer(world.gaps.shape[2])
-        row[0], row[1], row[4], row[5] = world.state(), action, world.gap(action), world.par()
-        row[2], row[3] = world.step(action, rng)
+        action = rng.integer(env.gaps.shape[2])
+        row[0], row[1], row[4], row[5] = env.state(), action, env.gap(action), env.optimal_reward()
+        row[2], row[3] = env.step(action, rng)
     return log
 
 
@@ -43,20 +43,20 @@ def test_steps_follow_the_model():
     ids=lambda problem: problem.spec(),
 )
 def test_gaps_add_up_to_the_reward_lost(problem):
-    _, _, reward, _, gap, par = play(problem)
-    batches = (par - reward - gap).reshape(100, -1).mean(axis=1)
+    _, _, reward, _, gap, optimal_reward = play(problem)
+    batches = (optimal_reward - reward - gap).reshape(100, -1).mean(axis=1)
     assert abs(batches.mean()) < 4 * stats.sem(batches) < gap.mean() / 10
 
 
 def test_episodes_start_afresh():
-    state, *_, par = play(envs.RiverSwim(horizon=20), 2000)
+    state, *_, optimal_reward = play(envs.RiverSwim(horizon=20), 2000)
     assert not state[::20].any()
-    assert par[:20].sum() == pytest.approx(3.39726, abs=1e-5)
+    assert optimal_reward[:20].sum() == pytest.approx(3.39726, abs=1e-5)
 
 
 def test_a_continuing_run_restarts_at_an_end_and_pays_whole_rewards():
     cliff = envs.Gym("CliffWalking-v1")
-    assert cliff.start(1).par() == pytest.approx(-1)
+    assert cliff.start(1).optimal_reward() == pytest.approx(-1)
     assert cliff.problem(1).reward_range == (-100, 0)
     state, _, reward, target, *_ = play(envs.Gym("FrozenLake-v1"))
     assert not np.isin(state, [5, 7, 11, 12, 15]).any()
@@ -68,8 +68,8 @@ def test_a_gain_that_depends_on_the_state_is_refused_unless_out_of_reach():
     model = np.eye(3)[[[1, 2], [1, 1], [2, 2]]], [[0, 0], [0.8, 0.8], [0.2, 0.2]]
     with pytest.raises(InputError, match="gain depends on the state"):
         envs.Tabular(MDP(*model)).start(1)
-    assert envs.Tabular(MDP(*model, start=2)).start(1).par() == pytest.approx(0.2)
-    assert envs.Tabular(MDP(*model), horizon=2).start(1).par() == pytest.approx(0.4)
+    assert envs.Tabular(MDP(*model, start=2)).start(1).optimal_reward() == pytest.approx(0.2)
+    assert envs.Tabular(MDP(*model), horizon=2).start(1).optimal_reward() == pytest.approx(0.4)
 
 
 def test_agents_are_told_costs_as_rewards_and_which_actions_exist():
@@ -84,9 +84,9 @@ def test_agents_are_told_costs_as_rewards_and_which_actions_exist():
 
 def test_a_problem_travels_as_its_settings():
     grid = envs.Grid(30)
-    par = grid.start(1).par()
+    optimal_reward = grid.start(1).optimal_reward()
     assert len(sent := pickle.dumps(grid)) < 500
-    assert pickle.loads(sent).start(1).par() == par
+    assert pickle.loads(sent).start(1).optimal_reward() == optimal_reward
 
 
 @pytest.mark.parametrize(

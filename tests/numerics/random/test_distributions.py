@@ -10,7 +10,7 @@ from sortes.core.jit import kernel
 from sortes.numerics.random import distributions
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd import math as simd_math
-from sortes.numerics.simd.vector import WIDTH, load, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
 
 DRAWS = 200_000
 LEVEL = 1e-4
@@ -51,7 +51,7 @@ def by_rows(law, a, b, out, rng):
 
 @kernel
 def elementary(x, out):
-    for start in range(0, x.size, WIDTH):
+    for start in range(0, x.size, SIMD_WIDTH):
         lanes = load(x, start, 0.5)
         cosine, sine = simd_math.on_circle(lanes)
         store(out[0], start, simd_math.log(lanes))

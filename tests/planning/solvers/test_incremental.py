@@ -3,8 +3,8 @@ import pytest
 
 from sortes import MDP, Rng, envs, solve
 from sortes.core.jit import kernel
-from sortes.planning.model.sparse import Choices
-from sortes.planning.solvers.incremental import Planner, induct
+from sortes.planning.model.sparse import SparseMDP
+from sortes.planning.solvers.incremental import Planner, backward_induction
 from tests.planning import oracles
 
 
@@ -15,25 +15,25 @@ def plan(planner, model, rng):
     return gain
 
 
-def filled(transitions, rewards, spill=0.0):
+def filled(transitions, rewards, shared_prob=0.0):
     states = len(rewards)
-    model = Choices.empty(states, rewards.size, transitions.size, np.full(states, 1 / states))
+    model = SparseMDP.empty(states, rewards.size, transitions.size, np.full(states, 1 / states))
     for (state, action), reward in np.ndenumerate(rewards):
-        model.add_choice(state, action, reward, spill)
+        model.add_choice(state, action, reward, shared_prob)
         for target in np.flatnonzero(transitions[state, action]):
-            model.add_outcome(target, (1 - spill) * transitions[state, action, target])
+            model.add_outcome(target, (1 - shared_prob) * transitions[state, action, target])
     return model
 
 
 @pytest.mark.parametrize("spill", [0, 1e-4, 0.1])
-def test_a_warm_planner_finds_the_best_policy_of_each_new_model(spill):
+def test_a_warm_planner_finds_the_best_policy_of_each_new_model(shared_prob):
     planner, rng = Planner.start(100), Rng.from_seed(0)
     problems = [envs.Garnet(100, 2, 1 + seed % 3, seed) for seed in range(6)]
     for problem in [*problems, envs.RiverSwim(100), envs.Grid(10, 1), envs.Replacement(100)]:
         transitions, rewards = problem.mdp.dense(), problem.mdp.rewards
-        model = filled(transitions, rewards, spill)
+        model = filled(transitions, rewards, shared_prob)
         gain = plan(planner, model, rng)
-        transitions = (1 - spill) * transitions + spill / 100
+        transitions = (1 - shared_prob) * transitions + shared_prob / 100
         best = solve(MDP(transitions, rewards)).gain
         assert gain == pytest.approx(best.max(), abs=1e-5)
         earned = oracles.gain_of(model.actions[planner.policy], transitions, rewards)
@@ -53,7 +53,7 @@ def test_multichain_models_get_a_policy_that_is_best_everywhere():
 def test_ties_break_evenly():
     model = filled(np.ones((1, 4, 1)), np.array([[1.0, 0, 1, 1]]))
     values, policy = np.zeros((3001, 1)), np.zeros((3000, 1), np.int64)
-    induct(model, values, policy, 1e-9, Rng.from_seed(0))
+    backward_induction(model, values, policy, 1e-9, Rng.from_seed(0))
     assert values[0, 0] == 3000
     assert np.bincount(policy[:, 0]) == pytest.approx([1000, 0, 1000, 1000], abs=4 * 26)
 

@@ -8,23 +8,23 @@ from sortes import InputError, Rng
 from sortes.core.jit import kernel
 from sortes.posteriors.mdp.dirichlet import Dirichlet
 from sortes.posteriors.mdp.rewards import Rewards
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 PAID = np.array([12.0, 15.0, 20.0, 11.0])
 
 
 @kernel
 def draw(counts, laws, rewards, drawn_laws, drawn_rewards, rng):
-    targets, chances = np.zeros(100, np.uint32), np.zeros(100)
+    next_states, probs = np.zeros(100, np.uint32), np.zeros(100)
     for i in range(drawn_rewards.size):
-        for place in range(laws.sample(counts, 1, targets, chances, rng)):
-            drawn_laws[i, targets[place]] += chances[place]
+        for place in range(laws.sample(counts, 1, next_states, probs, rng)):
+            drawn_laws[i, next_states[place]] += probs[place]
         drawn_rewards[i] = rewards.sample(counts, 1, rng)
 
 
 def draws(laws, rewards, moves=(2, 0, 2, 2)):
     states = laws.weights.size
-    counts = Counts.empty(states, 2)
+    counts = TransitionCounts.empty(states, 2)
     for reward, next_state in zip(PAID, moves, strict=False):
         counts.update(1, reward, next_state)
     out = np.zeros((20_000, states)), np.zeros(20_000)
@@ -35,38 +35,38 @@ def draws(laws, rewards, moves=(2, 0, 2, 2)):
 @given(st.sampled_from([3, 300, 3000]), st.integers(0, 2**32))
 def test_counts_agree_with_a_dense_table(states, seed):
     rng = np.random.default_rng(seed)
-    pairs, targets = rng.integers(4, size=200), rng.integers(states, size=200) // 2
+    pairs, next_states = rng.integers(4, size=200), rng.integers(states, size=200) // 2
     rewards = 1e9 + rng.normal(size=200)
-    counts = Counts.empty(states, 2, steps=200)
+    counts = TransitionCounts.empty(states, 2, steps=200)
     # So few hints that most of them are wrong.
     counts = counts._replace(hints=counts.hints[:4])
-    for step in zip(pairs, rewards, targets, strict=True):
+    for step in zip(pairs, rewards, next_states, strict=True):
         counts.update(*step)
     row = np.zeros(states)
     for pair in range(4):
         counts.fill_tallies(pair, 0.5, row)
         own = pairs == pair
-        np.testing.assert_array_equal(row, 0.5 + np.bincount(targets[own], minlength=states))
+        np.testing.assert_array_equal(row, 0.5 + np.bincount(next_states[own], minlength=states))
         assert counts.visits[pair] == own.sum()
         assert counts.reward_means[pair] == pytest.approx(rewards[own].mean(), abs=1e-5)
         assert counts.reward_squares[pair] == pytest.approx(own.sum() * rewards[own].var(), 1e-4)
 
 
 def test_full_counts_refuse_a_new_transition_and_stay_as_they_were():
-    counts = Counts.empty(1000, 1, steps=1)
+    counts = TransitionCounts.empty(1000, 1, steps=1)
     for target in range(2):
         counts.update(0, 1.0, target)
     with pytest.raises(InputError, match="too many different transitions"):
         counts.update(0, 1.0, 2)
-    assert counts.visits[0] == counts.tallies[counts.row(0)].sum() == 2
+    assert counts.visits[0] == counts.counts[counts.row(0)].sum() == 2
 
 
 @pytest.mark.parametrize(("prior", "temperature"), [(1.0, 1.0), (0.2, 1.0), (3.0, 5.0)])
 def test_each_chance_has_its_beta_marginal(prior, temperature):
     laws, _ = draws(Dirichlet.over(3, prior, temperature), Rewards.within((10, 20)))
     weights = (np.array([1, 0, 3]) + prior) / temperature
-    for chances, weight in zip(laws.T, weights, strict=True):
-        assert stats.kstest(chances, stats.beta(weight, weights.sum() - weight).cdf).pvalue > 1e-3
+    for probs, weight in zip(laws.T, weights, strict=True):
+        assert stats.kstest(probs, stats.beta(weight, weights.sum() - weight).cdf).pvalue > 1e-3
 
 
 @pytest.mark.parametrize("moves", [(2, 0, 2, 2), ()])

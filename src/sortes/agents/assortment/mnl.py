@@ -11,11 +11,11 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.assortment import NOTHING, AssortmentProblem
 from sortes.interfaces.base import ASSORTMENT, Agent
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import WIDTH, Lanes, load, store, where
+from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store, where
 from sortes.planning.assortment import MAX_WEIGHT, Shelf, optimize
 
 # Each guess is shaken by this share of itself, which breaks ties at random.
@@ -37,7 +37,7 @@ class Sales(NamedTuple):
         for k in range(offer.size):
             self.walkouts[offer[k]] += 1
 
-    def estimate_lanes(self, start: int) -> tuple[Lanes, Lanes]:
+    def estimate_lanes(self, start: int) -> tuple[Vec, Vec]:
         """Estimated weights and their epochs. An untried item counts one epoch of one purchase."""
         epochs, purchases = load(self.walkouts, start, 1.0), load(self.purchases, start, 0.0)
         untried = epochs < 1.0
@@ -69,10 +69,10 @@ class Epochs(NamedTuple):
         if purchase == NOTHING:
             self.planned[0] = 0
 
-    @routine
+    @compiled(inline=False)
     def plan(self, revenues: Floats, rng: Rng) -> None:
         self.guesser.guess(self.sales, self.weights, rng)
-        for start in range(0, self.weights.size, WIDTH):
+        for start in range(0, self.weights.size, SIMD_WIDTH):
             weight = load(self.weights, start, 0.0)
             weight = where(weight > MAX_WEIGHT, MAX_WEIGHT, where(weight > 0.0, weight, 0.0))
             store(self.weights, start, weight * (1.0 + _JITTER * rng.uniform_lanes()))

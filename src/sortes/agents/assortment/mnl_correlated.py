@@ -18,7 +18,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.assortment import AssortmentProblem
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import WIDTH, sqrt, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, sqrt, store
 
 
 @compiled
@@ -33,7 +33,7 @@ class CorrelatedDraws(NamedTuple):
             z = max(z, rng.normal())
         horizon = max(self.horizon, sales.epochs[0] + 2)
         boost = 75 * self.scale * math.sqrt(math.log(horizon * self.capacity))
-        for start in range(0, weights.size, WIDTH):
+        for start in range(0, weights.size, SIMD_WIDTH):
             mean, n = sales.estimate_lanes(start)
             sigma = sqrt(50 * self.scale * mean * (mean + 1.0) / n) + boost / n
             store(weights, start, mean + z * sigma)
@@ -49,7 +49,7 @@ class MNLCorrelated(MNLAgent):
     """Multiplies the constants 50 and 75, which are made for the proof and explore far too much."""
 
     def __post_init__(self) -> None:
-        self._settle(scale=checks.positive("scale", self.scale, 1e6))
+        self._set_validated(scale=checks.positive("scale", self.scale, 1e6))
 
     def guesser(self, problem: AssortmentProblem) -> CorrelatedDraws:
         return CorrelatedDraws(problem.capacity, float(problem.steps or 0), self.scale)

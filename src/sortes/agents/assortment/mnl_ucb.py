@@ -17,7 +17,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.assortment import AssortmentProblem
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import WIDTH, sqrt, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, sqrt, store
 
 
 @compiled
@@ -26,7 +26,7 @@ class UpperBounds(NamedTuple):
 
     def guess(self, sales: Sales, weights: Floats, rng: Rng) -> None:
         level = 48 * self.scale * math.log(math.sqrt(weights.size) * (sales.epochs[0] + 1) + 1)
-        for start in range(0, weights.size, WIDTH):
+        for start in range(0, weights.size, SIMD_WIDTH):
             mean, n = sales.estimate_lanes(start)
             width = level / n
             store(weights, start, mean + sqrt(mean * width) + width)
@@ -42,7 +42,7 @@ class MNLUCB(MNLAgent):
     """Multiplies the constant 48, which is made for the proof and explores far too much."""
 
     def __post_init__(self) -> None:
-        self._settle(scale=checks.positive("scale", self.scale, 1e6))
+        self._set_validated(scale=checks.positive("scale", self.scale, 1e6))
 
     def guesser(self, problem: AssortmentProblem) -> UpperBounds:
         return UpperBounds(self.scale)

@@ -14,7 +14,7 @@ import numpy as np
 from sortes.agents.bandit.common.index_policy import Indexing
 from sortes.core import checks
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.numerics.beta_quantile import upper_quantile
@@ -27,7 +27,7 @@ class Quantiles(NamedTuple):
     posterior: Beta
     caution: float
 
-    @routine
+    @compiled(inline=False)
     def index_at(self, arm: int, rounds: float) -> float:
         tail = 1 / ((rounds + 1) * self.caution)
         return upper_quantile(self.posterior.alphas[arm], self.posterior.betas[arm], tail)
@@ -48,7 +48,7 @@ class BayesUCB(Agent):
     c: float = 0.0
 
     def __post_init__(self) -> None:
-        self._settle(c=checks.number("c", self.c, 0, 100))
+        self._set_validated(c=checks.number("c", self.c, 0, 100))
 
     def start(self, problem: BanditProblem) -> Indexing:
         problem.require_unit_rewards(self.name)

@@ -19,7 +19,7 @@ class BetaThompson(Agent):
     beta: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             alpha=checks.number("alpha", self.alpha, 1e-100, checks.MAX_COUNT),
             beta=checks.number("beta", self.beta, 1e-100, checks.MAX_COUNT),
         )

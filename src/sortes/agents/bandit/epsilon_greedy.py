@@ -59,9 +59,9 @@ class EpsilonGreedy(Agent):
     decay: float | None = None
 
     def __post_init__(self) -> None:
-        self._settle(epsilon=checks.number("epsilon", self.epsilon, 0, 1))
+        self._set_validated(epsilon=checks.number("epsilon", self.epsilon, 0, 1))
         if self.decay is not None:
-            self._settle(decay=checks.positive("decay", self.decay))
+            self._set_validated(decay=checks.positive("decay", self.decay))
 
     def start(self, problem: BanditProblem) -> Dithering:
         arms = problem.arms

@@ -20,7 +20,7 @@ class GaussianThompson(Agent):
     prior_sd: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             sd=checks.number("sd", self.sd, 1e-50, 1e50),
             prior_mean=checks.number("prior_mean", self.prior_mean, -1e50, 1e50),
             prior_sd=checks.number("prior_sd", self.prior_sd, 1e-50, 1e50),

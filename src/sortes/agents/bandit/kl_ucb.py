@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 from sortes.agents.bandit.common.empirical_means import Averages
 from sortes.agents.bandit.common.index_policy import Indexing
 from sortes.core import checks
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.numerics.random.rng import Rng
@@ -24,7 +24,7 @@ class KLBounds(NamedTuple):
     averages: Averages
     c: float
 
-    @routine
+    @compiled(inline=False)
     def index_at(self, arm: int, rounds: float) -> float:
         if self.averages.pulls[arm] == 0:
             return math.inf
@@ -83,7 +83,7 @@ class KLUCB(Agent):
     c: float = 0.0
 
     def __post_init__(self) -> None:
-        self._settle(c=checks.number("c", self.c, 0, 100))
+        self._set_validated(c=checks.number("c", self.c, 0, 100))
 
     def start(self, problem: BanditProblem) -> Indexing:
         problem.require_unit_rewards(self.name)

@@ -18,7 +18,7 @@ from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.numerics.random.distributions import argmax_of_draws
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import WIDTH, Lanes, load, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store
 
 _FEW_ARMS = 3
 
@@ -31,14 +31,14 @@ class UpperBounds(NamedTuple):
     level: Floats
     scale: float
 
-    def sample_lanes(self, start: int, rng: Rng) -> Lanes:
+    def sample_lanes(self, start: int, rng: Rng) -> Vec:
         """The bounds, as draws that do not vary."""
         bonus = self.level[0] * load(self.widths, start, 0.0)
         return load(self.averages.means, start, 0.0) + bonus
 
     def scores(self, rng: Rng) -> Floats:
         self.raise_level()
-        for start in range(0, self.bounds.size, WIDTH):
+        for start in range(0, self.bounds.size, SIMD_WIDTH):
             store(self.bounds, start, self.sample_lanes(start, rng))
         return self.bounds
 
@@ -80,7 +80,7 @@ class UCB1(Agent):
 
     def __post_init__(self) -> None:
         if self.scale is not None:
-            self._settle(scale=checks.positive("scale", self.scale, 1e100))
+            self._set_validated(scale=checks.positive("scale", self.scale, 1e100))
 
     def start(self, problem: BanditProblem) -> UpperBounds:
         low, high = problem.reward_range

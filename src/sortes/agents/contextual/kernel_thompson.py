@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
 from sortes.core import checks
 from sortes.interfaces.contextual import ContextualProblem
-from sortes.posteriors.gp.posterior import Kernel
+from sortes.posteriors.gp.posterior import GaussianProcess
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,11 @@ class KernelThompson(ContextualThompson):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(memory=checks.integer("memory", self.memory, 8, 4096))
+        self._set_validated(memory=checks.integer("memory", self.memory, 8, 4096))
 
     def start(self, problem: ContextualProblem) -> Sampling:
         problem.require_room(self.name, self.memory * (self.memory + 2 * problem.features + 8))
-        posterior = Kernel.fresh(problem.models, problem.features, self.memory, self.half_life)
+        posterior = GaussianProcess.fresh(
+            problem.models, problem.features, self.memory, self.half_life
+        )
         return Sampling.of(posterior, problem, Rule(self.spread))

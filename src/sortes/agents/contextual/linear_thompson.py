@@ -22,7 +22,7 @@ class LinearThompson(ContextualThompson):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.noise is not None:
-            self._settle(noise=checks.number("noise", self.noise, 1e-50, 1e50))
+            self._set_validated(noise=checks.number("noise", self.noise, 1e-50, 1e50))
 
     def start(self, problem: ContextualProblem) -> Sampling:
         problem.require_room(self.name, Linear.floats_a_model(problem.features))

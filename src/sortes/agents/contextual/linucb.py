@@ -24,7 +24,7 @@ class LinUCB(Agent):
     alpha: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(alpha=checks.number("alpha", self.alpha, 0, 1e50))
+        self._set_validated(alpha=checks.number("alpha", self.alpha, 0, 1e50))
 
     def start(self, problem: ContextualProblem) -> Sampling:
         problem.require_room(self.name, Linear.floats_a_model(problem.features))

@@ -5,7 +5,7 @@ are the ways into its compiled form, which is kept on disk under a fingerprint o
 """
 
 from sortes.core.jit.calls import CompileError, bind, kernel, specialize
-from sortes.core.jit.marks import compiled, is_compiled, routine
+from sortes.core.jit.marks import compiled, is_compiled
 from sortes.core.jit.primitives import peek, restore
 
 __all__ = [
@@ -16,6 +16,5 @@ __all__ = [
     "kernel",
     "peek",
     "restore",
-    "routine",
     "specialize",
 ]

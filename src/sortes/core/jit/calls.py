@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from sortes.core.jit.marks import F, routine
+from sortes.core.jit.marks import F, compiled
 
 T = TypeVar("T")
 
@@ -18,14 +18,14 @@ class CompileError(Exception):
 
 
 def kernel(function: F) -> F:
-    """A `routine` that runs compiled when Python calls it too. It takes positional arguments."""
+    """Make a function run compiled when Python calls it too, with positional arguments."""
 
     @functools.wraps(function)
     def dispatch(*args: Any) -> Any:
         return specialize(dispatch, *args)(*args)
 
     dispatch.py_func = function  # type: ignore[attr-defined]
-    return cast(F, routine(dispatch))
+    return cast(F, compiled(dispatch, inline=False))
 
 
 def specialize(function: F, *args: Any) -> F:

@@ -1,10 +1,11 @@
 """Marking functions, and the methods of NamedTuples, as callable from compiled code."""
 
+import functools
 import inspect
 import sys
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,18 +21,22 @@ methods: dict[type, dict[str, Callable[..., Any]]] = {}
 _marked: set[Callable[..., Any]] = set()
 
 
-def compiled(target: F) -> F:
-    """Make a function, or a NamedTuple's public methods, callable from compiled code, inlined."""
+@overload
+def compiled(target: F, /, *, inline: bool = True) -> F: ...
+@overload
+def compiled(*, inline: bool) -> Callable[[F], F]: ...
+def compiled(target: Any = None, /, *, inline: bool = True) -> Any:
+    """Make a function, or a NamedTuple's public methods, callable from compiled code.
+
+    Callers inline it. For long or rarely used code, `inline=False` compiles sooner.
+    """
+    if target is None:
+        return functools.partial(compiled, inline=inline)
     if not isinstance(target, type):
-        return _mark(target, inline=True)
+        return _mark(target, inline=inline)
     public = ((name, member) for name, member in vars(target).items() if name[0] != "_")
-    methods[target] = {name: compiled(m) for name, m in public if inspect.isfunction(m)}
-    return cast(F, target)
-
-
-def routine(function: F) -> F:
-    """Like `compiled`, but called, not inlined: for a long or rarely used function or method."""
-    return _mark(function, inline=False)
+    methods[target] = {n: _mark(m, inline=inline) for n, m in public if inspect.isfunction(m)}
+    return target
 
 
 def is_compiled(cls: type, method: str) -> bool:

@@ -32,7 +32,7 @@ class Bernoulli(Environment):
     means: Sequence[float]
 
     def __post_init__(self) -> None:
-        self._settle(means=check_means(self.means, 0, 1))
+        self._set_validated(means=check_means(self.means, 0, 1))
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=len(self.means), binary=True, steps=steps)
@@ -56,7 +56,7 @@ class RandomBernoulli(Environment):
     arms: int = 10
 
     def __post_init__(self) -> None:
-        self._settle(arms=check_arms(self.arms))
+        self._set_validated(arms=check_arms(self.arms))
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=self.arms, binary=True, steps=steps)

@@ -35,7 +35,7 @@ class Bounded(Environment):
     concentration: float = 4.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             means=check_means(self.means, 0, 1),
             concentration=_check_concentration(self.concentration),
         )
@@ -74,7 +74,7 @@ class RandomBounded(Environment):
     concentration: float = 4.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             arms=check_arms(self.arms), concentration=_check_concentration(self.concentration)
         )
 

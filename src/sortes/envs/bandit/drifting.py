@@ -9,7 +9,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.envs.bandit.arms import check_arms, check_means
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Environment
@@ -48,7 +48,7 @@ class Switching(Environment):
     period: int = 1000
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             means=check_means(self.means, 0, 1), period=checks.integer("period", self.period, 1)
         )
 
@@ -87,7 +87,7 @@ class DriftingArms(NamedTuple):
             self.move(self.memory, rng)
         return reward
 
-    @routine
+    @compiled(inline=False)
     def move(self, memory: float, rng: Rng) -> None:
         self.best[0], self.rounds_left[0] = 0.0, self.period
         jump = self.spread * math.sqrt(1 - memory * memory)
@@ -110,7 +110,7 @@ class Drifting(Environment):
     spread: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             arms=check_arms(self.arms),
             timescale=checks.integer("timescale", self.timescale, 1),
             rate=checks.number("rate", self.rate, 1e-9, 1 - 1e-9),

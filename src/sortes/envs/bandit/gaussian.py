@@ -38,7 +38,7 @@ class Gaussian(Environment):
     sd: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             means=check_means(self.means, -LARGEST_SETTING, LARGEST_SETTING),
             sd=checks.number("sd", self.sd, 0, LARGEST_SETTING),
         )
@@ -61,7 +61,7 @@ class RandomGaussian(Environment):
     sd: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             arms=check_arms(self.arms), sd=checks.number("sd", self.sd, 0, LARGEST_SETTING)
         )
 

@@ -59,7 +59,7 @@ class Revenue(Environment):
         amounts = checks.numbers("amounts", self.amounts, 1 / LARGEST_SETTING, LARGEST_SETTING)
         if amounts.size != check_arms(rates.size):
             raise InputError(f"there are {rates.size:,} rates but {amounts.size:,} amounts")
-        self._settle(
+        self._set_validated(
             rates=tuple(rates.tolist()),
             amounts=tuple(amounts.tolist()),
             sigma=checks.number("sigma", self.sigma, 0, 5),

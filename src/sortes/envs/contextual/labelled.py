@@ -10,7 +10,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.jit import compiled
 from sortes.core.labels import Label
 from sortes.interfaces.base import Environment
@@ -23,7 +23,7 @@ from sortes.interfaces.contextual import (
 from sortes.numerics.random.rng import Rng
 
 if TYPE_CHECKING:
-    from sortes.tables.rows import Coded, Rows
+    from sortes.tables.rows import Categorical, Rows
 
 _MAX_LABELS, _MAX_CELLS = 1000, 2**28
 _NUMERAL = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
@@ -84,7 +84,7 @@ class Labelled(Environment):
                 f"the label must take from 2 to {_MAX_LABELS:,} values, not {len(arms):,}"
             )
         _check_size(*features.shape)
-        self._settle(arms=tuple(arms), features=features, answers=answers.astype(np.int64))
+        self._set_validated(arms=tuple(arms), features=features, answers=answers.astype(np.int64))
 
     def problem(self, steps: int) -> ContextualProblem:
         width = self.features.shape[1]
@@ -160,14 +160,14 @@ def _columns(rows: "Rows", name: str) -> Any:
     return np.column_stack([np.where(missing, values[~missing].mean(), values), missing])
 
 
-def _refuse_stray_text(rows: "Rows", name: str, cells: "Coded") -> None:
+def _refuse_stray_text(rows: "Rows", name: str, cells: "Categorical") -> None:
     """One bad cell must not turn a column of measurements into a category."""
     numerals = np.array([bool(_NUMERAL.fullmatch(str(level))) for level in cells.names])
     stray = ~numerals[cells.codes] & ~cells.equal_to("")
     if numerals.sum() > 10 and 0 < stray.mean() < 0.1:
         row = int(stray.argmax())
         cell = cells.names[cells.codes[row]]
-        raise rows.error(row, f"{name} must be a number or empty, not {shown(cell)}")
+        raise rows.error(row, f"{name} must be a number or empty, not {short_repr(cell)}")
 
 
 def _check_size(rows: int, columns: int) -> None:

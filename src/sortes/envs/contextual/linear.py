@@ -70,7 +70,7 @@ class _Scored(Environment):
     """Whether the arms have features of their own and one θ, or one x and a θ each."""
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             arms=check_arms(self.arms),
             features=checks.integer("features", self.features, 1, MAX_FEATURES),
             shared=checks.flag("shared", self.shared),
@@ -102,7 +102,7 @@ class Linear(_Scored):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(sd=checks.number("sd", self.sd, 0, LARGEST_FEATURE / 100))
+        self._set_validated(sd=checks.number("sd", self.sd, 0, LARGEST_FEATURE / 100))
 
     def problem(self, steps: int) -> ContextualProblem:
         return self._problem(steps, binary=False)
@@ -122,7 +122,7 @@ class Logistic(_Scored):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             scale=checks.number("scale", self.scale, 0, 20),
             offset=checks.number("offset", self.offset, -20, 20),
         )

@@ -9,12 +9,12 @@ from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import Environment
 from sortes.interfaces.contextual_mdp import ContextualMDPProblem
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
-from sortes.planning.solvers.incremental import induct
+from sortes.planning.model.sparse import SparseMDP
+from sortes.planning.solvers.incremental import backward_induction
 from sortes.posteriors.regression.softmax import fill_chances, pick
 
 MAX_WEIGHTS = 10**6
@@ -23,12 +23,12 @@ _STATE, _STAGE, _EPISODE = range(3)
 
 
 @compiled
-class SoftmaxWorld(NamedTuple):
+class SoftmaxEnvState(NamedTuple):
     """Each episode is solved afresh, so regret is against the best policy for its context."""
 
     weights: Floats
     contexts: Floats
-    model: Choices
+    model: SparseMDP
     values: Floats
     policy: Ints
     now: Ints
@@ -38,12 +38,12 @@ class SoftmaxWorld(NamedTuple):
         self.now[_EPISODE] = 0
         self.begin_episode(rng)
 
-    @routine
+    @compiled(inline=False)
     def begin_episode(self, rng: Rng) -> None:
         self.now[_STATE] = self.now[_STAGE] = 0
         for pair in range(self.weights.shape[0]):
             fill_chances(self.weights[pair], self.context(), self.model.law(pair))
-        induct(self.model, self.values, self.policy, 0.0, rng)
+        backward_induction(self.model, self.values, self.policy, 0.0, rng)
 
     def state(self) -> int:
         return int(self.now[_STATE])
@@ -61,7 +61,7 @@ class SoftmaxWorld(NamedTuple):
         best = self.values[self.stage(), self.state()]
         return max(float(best - (self.model.rewards[pair] + ahead)), 0.0)
 
-    def par(self) -> float:
+    def optimal_reward(self) -> float:
         return float(self.values[0, 0] / self.policy.shape[0])
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
@@ -103,7 +103,7 @@ class SoftmaxMDP(Environment):
             raise InputError(f"there may be at most {MAX_WEIGHTS:,} weights, not {weights.size:,}")
         if horizon * rewards.size * len(rewards) > MAX_WORK:
             raise InputError(f"horizon × states² × actions may be at most {MAX_WORK:,}")
-        self._settle(weights=weights, rewards=rewards, contexts=contexts, horizon=horizon)
+        self._set_validated(weights=weights, rewards=rewards, contexts=contexts, horizon=horizon)
 
     def problem(self, steps: int) -> ContextualMDPProblem:
         states, actions, _, features = self.weights.shape
@@ -117,11 +117,11 @@ class SoftmaxMDP(Environment):
             steps=steps,
         )
 
-    def start(self, steps: int) -> SoftmaxWorld:
+    def start(self, steps: int) -> SoftmaxEnvState:
         states, actions = self.rewards.shape
-        model = Choices.dense(np.ones((states, actions), bool))
+        model = SparseMDP.dense(np.ones((states, actions), bool))
         model.rewards[:] = self.rewards.ravel()
-        return SoftmaxWorld(
+        return SoftmaxEnvState(
             weights=frozen(self.weights.reshape(states * actions, -1)),
             contexts=frozen(np.insert(self.contexts, 0, 1.0, axis=1)),
             model=model,

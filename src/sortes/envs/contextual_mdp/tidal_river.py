@@ -7,7 +7,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.envs.contextual_mdp.softmax_mdp import SoftmaxMDP, SoftmaxWorld
+from sortes.envs.contextual_mdp.softmax_mdp import SoftmaxEnvState, SoftmaxMDP
 from sortes.envs.mdp.riverswim import RiverSwim
 from sortes.interfaces.base import Environment
 from sortes.interfaces.contextual_mdp import ContextualMDPProblem
@@ -31,7 +31,7 @@ class TidalRiver(Environment):
     rest: float = 0.2
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             states=checks.integer("states", self.states, 2, 100),
             horizon=checks.integer("horizon", self.horizon, 1, 5000),
             strength=checks.number("strength", self.strength, 0, 100),
@@ -53,7 +53,7 @@ class TidalRiver(Environment):
     def problem(self, steps: int) -> ContextualMDPProblem:
         return self.model.problem(steps)
 
-    def start(self, steps: int) -> SoftmaxWorld:
+    def start(self, steps: int) -> SoftmaxEnvState:
         return self.model.start(steps)
 
     def mean_rewards(self) -> Floats:

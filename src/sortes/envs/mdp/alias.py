@@ -23,7 +23,7 @@ class AliasTables(NamedTuple):
 
     offsets: Indices
     cuts: Words
-    targets: Indices
+    next_states: Indices
     payoffs: Floats
 
     @classmethod
@@ -34,16 +34,18 @@ class AliasTables(NamedTuple):
         if lengths.max() > MAX_OUTCOMES:
             raise InputError(f"an action may have at most {MAX_OUTCOMES:,} outcomes in a run")
         offsets = np.append(0, np.cumsum(lengths)).astype(np.uint32)
-        cuts = np.append(model.chances, mdp.start[starts]) * np.repeat(lengths, lengths)
+        cuts = np.append(model.probs, mdp.start[starts]) * np.repeat(lengths, lengths)
         sides = np.arange(cuts.size, dtype=np.uint32).repeat(2)
         _pair_up(offsets, cuts, sides, np.empty(lengths.max(), np.int64))
-        targets = np.append(model.targets, starts.astype(np.uint32))
+        next_states = np.append(model.next_states, starts.astype(np.uint32))
         payoffs = np.append(mdp.outcome_rewards(), np.zeros(starts.size))
         fixed = np.ceil(cuts.clip(0, 1) * _ONE).astype(np.uint64)
-        return cls(frozen(offsets), frozen(fixed), frozen(targets[sides]), frozen(payoffs[sides]))
+        return cls(
+            frozen(offsets), frozen(fixed), frozen(next_states[sides]), frozen(payoffs[sides])
+        )
 
     def draw(self, row: int, rng: Rng) -> int:
-        """A place in `targets` and `payoffs`."""
+        """A place in `next_states` and `payoffs`."""
         # Each step waits for this, so it is in fixed point, with unsigned indices.
         first, last = self.offsets[np.uint64(row)], self.offsets[np.uint64(row + 1)]
         point = np.uint64(np.int64(rng.uniform() * _ONE)) * (last - first)

@@ -18,7 +18,7 @@ class Chain(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             states=checks.integer("states", self.states, 2, MAX_STATES),
             slip=checks.number("slip", self.slip, 0, 1),
         )

@@ -26,7 +26,7 @@ class DeepSea(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             size=checks.integer("size", self.size, 1, math.isqrt(MAX_STATES)),
             seed=checks.integer("seed", self.seed),
         )

@@ -7,7 +7,7 @@ import numpy as np
 from sortes.core import checks
 from sortes.envs.mdp.tabular import TabularEnvironment
 from sortes.planning.model.mdp import MDP
-from sortes.planning.model.spaces import Frame, check_size
+from sortes.planning.model.spaces import Spaces, check_size
 from sortes.planning.model.validation import Outcomes
 
 
@@ -22,24 +22,26 @@ class Garnet(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             states=checks.integer("states", self.states, 1),
             actions=checks.integer("actions", self.actions, 1),
             seed=checks.integer("seed", self.seed),
         )
-        self._settle(successors=checks.integer("successors", self.successors, 1, self.states))
+        self._set_validated(
+            successors=checks.integer("successors", self.successors, 1, self.states)
+        )
         check_size(self.states * self.actions, self.states * self.actions * self.successors)
 
     def build(self) -> MDP:
         rng = np.random.default_rng(self.seed)
         pairs, successors = self.states * self.actions, self.successors
-        targets = self._targets(rng, pairs)
-        chances = rng.standard_exponential((pairs, successors))
-        chances /= chances.sum(axis=1, keepdims=True)
-        frame = Frame(range(self.states), range(self.actions))
+        next_states = self._targets(rng, pairs)
+        probs = rng.standard_exponential((pairs, successors))
+        probs /= probs.sum(axis=1, keepdims=True)
+        frame = Spaces(range(self.states), range(self.actions))
         cells, lengths, rewards = np.arange(pairs), np.full(pairs, successors), rng.random(pairs)
         return MDP.adopting(
-            Outcomes(frame, cells, lengths, targets.ravel(), chances.ravel(), rewards)
+            Outcomes(frame, cells, lengths, next_states.ravel(), probs.ravel(), rewards)
         )
 
     def _targets(self, rng: np.random.Generator, pairs: int) -> np.ndarray:
@@ -47,10 +49,10 @@ class Garnet(TabularEnvironment):
         if 4 * self.successors > self.states:
             everyone = np.tile(np.arange(self.states, dtype=np.uint32), (pairs, 1))
             return np.sort(rng.permuted(everyone, axis=1)[:, : self.successors])
-        targets = rng.integers(self.states, size=(pairs, self.successors), dtype=np.uint32)
+        next_states = rng.integers(self.states, size=(pairs, self.successors), dtype=np.uint32)
         while True:
-            targets.sort()
-            repeats = targets[:, 1:] == targets[:, :-1]
+            next_states.sort()
+            repeats = next_states[:, 1:] == next_states[:, :-1]
             if not repeats.any():
-                return targets
-            targets[:, 1:][repeats] = rng.integers(self.states, size=np.count_nonzero(repeats))
+                return next_states
+            next_states[:, 1:][repeats] = rng.integers(self.states, size=np.count_nonzero(repeats))

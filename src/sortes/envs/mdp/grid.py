@@ -27,7 +27,7 @@ class Grid(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             size=checks.integer("size", self.size, 2, math.isqrt(MAX_STATES)),
             rooms=checks.integer("rooms", self.rooms, 1),
             slip=checks.number("slip", self.slip, 0, 1),

@@ -28,7 +28,7 @@ class Inventory(TabularEnvironment):
     def __post_init__(self) -> None:
         super().__post_init__()
         money = "price", "unit_cost", "order_cost", "holding_cost"
-        self._settle(
+        self._set_validated(
             capacity=checks.integer("capacity", self.capacity, 1, 250),
             demand=checks.positive("demand", self.demand, 1e6),
             **{name: checks.number(name, getattr(self, name), 0, 1e12) for name in money},

@@ -28,7 +28,7 @@ class LowerBound(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             states=checks.integer("states", self.states, 2),
             actions=checks.integer("actions", self.actions, 3),
             diameter=checks.number("diameter", self.diameter, 12, 1e8),

@@ -24,7 +24,7 @@ class Queue(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             capacity=checks.integer("capacity", self.capacity, 1, 10**6),
             speeds=checks.integer("speeds", self.speeds, 1, 10),
             arrival=checks.number("arrival", self.arrival, 0, 1),

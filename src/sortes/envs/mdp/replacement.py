@@ -22,7 +22,7 @@ class Replacement(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             states=checks.integer("states", self.states, 2, MAX_STATES),
             wear=checks.number("wear", self.wear, 0, 1),
             cost=checks.number("cost", self.cost, 0, 1e12),

@@ -20,7 +20,7 @@ class RiverSwim(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(states=checks.integer("states", self.states, 2, MAX_STATES))
+        self._set_validated(states=checks.integer("states", self.states, 2, MAX_STATES))
 
     def build(self) -> MDP:
         # The columns: left; then right, going back, staying and advancing.
@@ -46,7 +46,7 @@ class JumpRiverSwim(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             states=checks.integer("states", self.states, 2, 3000),
             jump=checks.number("jump", self.jump, 0, 0.3),
         )

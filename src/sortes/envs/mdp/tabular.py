@@ -25,7 +25,7 @@ STATE, STAGE, ORIGIN = range(3)
 
 
 @compiled
-class TabularWorld(NamedTuple):
+class TabularEnvState(NamedTuple):
     """Row s·A + a of `laws` is that pair's, and the last row is the start law."""
 
     laws: AliasTables
@@ -38,7 +38,7 @@ class TabularWorld(NamedTuple):
     def reset(self, rng: Rng) -> None:
         self.now[STAGE] = 0
         side = self.laws.draw(self.laws.offsets.size - 2, rng)
-        self.now[STATE] = self.now[ORIGIN] = self.laws.targets[side]
+        self.now[STATE] = self.now[ORIGIN] = self.laws.next_states[side]
 
     def state(self) -> int:
         return int(self.now[STATE])
@@ -46,12 +46,12 @@ class TabularWorld(NamedTuple):
     def gap(self, action: int) -> float:
         return float(self.gaps[self.now[STAGE], self.now[STATE], action])
 
-    def par(self) -> float:
+    def optimal_reward(self) -> float:
         return float(self.pars[self.now[ORIGIN]])
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
         side = self.laws.draw(self.now[STATE] * self.gaps.shape[2] + action, rng)
-        reward, target = self.laws.payoffs[side], np.int64(self.laws.targets[side])
+        reward, target = self.laws.payoffs[side], np.int64(self.laws.next_states[side])
         self.now[STATE] = target
         if self.horizon:
             self.now[STAGE] += 1
@@ -70,7 +70,7 @@ class TabularEnvironment(Environment):
     def __post_init__(self) -> None:
         checks.one_of("noise", self.noise, ("none", "bernoulli"))
         if self.horizon is not None:
-            self._settle(horizon=checks.integer("horizon", self.horizon, 1, MAX_HORIZON))
+            self._set_validated(horizon=checks.integer("horizon", self.horizon, 1, MAX_HORIZON))
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the settings, and builds the rest itself."""
@@ -91,7 +91,7 @@ class TabularEnvironment(Environment):
     def problem(self, steps: int) -> MDPProblem:
         mdp = self.played
         if self.horizon is not None:
-            check_horizon(self.horizon, mdp.states * mdp.actions, mdp.choices.targets.size)
+            check_horizon(self.horizon, mdp.states * mdp.actions, mdp.choices.next_states.size)
         return MDPProblem(
             states=mdp.states,
             actions=mdp.actions,
@@ -101,18 +101,20 @@ class TabularEnvironment(Environment):
             steps=steps,
         )
 
-    def start(self, steps: int) -> TabularWorld:
+    def start(self, steps: int) -> TabularEnvState:
         return self._world._replace(now=np.zeros(3, np.int64))
 
     def mean_rewards(self) -> Floats:
         return self.played.sign * self.played.rewards + 0.0
 
     @cached_property
-    def _world(self) -> TabularWorld:
+    def _world(self) -> TabularEnvState:
         mdp, horizon = self.played, self.problem(1).horizon
         gaps, pars = episodic_yardstick(mdp, horizon) if horizon else continuing_yardstick(mdp)
         laws, noisy = AliasTables.of(mdp), self.noise == "bernoulli"
-        return TabularWorld(laws, frozen(gaps), frozen(pars), np.zeros(0, int), horizon or 0, noisy)
+        return TabularEnvState(
+            laws, frozen(gaps), frozen(pars), np.zeros(0, int), horizon or 0, noisy
+        )
 
     def reward_range(self) -> tuple[float, float]:
         """[0, 1] if that holds every reward that a step can pay, and else their own range."""
@@ -134,7 +136,7 @@ class Tabular(TabularEnvironment):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(mdp=model_of(self.mdp))
+        self._set_validated(mdp=model_of(self.mdp))
 
     def build(self) -> MDP:
         return self.mdp

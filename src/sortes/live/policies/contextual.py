@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.errors import DAMAGE, InputError
-from sortes.live.config import Design
+from sortes.core.errors import PARSE_ERRORS, InputError
+from sortes.live.config import ExperimentConfig
 from sortes.live.policies.plain import Policy, Split
-from sortes.live.state.aggregates import Evidence, Ledger
+from sortes.live.state.aggregates import Aggregates, Evidence
 from sortes.live.storage.store import Record, Store
 from sortes.online.arms_report import ArmsReport, with_floor
 from sortes.online.contextual.api import ContextualBandit
@@ -30,8 +30,8 @@ _CONTEXTS_AVERAGED = 128
 class ContextualPolicy(Policy):
     def __init__(
         self,
-        ledger: Ledger,
-        design: Design,
+        ledger: Aggregates,
+        design: ExperimentConfig,
         store: Store,
         first_context: str,
         saved: Any,
@@ -40,7 +40,7 @@ class ContextualPolicy(Policy):
         super().__init__(ledger, design)
         self._store = store
         # How many rewards it has learned, and for each arm how many zeros, up to which decision.
-        with suppress(*DAMAGE):
+        with suppress(*PARSE_ERRORS):
             self._rewarded = checks.integer("rewarded", saved["rewarded"], 0, ledger.rewarded)
             self._zeros, self._last_zeros = (
                 [checks.integer(part, count) for count in saved[part]]
@@ -84,7 +84,7 @@ class ContextualPolicy(Policy):
                 bandit.remove_arm(name)
         return bandit.report(), dict(zip(places, shares.tolist(), strict=True))
 
-    def make_room(self, design: Design) -> None:
+    def make_room(self, design: ExperimentConfig) -> None:
         for arm in design.arms[len(self._bandit.arms) :]:
             self._bandit.add_arm(arm.name)
 
@@ -123,5 +123,5 @@ class ContextualPolicy(Policy):
     def _parsed(self, context: str | None) -> Any:
         try:
             return json.loads(context or "")
-        except DAMAGE as error:
+        except PARSE_ERRORS as error:
             raise self._store.damaged("log", error) from error

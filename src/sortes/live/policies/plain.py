@@ -13,8 +13,8 @@ from itertools import accumulate
 from typing import Any
 
 from sortes.core.errors import InputError
-from sortes.live.config import Design
-from sortes.live.state.aggregates import Evidence, Ledger
+from sortes.live.config import ExperimentConfig
+from sortes.live.state.aggregates import Aggregates, Evidence
 from sortes.online.arms_report import ArmsReport, with_floor
 from sortes.online.bandit.api import Bandit
 
@@ -38,11 +38,11 @@ class Split:
 
 
 class Policy(ABC):
-    def __init__(self, ledger: Ledger, design: Design) -> None:
+    def __init__(self, ledger: Aggregates, design: ExperimentConfig) -> None:
         self._ledger, self._design = ledger, design
         self._next_decisions = self._next_rewarded = self._next_time = 0.0
 
-    def keep_fresh(self, design: Design) -> None:
+    def keep_fresh(self, design: ExperimentConfig) -> None:
         ledger = self._ledger
         if (
             design is not self._design
@@ -52,7 +52,7 @@ class Policy(ABC):
         ):
             self.refresh(design)
 
-    def refresh(self, design: Design) -> Evidence:
+    def refresh(self, design: ExperimentConfig) -> Evidence:
         ledger, self._design = self._ledger, design
         evidence = ledger.evidence()
         self._learn(evidence)
@@ -65,7 +65,7 @@ class Policy(ABC):
         return evidence
 
     @abstractmethod
-    def make_room(self, design: Design) -> None:
+    def make_room(self, design: ExperimentConfig) -> None:
         """For the arms that `design` adds."""
 
     @abstractmethod
@@ -85,7 +85,7 @@ class Policy(ABC):
 
 
 class PlainPolicy(Policy):
-    def make_room(self, design: Design) -> None:
+    def make_room(self, design: ExperimentConfig) -> None:
         """Its bandit is made anew for each split."""
 
     def _learn(self, evidence: Evidence) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.live.config import Design
+from sortes.live.config import ExperimentConfig
 from sortes.live.state.cohorts import SILENT_WEIGHT, Cohorts
 from sortes.live.state.delays import Delays
 from sortes.live.state.timeline import Timeline
@@ -62,8 +62,8 @@ class Evidence(NamedTuple):
     """Open decisions that do not count yet."""
 
 
-class Ledger:
-    def __init__(self, design: Design) -> None:
+class Aggregates:
+    def __init__(self, design: ExperimentConfig) -> None:
         self._window, self._half_life = design.window, design.half_life
         self.decisions = self.rewarded = self.late = 0
         self.latest = 0.0
@@ -73,7 +73,7 @@ class Ledger:
         self._cohorts, self._delays, self.timeline = Cohorts(design.window), Delays(), Timeline()
         self.follow(design)
 
-    def follow(self, design: Design) -> None:
+    def follow(self, design: ExperimentConfig) -> None:
         """Make room for the arms that have been added."""
         added = design.arms[len(self._moments) :]
         self._moments += [Moments(*arm.past) for arm in added]
@@ -148,7 +148,7 @@ class Ledger:
         }
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any], design: Design) -> "Ledger":
+    def from_dict(cls, saved: dict[str, Any], design: ExperimentConfig) -> "Aggregates":
         ledger = cls(design.with_arms(design.arms[: len(saved["moments"])]))
         ledger.decisions, ledger.rewarded, ledger.late, ledger._unit_weight_at = (
             checks.integer(name, saved[name])

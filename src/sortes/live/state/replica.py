@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from sortes.core.errors import DAMAGE
-from sortes.live.config import Design
+from sortes.core.errors import PARSE_ERRORS
+from sortes.live.config import ExperimentConfig
 from sortes.live.policies.plain import PlainPolicy, Policy
-from sortes.live.state.aggregates import Ledger
+from sortes.live.state.aggregates import Aggregates
 from sortes.live.storage.store import Head, Record, Store
 
 # A snapshot only saves time: if it is damaged or of another version, the log is read instead.
@@ -20,7 +20,7 @@ _BYTES_OF_SNAPSHOT_AN_EVENT = 100
 class Replica:
     """Discard it if a transaction that wrote through it fails."""
 
-    design: Design
+    design: ExperimentConfig
     _revision: int
 
     def __init__(self, store: Store) -> None:
@@ -69,7 +69,7 @@ class Replica:
         for record in records:
             self.ledger.add_reward(record)
 
-    def redesign(self, design: Design) -> None:
+    def redesign(self, design: ExperimentConfig) -> None:
         if len(design.arms) > len(self.design.arms) and self.first_context() is not None:
             # A model with no room for the arm must refuse it now, and not every call afterwards.
             self.policy().make_room(design)
@@ -99,15 +99,15 @@ class Replica:
     def _read_design(self) -> None:
         self._revision, text = self.store.design()
         try:
-            self.design = Design.from_json(text)
-        except DAMAGE as error:
+            self.design = ExperimentConfig.from_json(text)
+        except PARSE_ERRORS as error:
             raise self.store.damaged("design", error) from error
 
 
-def _from_snapshot(text: str, design: Design) -> tuple[Ledger, dict[str, Any] | None]:
+def _from_snapshot(text: str, design: ExperimentConfig) -> tuple[Aggregates, dict[str, Any] | None]:
     """The ledger, and the saved policy."""
-    with suppress(*DAMAGE):
+    with suppress(*PARSE_ERRORS):
         saved = json.loads(text)
         if saved["version"] == _SNAPSHOT_VERSION:
-            return Ledger.from_dict(saved["ledger"], design), saved["policy"]
-    return Ledger(design), None
+            return Aggregates.from_dict(saved["ledger"], design), saved["policy"]
+    return Aggregates(design), None

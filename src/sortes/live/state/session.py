@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sortes.core.errors import DAMAGE, InputError
+from sortes.core.errors import PARSE_ERRORS, InputError
 from sortes.live.errors import StoreError
 from sortes.live.state.replica import Replica
 from sortes.live.storage.store import Head, Store
@@ -70,6 +70,6 @@ class Session:
                     # The database has gone back, as when a backup is restored.
                     replica = Replica(self._store)
                 replica.catch_up(head)
-            except DAMAGE as error:
+            except PARSE_ERRORS as error:
                 raise self._store.damaged("log", error) from error
         return replica

@@ -14,7 +14,7 @@ from sortes.logs.analyze.aggregate import Tallies, tally
 from sortes.logs.analyze.period_effects import within_periods
 from sortes.logs.common.moments import Moments
 from sortes.online.arms_report import ArmsReport, arms_reports
-from sortes.posteriors.summaries import Betas, Students
+from sortes.posteriors.summaries import BetaPosteriors, StudentTPosteriors
 from sortes.tables import Where, read_table
 
 _SHOWN_IN_FULL = 5
@@ -111,9 +111,9 @@ def _reports(
 
     def reports_from(moments: Moments) -> list[ArmsReport]:
         beliefs = (
-            Betas.from_counts(moments.trials, moments.totals, prior or (1, 1))
+            BetaPosteriors.from_counts(moments.trials, moments.totals, prior or (1, 1))
             if tallies.binary
-            else Students.from_moments(
+            else StudentTPosteriors.from_moments(
                 moments.trials, moments.means, moments.squares, prior, tallies.starts
             )
         )

@@ -4,9 +4,9 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Ints
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.logs.common.moments import Moments
-from sortes.tables import Coded, Rows, Table
+from sortes.tables import Categorical, Rows, Table
 from sortes.tables.inference import column_names
 from sortes.tables.inference.dates import in_time_order
 
@@ -85,19 +85,19 @@ def refuse_frequencies(table: Table, binary: bool, events: int, rows: int, cells
         )
 
 
-def ordered_periods(table: Table, periods: Coded, guessed: bool) -> Coded:
+def ordered_periods(table: Table, periods: Categorical, guessed: bool) -> Categorical:
     """Neighbouring periods may be merged, which does no good if they are in no order."""
     ordered, column = in_time_order(periods), table.taken["period"]
     if ordered is None and guessed and len(periods.names) > _FEW_PERIODS:
         raise InputError(
-            f"{table.name}: periods such as {shown(periods.names[0])} cannot be sorted; write them "
-            f"as 2026-03-31 14:05, or say --period {column} if the rows are in order of time, "
-            "or --pool to ignore them"
+            f"{table.name}: periods such as {short_repr(periods.names[0])} cannot be sorted; "
+            f"write them as 2026-03-31 14:05, or say --period {column} if the rows are in order "
+            "of time, or --pool to ignore them"
         )
     return ordered or periods
 
 
-def doubtful_period(table: Table, periods: Coded) -> bool:
+def doubtful_period(table: Table, periods: Categorical) -> bool:
     """Whether a column called time may hold durations, which an arm can cause: small numbers
     that come in no order."""
     if column_names.key(table.taken["period"].partition("(")[0]) != "time":

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Label
 from sortes.logs.common import export_format
 from sortes.logs.common.features import require_room
@@ -112,6 +112,8 @@ def _eligible(rows: Rows, columns: list[str]) -> tuple[list[list[str] | None], I
             arms = None
         if not (isinstance(arms, list) and all(isinstance(arm, Label) for arm in arms)):
             row = int(coded.equal_to(text).argmax())
-            raise rows.error(row, f"{columns[0]} must be a JSON list of arms, not {shown(text)}")
+            raise rows.error(
+                row, f"{columns[0]} must be a JSON list of arms, not {short_repr(text)}"
+            )
         lists.append(list(map(str, arms)) if text else None)
     return lists, coded.codes.astype(np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
-from sortes.tables import Coded, Rows
+from sortes.tables import Categorical, Rows
 
 MAX_NUMBERS = 2 * 10**8
 _CATEGORIES = 30
@@ -16,11 +16,11 @@ _CATEGORIES = 30
 def feature_matrix(rows: Rows, features: Sequence[str]) -> Floats:
     """Standardised numbers, and an indicator for each of the commonest categories."""
     columns = [rows.feature(name) for name in features]
-    widths = [min(len(c.names), _CATEGORIES) if isinstance(c, Coded) else 1 for c in columns]
+    widths = [min(len(c.names), _CATEGORIES) if isinstance(c, Categorical) else 1 for c in columns]
     require_room(len(rows) * sum(widths), "the features")
     matrix = np.empty((len(rows), sum(widths)))
     for column, (start, end) in zip(columns, pairwise(np.cumsum([0, *widths])), strict=True):
-        if isinstance(column, Coded):
+        if isinstance(column, Categorical):
             commonest = np.argsort(-np.bincount(column.codes), kind="stable")[: end - start]
             matrix[:, start:end] = column.codes[:, None] == commonest
         else:

@@ -8,12 +8,12 @@ import numpy as np
 from sortes.core.errors import InputError
 from sortes.logs.common.export_format import WAITING
 from sortes.logs.common.moments import group
-from sortes.tables import Coded, Rows, Table
+from sortes.tables import Categorical, Rows, Table
 
 
 class Log(NamedTuple):
     rows: Rows
-    experiments: Coded
+    experiments: Categorical
     notes: list[str]
 
 
@@ -40,7 +40,7 @@ def read_log(
             notes.append(f"Decisions left out as still waiting for a reward: {count:,}.")
             rows = rows.keep(~due)
 
-    experiments = Coded([""], np.zeros(len(rows), np.int32))
+    experiments = Categorical([""], np.zeros(len(rows), np.int32))
     for place, column in enumerate(by):
         experiments = _joined(experiments, rows.labels(column)) if place else rows.labels(column)
     for column in identifiers:
@@ -54,9 +54,9 @@ def read_log(
     return Log(rows, experiments, notes)
 
 
-def _joined(first: Coded, second: Coded) -> Coded:
+def _joined(first: Categorical, second: Categorical) -> Categorical:
     keys, places = group(first.codes.astype(np.int64) * len(second.names) + second.codes)
     pairs = zip(*np.divmod(keys, len(second.names)), strict=True)
-    return Coded(
+    return Categorical(
         [f"{first.names[i]} / {second.names[j]}" for i, j in pairs], places.astype(np.int32)
     )

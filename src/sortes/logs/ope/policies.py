@@ -10,7 +10,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.logs.common.decisions import UNIFORM, Decisions
 from sortes.logs.common.export_format import CONTEXT_PREFIX
 from sortes.logs.common.features import require_room
@@ -103,7 +103,7 @@ def parse_policy(given: Any, table: Table) -> Weights | Column | Saved:
     if hasattr(given, "allocation"):
         return _saved(type(given).__name__, given, table)
     if not isinstance(given, str | int | os.PathLike) or given == "":
-        raise InputError(f"a policy is {_FORMS}, not {shown(given)}")
+        raise InputError(f"a policy is {_FORMS}, not {short_repr(given)}")
     text = spelled(given).strip()
     if isinstance(given, os.PathLike) or text.lower().endswith(".json"):
         return _saved(text, load_online(given if isinstance(given, os.PathLike) else text), table)
@@ -118,7 +118,7 @@ def parse_policy(given: Any, table: Table) -> Weights | Column | Saved:
         try:
             return _weights(list(_pairs(text.removeprefix("weights:"))))
         except ValueError as error:
-            raise InputError(f"in the policy {shown(text)}: {error!s:.200}") from None
+            raise InputError(f"in the policy {short_repr(text)}: {error!s:.200}") from None
     return _column(table, text) if text in table.columns else _always(text)
 
 
@@ -130,7 +130,7 @@ def _pairs(text: str) -> Iterator[tuple[str, float]]:
         yield arm.strip(), float(weight.strip().removesuffix("%"))
         arm = "".join(after)
     if arm.strip():
-        raise ValueError(f"{shown(arm)} has no weight; a weight's decimal mark is the point")
+        raise ValueError(f"{short_repr(arm)} has no weight; a weight's decimal mark is the point")
 
 
 def _column(table: Table, name: str) -> Column:

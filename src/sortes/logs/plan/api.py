@@ -15,7 +15,7 @@ from sortes.logs.plan.posterior import posterior_draws
 from sortes.logs.plan.report import Plan, StateRow
 from sortes.logs.plan.transitions import Transitions, read_transitions
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.tables import Where, read_table, spelled
 
 MAX_DRAWS, MAX_DRAWN_VALUES = 10**6, 10**8
@@ -63,7 +63,7 @@ def plan(
         given | {"reward": reward, "cost": cost, "count": count, "done": done},
     )
     final = _ends(log, ends)
-    if average and (final.any() or (log.targets == final.size).any()):
+    if average and (final.any() or (log.next_states == final.size).any()):
         raise InputError(
             "this log has ends, after which the average is 0; for the total, say --discount 1"
         )
@@ -139,7 +139,7 @@ def _ends(log: Transitions, named: Sequence[Label] | None) -> Bools:
     size = len(log.states)
     left = np.bincount(log.pairs // len(log.actions), minlength=size) > 0
     if named is None:
-        arrivals = np.bincount(log.targets, log.paid.trials, size + 1)
+        arrivals = np.bincount(log.next_states, log.paid.trials, size + 1)
         # Where a long log stops in a new state, it was cut off.
         cut_off = (arrivals[:size] <= 2) & (log.paid.trials.sum() >= 50)
         has_actions = ~np.isnan(log.listed_rewards).all(axis=1)
@@ -156,7 +156,7 @@ def _ends(log: Transitions, named: Sequence[Label] | None) -> Bools:
     return final
 
 
-def _recommended(models: Models, observed: Choices, p_best: Floats) -> Ints:
+def _recommended(models: Models, observed: SparseMDP, p_best: Floats) -> Ints:
     """The best choice by the log's own frequencies, unless one tried as often is likelier best.
 
     So neither the prior nor one lucky transition can carry a recommendation.

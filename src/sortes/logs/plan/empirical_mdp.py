@@ -10,7 +10,7 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.logs.common.moments import Moments
 from sortes.logs.plan.transitions import Transitions
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers import driver
 
 PRIOR_STATES = 3
@@ -21,7 +21,7 @@ _TOLERANCE = 1e-9
 class Models:
     """There is a choice for each pair that exists, and one for each end, which stays put."""
 
-    frequencies: Choices
+    frequencies: SparseMDP
     """Each choice's outcomes are those seen, and then places for the prior's."""
     owners: Ints
     """The choice of each outcome."""
@@ -49,14 +49,14 @@ class Models:
         for whole, part in zip(outcomes, log.paid.at(live), strict=True):
             whole[seen] = part
         owners = np.repeat(np.arange(pairs.size), lengths)
-        targets = pairs[owners] // actions
-        targets[seen] = log.targets[live]
+        next_states = pairs[owners] // actions
+        next_states[seen] = log.next_states[live]
         by_choice = outcomes.pooled(owners)
         # A choice that was never tried stays put.
         weights = outcomes.trials + (by_choice.trials == 0)[owners]
-        chances = weights / np.bincount(owners, weights)[owners]
+        probs = weights / np.bincount(owners, weights)[owners]
         model = transforms.assemble(
-            exists.sum(axis=1), pairs % actions, by_choice.means, lengths, targets, chances
+            exists.sum(axis=1), pairs % actions, by_choice.means, lengths, next_states, probs
         )
         listed = np.append(log.listed_rewards, np.zeros(actions))[pairs]
         scale = float(np.abs(log.paid.means).max()) or 1.0
@@ -72,7 +72,7 @@ class Models:
         """The choices that were tried; in a state where none was, all."""
         return (self.tries > 0) | (transforms.shortfalls(self.frequencies, self.tries) <= 0)
 
-    def observed(self) -> Choices:
+    def observed(self) -> SparseMDP:
         """The frequencies, with a state of which nothing is known worth as little as any other."""
         model, tried = self.frequencies, self.tries > 0
         unknown = ~tried & ~self.is_end
@@ -84,25 +84,25 @@ class Models:
             model.rewards[unknown] = worst * (1 - self.discount)
         return model
 
-    def following(self, policy: Ints, model: Choices | None = None) -> Choices:
+    def following(self, policy: Ints, model: SparseMDP | None = None) -> SparseMDP:
         """`model`, or else the frequencies, with only the policy's choice in each state."""
         return transforms.select(model or self.frequencies, policy, np.ones_like(policy))
 
-    def optimal_values(self, model: Choices) -> Floats:
+    def optimal_values(self, model: SparseMDP) -> Floats:
         """The best that can be done with `usable` choices."""
         layout, places = self._usable_part
-        rewards, targets = model.rewards[self.usable], model.targets[places]
-        part = layout._replace(rewards=rewards, targets=targets, chances=model.chances[places])
+        rewards, next_states = model.rewards[self.usable], model.next_states[places]
+        part = layout._replace(rewards=rewards, next_states=next_states, probs=model.probs[places])
         return self.values(part)
 
-    def values(self, model: Choices) -> Floats:
+    def values(self, model: SparseMDP) -> Floats:
         aim = _TOLERANCE * self.scale
         plan = driver.Search(model).converge(self.discount, aim)
         if not plan.span <= 1e4 * aim:
             raise driver.PlanningError("the plan does not converge; try a lower discount")
         return plan.values + plan.middle / (1 - self.discount)
 
-    def are_best(self, model: Choices, values: Floats, among: Bools | bool = True) -> Bools:
+    def are_best(self, model: SparseMDP, values: Floats, among: Bools | bool = True) -> Bools:
         """The choices that are best, or tie for best, if `values` follow."""
         worth = np.where(
             among, model.rewards + self.discount * transforms.ahead(model, values), -np.inf
@@ -115,7 +115,7 @@ class Models:
         return best[np.searchsorted(best, self.frequencies.first[:-1])]
 
     @cached_property
-    def _usable_part(self) -> tuple[Choices, Ints]:
+    def _usable_part(self) -> tuple[SparseMDP, Ints]:
         """The layout of the usable choices, and the places of their outcomes."""
         places = np.flatnonzero(self.usable[self.owners])
         return transforms.restrict(self.frequencies, self.usable), places

@@ -13,7 +13,7 @@ from sortes.core.arrays import Floats, Ints
 from sortes.logs.common.moments import sums
 from sortes.logs.plan.empirical_mdp import PRIOR_STATES, Models
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 
 _LEAST_DOUBT, _MOST_DOUBT = 0.002, 2.0
 _ANYWHERE = 0.1
@@ -22,7 +22,7 @@ _OUTCOMES_AT_ONCE = 1 << 15
 
 def posterior_draws(
     models: Models, count: int, rng: np.random.Generator, policy: Ints | None = None
-) -> Iterator[Choices]:
+) -> Iterator[SparseMDP]:
     """With a `policy`, only its choices are drawn, and each model has no others."""
     choices = np.arange(models.tries.size) if policy is None else policy
     layout = models.frequencies if policy is None else models.following(policy)
@@ -40,14 +40,14 @@ def posterior_draws(
         shapes = np.tile(outcomes.trials + models.is_end[owners], (size, 1))
         doubts = _LEAST_DOUBT * (_MOST_DOUBT / _LEAST_DOUBT) ** rng.random((size, 1))
         shapes[:, free] = (doubts + novelty[owners[free]]) / PRIOR_STATES
-        targets = np.tile(layout.targets, (size, 1))
-        targets[:, free] = guess(rng.random((3, size, free.size)))
-        chances, starts = rng.standard_gamma(shapes), layout.offsets[:-1]
-        chances /= np.add.reduceat(chances, starts, axis=1).repeat(lengths, axis=1)
-        rewards = np.add.reduceat(chances * means, starts, axis=1)
+        next_states = np.tile(layout.next_states, (size, 1))
+        next_states[:, free] = guess(rng.random((3, size, free.size)))
+        probs, starts = rng.standard_gamma(shapes), layout.offsets[:-1]
+        probs /= np.add.reduceat(probs, starts, axis=1).repeat(lengths, axis=1)
+        rewards = np.add.reduceat(probs * means, starts, axis=1)
         rewards += spreads[choices] * rng.normal(size=rewards.shape)
         for i in range(size):
-            yield layout._replace(rewards=rewards[i], targets=targets[i], chances=chances[i])
+            yield layout._replace(rewards=rewards[i], next_states=next_states[i], probs=probs[i])
 
 
 def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
@@ -60,8 +60,8 @@ def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
     actions, origins = model.actions[models.owners], transforms.owners(model)[models.owners]
     seen = np.flatnonzero(~models.is_prior)
     seen = seen[np.argsort(actions[seen], kind="stable")]
-    targets = model.targets[seen].astype(np.int64)
-    moves = targets - origins[seen]
+    next_states = model.next_states[seen].astype(np.int64)
+    moves = next_states - origins[seen]
     sizes = np.bincount(actions[seen], minlength=actions.max() + 1)
 
     def agreement(values: Ints) -> Floats:
@@ -70,15 +70,15 @@ def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
         return sums(keys // span, counts**2, sizes.size)[actions[free]]
 
     by_move = agreement(moves)
-    by_move = by_move / np.maximum(by_move + agreement(targets), 1)
+    by_move = by_move / np.maximum(by_move + agreement(next_states), 1)
     firsts, sizes = (sizes.cumsum() - sizes)[actions[free]], sizes[actions[free]]
-    places = done + (targets == done).any()
+    places = done + (next_states == done).any()
 
     def guess(uniforms: Floats) -> Ints:
         example, kind, wild = uniforms
         like = np.minimum(firsts + (example * sizes).astype(np.int64), seen.size - 1)
         moved = np.clip(origins[free] + moves[like], 0, done - 1)
-        alike = np.where((kind < by_move) & (targets[like] != done), moved, targets[like])
+        alike = np.where((kind < by_move) & (next_states[like] != done), moved, next_states[like])
         anywhere: Ints = (kind * places).astype(np.int64)
         return np.where((wild < _ANYWHERE) | (sizes == 0), anywhere, alike)
 

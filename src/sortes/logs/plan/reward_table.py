@@ -9,7 +9,7 @@ import numpy as np
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
 from sortes.logs.common.moments import group
-from sortes.tables import Coded, Rows, Table
+from sortes.tables import Categorical, Rows, Table
 
 KEYS = ("state", "action", "next_state")
 
@@ -56,7 +56,8 @@ class Tariff:
         keys, places = group(np.ravel_multi_index([column.codes for column in coded], shape))
         parts = zip(coded, np.unravel_index(keys, shape), strict=True)
         names = zip(
-            *(_texts(Coded(c.names, codes.astype(np.int32))) for c, codes in parts), strict=True
+            *(_texts(Categorical(c.names, codes.astype(np.int32))) for c, codes in parts),
+            strict=True,
         )
         wanted = [self._key(name) for name in names]
         rewards: Floats = np.array([self.rewards.get(key, np.nan) for key in wanted])[places]
@@ -71,7 +72,7 @@ class Tariff:
         )
 
 
-def _texts(column: Coded) -> list[str]:
+def _texts(column: Categorical) -> list[str]:
     return [str(column.names[code]) for code in column.codes.tolist()]
 
 

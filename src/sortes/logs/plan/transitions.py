@@ -10,7 +10,7 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.logs.common.moments import Moments, group
 from sortes.logs.plan.reward_table import KEYS, Tariff
-from sortes.tables import Coded, Rows, Table
+from sortes.tables import Categorical, Rows, Table
 
 MAX_PAIRS = 2 * 10**6
 
@@ -22,7 +22,7 @@ class Transitions:
     states: list[Label]
     actions: list[Label]
     pairs: Ints
-    targets: Ints
+    next_states: Ints
     """The next state; len(states) where the episode was marked as done."""
     paid: Moments
     exists: Bools
@@ -49,7 +49,7 @@ def read_transitions(
         rows, weights = rows.keep(weights > 0), weights[weights > 0]
     ended = rows.numbers(done, 0, 1, whole=True) > 0 if done else np.zeros(len(rows), bool)
 
-    states, origins, targets = _common_states(rows, keys[0], keys[2], ended)
+    states, origins, next_states = _common_states(rows, keys[0], keys[2], ended)
     actions = rows.labels(keys[1]).in_order()
     tariff = None if rewards is None else Tariff.read(rewards, table, pay)
     names = actions.names + (tariff.other_actions(actions.names) if tariff else [])
@@ -71,7 +71,7 @@ def read_transitions(
         # Nothing then says that a state which was never left has any actions.
         never_left = np.bincount(origins, minlength=shape[0]) == 0
         exists[never_left], listed[never_left] = False, np.nan
-    cells, places = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], targets))
+    cells, places = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], next_states))
     if count is None and cells.size == len(rows):
         _refuse_summary(table)
     paid = Moments(weights, sign * weights * earned, np.zeros(len(rows))).pooled(places)
@@ -114,25 +114,25 @@ def _common_states(
 ) -> tuple[list[Label], Ints, Ints]:
     """One numbering for both columns. What follows the end of an episode is not a state."""
     origins, going_on = rows.labels(state), rows.keep(~ended) if ended.any() else rows
-    targets = going_on.labels(next_state).spelled_as(origins)
+    next_states = going_on.labels(next_state).spelled_as(origins)
     left = {str(name) for name in origins.names}
     folded = {name.casefold(): name for name in left}
-    for name in map(str, targets.names):
+    for name in map(str, next_states.names):
         if name not in left and name.casefold() in folded:
             raise going_on.error(
-                int(targets.equal_to(name).argmax()),
+                int(next_states.equal_to(name).argmax()),
                 f"the next state {name!r} is never left; is it {folded[name.casefold()]!r}?",
             )
-    known = {str(name): name for name in (*targets.names, *origins.names)}
-    order = list(dict.fromkeys(map(str, (*origins.names, *targets.names))))
-    merged = Coded(
+    known = {str(name): name for name in (*next_states.names, *origins.names)}
+    order = list(dict.fromkeys(map(str, (*origins.names, *next_states.names))))
+    merged = Categorical(
         [known[name] for name in order], np.arange(len(order), dtype=np.int32)
     ).in_order()
     places = dict(zip(order, merged.codes.tolist(), strict=True))
 
-    def renumbered(column: Coded) -> Ints:
+    def renumbered(column: Categorical) -> Ints:
         return np.array([places[str(name)] for name in column.names], np.int64)[column.codes]
 
     after = np.zeros(len(rows), np.int64)
-    after[~ended] = renumbered(targets)
+    after[~ended] = renumbered(next_states)
     return merged.names, renumbered(origins), after

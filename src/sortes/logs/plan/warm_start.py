@@ -17,10 +17,10 @@ def seeded_learner(log: Transitions, ends: Collection[Label], seed: int | None) 
     going = np.array([name is not None for name in names])
     kept = going[log.pairs // len(log.actions)]
     pairs, places = group(log.pairs[kept])
-    paid, targets = log.paid.at(kept), log.targets[kept]
+    paid, next_states = log.paid.at(kept), log.next_states[kept]
 
     moves: list[dict[Label | None, float]] = [{} for _ in pairs]
-    for place, target, count in zip(places, targets, paid.trials.tolist(), strict=True):
+    for place, target, count in zip(places, next_states, paid.trials.tolist(), strict=True):
         moves[place][names[target]] = moves[place].get(names[target], 0) + count
     totals = paid.pooled(places)
     figures = *np.divmod(pairs, len(log.actions)), totals.means, totals.squares, moves
@@ -28,10 +28,10 @@ def seeded_learner(log: Transitions, ends: Collection[Label], seed: int | None) 
         _record(names[state], log.actions[action], mean, squares, seen)
         for state, action, mean, squares, seen in zip(*figures, strict=True)
     ]
-    if not going[targets].all():
+    if not going[next_states].all():
         # Episodes begin in the states that are left more often than they are entered.
         left = np.bincount(pairs // len(log.actions), totals.trials, going.size)
-        surplus = left - np.bincount(targets, paid.trials, going.size)
+        surplus = left - np.bincount(next_states, paid.trials, going.size)
         starts = {names[state]: surplus[state] for state in np.flatnonzero(surplus > 0)}
         records.append(_record(None, None, 0.0, 0.0, starts))
 

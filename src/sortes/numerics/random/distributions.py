@@ -6,12 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng, gamma_root, gamma_surely_accepts
 from sortes.numerics.simd import math as simd_math
 from sortes.numerics.simd.vector import (
-    WIDTH,
-    Lanes,
+    SIMD_WIDTH,
+    Vec,
     bits,
     load,
     load_all,
@@ -23,23 +23,23 @@ from sortes.numerics.simd.vector import (
     where,
 )
 
-_LANE_NUMBERS = np.arange(float(WIDTH))
+_LANE_NUMBERS = np.arange(float(SIMD_WIDTH))
 
 
-class LaneLaw(Protocol):
-    def sample_lanes(self, start: int, rng: Rng) -> Lanes:
+class VectorSampler(Protocol):
+    def sample_lanes(self, start: int, rng: Rng) -> Vec:
         """Draws for the places from `start` on; lanes past the end may hold anything."""
 
 
 @compiled
 def fill_normal(out: Floats, rng: Rng) -> None:
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         store(out, start, rng.normal_lanes(out.size - start))
 
 
-@routine
+@compiled(inline=False)
 def fill_gamma(shapes: Floats, out: Floats, rng: Rng) -> None:
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         shape = load(shapes, start, 1.0)
         over, under = _lifted_gamma(shape, out.size - start, rng)
         draw = over / under
@@ -50,12 +50,12 @@ def fill_gamma(shapes: Floats, out: Floats, rng: Rng) -> None:
 
 @compiled
 def fill_beta(alphas: Floats, betas: Floats, out: Floats, rng: Rng) -> None:
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         store(out, start, beta_lanes(alphas, betas, start, rng))
 
 
 @compiled
-def beta_lanes(alphas: Floats, betas: Floats, start: int, rng: Rng) -> Lanes:
+def beta_lanes(alphas: Floats, betas: Floats, start: int, rng: Rng) -> Vec:
     """Draws for the shapes from `start` on; lanes past the end hold anything."""
     a, b = load(alphas, start, 1.0), load(betas, start, 1.0)
     x, under_x = _lifted_gamma(a, alphas.size - start, rng)
@@ -69,11 +69,11 @@ def beta_lanes(alphas: Floats, betas: Floats, start: int, rng: Rng) -> Lanes:
     return x / (x + y)
 
 
-@routine
+@compiled(inline=False)
 def fill_dirichlet(weights: Floats, out: Floats, rng: Rng) -> None:
     """A weight of 0 gets no mass; at least one weight must be positive."""
     top = load(out, out.size, -math.inf)
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         weight = load(weights, start, 0.0)
         shrinkage = where(weight > 0.0, 0.0, -math.inf)
         if bits((weight > 0.0) & (weight < 1.0)):
@@ -82,14 +82,14 @@ def fill_dirichlet(weights: Floats, out: Floats, rng: Rng) -> None:
         store(out, start, shrinkage)
     top = simd_math.largest(top)
     mass = load(out, out.size, 0.0)
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         weight = load(weights, start, 0.0)
         over, under = _lifted_gamma(where(weight > 0.0, weight, 1.0), out.size - start, rng)
         draw = over / under * simd_math.exp(load(out, start, -math.inf) - top)
         mass = mass + draw
         store(out, start, draw)
     mass = simd_math.total(mass)
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         store(out, start, load(out, start, 0.0) / mass)
 
 
@@ -97,11 +97,11 @@ def fill_dirichlet(weights: Floats, out: Floats, rng: Rng) -> None:
 def argmax(values: Floats, rng: Rng) -> int:
     """The place of the largest value, with ties broken at random. NaN never wins."""
     top = load(values, values.size, -math.inf)
-    for start in range(0, values.size, WIDTH):
+    for start in range(0, values.size, SIMD_WIDTH):
         top = simd_math.maximum(load(values, start, -math.inf), top)
     top = simd_math.largest(top)
     best, ties = 0, 0
-    for start in range(0, values.size, WIDTH):
+    for start in range(0, values.size, SIMD_WIDTH):
         winners = bits(load(values, start, math.nan) == top)
         while winners:
             ties += 1
@@ -112,11 +112,11 @@ def argmax(values: Floats, rng: Rng) -> int:
 
 
 @compiled
-def argmax_of_draws(law: LaneLaw, out: Floats, rng: Rng) -> int:
+def argmax_of_draws(law: VectorSampler, out: Floats, rng: Rng) -> int:
     """Fill `out` with draws and return their `argmax`, without waiting to read them back."""
     top = block = load(out, out.size, -math.inf)
     repeats = 0
-    for start in range(0, out.size, WIDTH):
+    for start in range(0, out.size, SIMD_WIDTH):
         draws = law.sample_lanes(start, rng)
         store(out, start, draws)
         draws = where(load_all(_LANE_NUMBERS, 0) < out.size - start, draws, math.nan)
@@ -127,16 +127,16 @@ def argmax_of_draws(law: LaneLaw, out: Floats, rng: Rng) -> int:
     if winners & (repeats | (winners - 1)):
         return _argmax_among_ties(out, rng)
     lane = lowest_bit(winners)
-    return lane if out.size <= WIDTH else lane + int(block[lane])
+    return lane if out.size <= SIMD_WIDTH else lane + int(block[lane])
 
 
-@routine
+@compiled(inline=False)
 def _argmax_among_ties(values: Floats, rng: Rng) -> int:
     return argmax(values, rng)
 
 
 @compiled
-def _lifted_gamma(shape: Lanes, count: int, rng: Rng) -> tuple[Lanes, Lanes]:
+def _lifted_gamma(shape: Vec, count: int, rng: Rng) -> tuple[Vec, Vec]:
     """`count` gamma draws, with 1 added to each shape below 1, as fractions: division is slow."""
     scale = sqrt(multiply_add(shape, 9.0, -3.0))
     if bits(shape < 1.0):
@@ -146,7 +146,7 @@ def _lifted_gamma(shape: Lanes, count: int, rng: Rng) -> tuple[Lanes, Lanes]:
     sure = gamma_surely_accepts(scale, normal, slack, where(normal < 0.0, root, scale))
     # Shape 1 is the commonest and has the most rejections, but is just an exponential.
     simple = shape == 1.0
-    unsure = ~bits(sure | simple) & ((1 << min(count, WIDTH)) - 1)
+    unsure = ~bits(sure | simple) & ((1 << min(count, SIMD_WIDTH)) - 1)
     while unsure:
         lane = lowest_bit(unsure)
         unsure &= unsure - 1
@@ -155,6 +155,6 @@ def _lifted_gamma(shape: Lanes, count: int, rng: Rng) -> tuple[Lanes, Lanes]:
 
 
 @compiled
-def _log_shrinkage(shape: Lanes, rng: Rng) -> Lanes:
+def _log_shrinkage(shape: Vec, rng: Rng) -> Vec:
     """Gamma(a) is Gamma(a + 1) times U^(1/a); this is the log of that factor where a < 1."""
     return where(shape < 1.0, rng.exponential_lanes() / (0.0 - shape), 0.0)

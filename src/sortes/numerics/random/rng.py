@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints, Words
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
-from sortes.numerics.simd.vector import WIDTH, Lanes, load_all, sqrt, store_all
+from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load_all, sqrt, store_all
 
 _BLOCK = 256
-_LANE_IDS = np.arange(WIDTH, dtype=np.uint64)
+_LANE_IDS = np.arange(SIMD_WIDTH, dtype=np.uint64)
 _UNIFORM, _NORMAL, _EXPONENTIAL = range(3)
 
 
@@ -32,17 +32,17 @@ class Rng(NamedTuple):
     def from_seed(cls, seed: int | None, stream: int = 0) -> Self:
         """Streams of one seed are independent. A seed of None comes from the operating system."""
         key = np.random.SeedSequence(seed).generate_state(4, np.uint64).astype(np.uint64)
-        words = np.zeros(4 * WIDTH, np.uint64)
+        words = np.zeros(4 * SIMD_WIDTH, np.uint64)
         # The blocks end in room for lanes that are read but not used.
-        rng = cls(np.zeros(3 * _BLOCK + WIDTH), np.zeros(3, np.int64), words, key)
+        rng = cls(np.zeros(3 * _BLOCK + SIMD_WIDTH), np.zeros(3, np.int64), words, key)
         rng.start_stream(stream)
         return rng
 
     def start_stream(self, stream: int) -> None:
         """Go to the start of this seed's stream number `stream`."""
-        generators = load_all(_LANE_IDS, 0) + stream * WIDTH
+        generators = load_all(_LANE_IDS, 0) + stream * SIMD_WIDTH
         for i in range(4):
-            store_all(self.words, i * WIDTH, _scramble(_scramble(generators) + self.key[i]))
+            store_all(self.words, i * SIMD_WIDTH, _scramble(_scramble(generators) + self.key[i]))
         self.used[_UNIFORM] = self.used[_NORMAL] = self.used[_EXPONENTIAL] = _BLOCK
 
     def uniform(self) -> float:
@@ -68,14 +68,14 @@ class Rng(NamedTuple):
             return marsaglia_tsang(shape - 1 / 3, self)
         return math.exp(self.log_gamma(shape))
 
-    @routine
+    @compiled(inline=False)
     def log_gamma(self, shape: float) -> float:
         """The log of a gamma draw, which does not underflow."""
         if shape >= 1:
             return math.log(marsaglia_tsang(shape - 1 / 3, self))
         return math.log(marsaglia_tsang(shape + 2 / 3, self)) - self.exponential() / shape
 
-    @routine
+    @compiled(inline=False)
     def beta(self, a: float, b: float) -> float:
         if min(a, b) >= 1:
             x = marsaglia_tsang(a - 1 / 3, self)
@@ -84,7 +84,7 @@ class Rng(NamedTuple):
         odds = math.exp(-abs(log_odds))
         return (odds if log_odds < 0 else 1.0) / (1 + odds)
 
-    @routine
+    @compiled(inline=False)
     def binomial(self, trials: int, chance: float) -> int:
         """Exact for any size: draw the order statistic nearest `chance`, and keep one side."""
         successes = 0
@@ -102,15 +102,15 @@ class Rng(NamedTuple):
             successes += self.uniform() < chance
         return successes
 
-    def uniform_lanes(self, count: int = WIDTH) -> Lanes:
+    def uniform_lanes(self, count: int = SIMD_WIDTH) -> Vec:
         """Only the first `count` lanes are used up; ignore the others."""
-        return load_all(self.blocks, self.take(_UNIFORM, min(count, WIDTH)))
+        return load_all(self.blocks, self.take(_UNIFORM, min(count, SIMD_WIDTH)))
 
-    def normal_lanes(self, count: int = WIDTH) -> Lanes:
-        return load_all(self.blocks, self.take(_NORMAL, min(count, WIDTH)))
+    def normal_lanes(self, count: int = SIMD_WIDTH) -> Vec:
+        return load_all(self.blocks, self.take(_NORMAL, min(count, SIMD_WIDTH)))
 
-    def exponential_lanes(self, count: int = WIDTH) -> Lanes:
-        return load_all(self.blocks, self.take(_EXPONENTIAL, min(count, WIDTH)))
+    def exponential_lanes(self, count: int = SIMD_WIDTH) -> Vec:
+        return load_all(self.blocks, self.take(_EXPONENTIAL, min(count, SIMD_WIDTH)))
 
     def take(self, law: int, count: int) -> int:
         """The place in `blocks` of `count` unused draws."""
@@ -122,14 +122,14 @@ class Rng(NamedTuple):
         return law * _BLOCK + used
 
 
-@routine
+@compiled(inline=False)
 def marsaglia_tsang(centre: float, rng: Rng) -> float:
     """A gamma draw of shape centre + 1/3, at least 1 (Marsaglia and Tsang, 2000)."""
     scale = math.sqrt(9 * centre)
     return gamma_root(scale, rng.normal(), rng.exponential(), rng) ** 3 / (9 * scale)
 
 
-@routine
+@compiled(inline=False)
 def gamma_root(scale: float, normal: float, slack: float, rng: Rng) -> float:
     """Test the proposal scale + normal, and go on with new ones until one is accepted.
 
@@ -147,30 +147,30 @@ def gamma_root(scale: float, normal: float, slack: float, rng: Rng) -> float:
 
 
 @compiled
-def gamma_surely_accepts(scale: Lanes, normal: Lanes, slack: Lanes, floor: Lanes) -> Lanes:
+def gamma_surely_accepts(scale: Vec, normal: Vec, slack: Vec, floor: Vec) -> Vec:
     """A test with no logarithm: the remainder is at least -offset⁴ / (4 min(1 + offset, 1))."""
     square = normal * normal
     return 12.0 * slack * scale * floor > square * square
 
 
 @compiled
-def _scramble(x: Lanes) -> Lanes:
+def _scramble(x: Vec) -> Vec:
     """SplitMix64's output function, a bijection."""
     x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> 31)
 
 
-@routine
+@compiled(inline=False)
 def _refill(words: Words, blocks: Floats, law: int) -> None:
     first, half = law * _BLOCK, _BLOCK // 2
     _fill_uniforms(words, blocks, first)
     if law != _UNIFORM:
-        for start in range(first, first + (half if law == _NORMAL else _BLOCK), WIDTH):
+        for start in range(first, first + (half if law == _NORMAL else _BLOCK), SIMD_WIDTH):
             store_all(blocks, start, 0.0 - simd_math.log(load_all(blocks, start)))
     if law == _NORMAL:
         # Box and Muller's transform, which has no rejections.
-        for start in range(first, first + half, WIDTH):
+        for start in range(first, first + half, SIMD_WIDTH):
             radius = sqrt(2.0 * load_all(blocks, start))
             cosine, sine = simd_math.on_circle(load_all(blocks, start + half))
             store_all(blocks, start, radius * cosine)
@@ -179,14 +179,14 @@ def _refill(words: Words, blocks: Floats, law: int) -> None:
 
 @compiled
 def _fill_uniforms(words: Words, blocks: Floats, first: int) -> None:
-    a, b = load_all(words, 0), load_all(words, WIDTH)
-    c, d = load_all(words, 2 * WIDTH), load_all(words, 3 * WIDTH)
-    for start in range(first, first + _BLOCK, WIDTH):
+    a, b = load_all(words, 0), load_all(words, SIMD_WIDTH)
+    c, d = load_all(words, 2 * SIMD_WIDTH), load_all(words, 3 * SIMD_WIDTH)
+    for start in range(first, first + _BLOCK, SIMD_WIDTH):
         mixed = a + d
         store_all(blocks, start, simd_math.to_uniform(((mixed << 23) | (mixed >> 41)) + a))
         c, d = c ^ a, d ^ b
         a, b, c, d = a ^ d, b ^ c, c ^ (b << 17), (d << 45) | (d >> 19)
     store_all(words, 0, a)
-    store_all(words, WIDTH, b)
-    store_all(words, 2 * WIDTH, c)
-    store_all(words, 3 * WIDTH, d)
+    store_all(words, SIMD_WIDTH, b)
+    store_all(words, 2 * SIMD_WIDTH, c)
+    store_all(words, 3 * SIMD_WIDTH, d)

@@ -4,7 +4,15 @@ import math
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.simd.vector import WIDTH, Lanes, load, multiply_add, reinterpret, swap, where
+from sortes.numerics.simd.vector import (
+    SIMD_WIDTH,
+    Vec,
+    load,
+    multiply_add,
+    reinterpret,
+    swap,
+    where,
+)
 
 _ONE_BITS = 0x3FF0000000000000
 _ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
@@ -20,7 +28,7 @@ _EXP = tuple(1 / math.factorial(k) for k in reversed(range(14)))
 
 
 @compiled
-def log(x: Lanes) -> Lanes:
+def log(x: Vec) -> Vec:
     """For positive, normal x: split off the power of two, and use ln m = 2 atanh((m-1)/(m+1))."""
     shifted = reinterpret(x) + (_ONE_BITS - _ROOT_HALF_BITS)
     exponent = reinterpret((shifted >> 52) | _TWO_52_BITS) - (2.0**52 + 1023)
@@ -30,7 +38,7 @@ def log(x: Lanes) -> Lanes:
 
 
 @compiled
-def exp(x: Lanes) -> Lanes:
+def exp(x: Vec) -> Vec:
     """Gives 0 below -708, and stops growing at 709."""
     clipped = where(x < -708.0, -708.0, where(x > 709.0, 709.0, x))
     # Adding 2**52 rounds to a whole number, which lands in the low bits.
@@ -42,7 +50,7 @@ def exp(x: Lanes) -> Lanes:
 
 
 @compiled
-def on_circle(turn: Lanes) -> tuple[Lanes, Lanes]:
+def on_circle(turn: Vec) -> tuple[Vec, Vec]:
     """The cosine and sine of 2π(turn - 1/2), for turn in [0, 1]: a quarter angle, doubled twice."""
     angle = multiply_add(turn, math.pi / 2, -math.pi / 4)
     sine = angle * _polynomial(angle * angle, _SINE)
@@ -52,18 +60,18 @@ def on_circle(turn: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @compiled
-def to_uniform(words: Lanes) -> Lanes:
+def to_uniform(words: Vec) -> Vec:
     """The top 52 bits of each word, as a number strictly between 0 and 1."""
     return reinterpret((words >> 12) | _ONE_BITS) - (1 - 2.0**-53)
 
 
 @compiled
-def maximum(a: Lanes, b: Lanes) -> Lanes:
+def maximum(a: Vec, b: Vec) -> Vec:
     return where(a > b, a, b)
 
 
 @compiled
-def largest(x: Lanes) -> Lanes:
+def largest(x: Vec) -> Vec:
     """The largest lane, in every lane."""
     x = maximum(x, swap(x, 4))
     x = maximum(x, swap(x, 2))
@@ -71,7 +79,7 @@ def largest(x: Lanes) -> Lanes:
 
 
 @compiled
-def total(x: Lanes) -> Lanes:
+def total(x: Vec) -> Vec:
     """The sum of the lanes, in every lane."""
     x = x + swap(x, 4)
     x = x + swap(x, 2)
@@ -82,13 +90,13 @@ def total(x: Lanes) -> Lanes:
 def dot(a: Floats, b: Floats) -> float:
     """Over the length of `a`; `b` may be longer."""
     sums = load(a, 0, 0.0) * load(b, 0, 0.0)
-    for start in range(WIDTH, a.size, WIDTH):
+    for start in range(SIMD_WIDTH, a.size, SIMD_WIDTH):
         sums = sums + load(a, start, 0.0) * load(b, start, 0.0)
     return float(total(sums)[0])
 
 
 @compiled
-def _polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
+def _polynomial(x: Vec, coefficients: tuple[float, ...]) -> Vec:
     """Horner's rule in x², on pairs of coefficients, which halves the chain of waiting."""
     square = x * x
     value = multiply_add(x, coefficients[0], coefficients[1])

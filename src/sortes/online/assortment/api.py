@@ -12,7 +12,7 @@ from sortes.agents.registry import AGENTS
 from sortes.core import checks, jit
 from sortes.core.arrays import Floats
 from sortes.core.checks import MAX_REWARD
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Label, Labels
 from sortes.interfaces.assortment import NOTHING, AssortmentProblem
 from sortes.interfaces.base import Agent
@@ -93,7 +93,7 @@ class AssortmentBandit(Savable):
             raise InputError(f"give the item that was bought, or None, not {purchase}")
         bought = NOTHING if purchase is None else self._items.index(purchase)
         if bought != NOTHING and bought not in places:
-            raise InputError(f"the purchase {shown(purchase)} is not in the offer")
+            raise InputError(f"the purchase {short_repr(purchase)} is not in the offer")
         with self._lock:
             self._state.sales.record(np.array(places, np.int64), bought)
 

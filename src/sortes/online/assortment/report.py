@@ -8,7 +8,7 @@ from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.core.labels import Label
 from sortes.planning.assortment import MAX_WEIGHT, Shelf, optimize
-from sortes.posteriors.summaries import Betas
+from sortes.posteriors.summaries import BetaPosteriors
 
 
 class ItemRow(NamedTuple):
@@ -49,7 +49,7 @@ def assortment_report(
     weights = ((purchases + 1) / (walkouts + 1)).clip(max=MAX_WEIGHT)
     low, high = (
         (share / (1 - share).clip(min=1 / MAX_WEIGHT))
-        for share in Betas(purchases + 1, walkouts + 1).interval(0.95)
+        for share in BetaPosteriors(purchases + 1, walkouts + 1).interval(0.95)
     )
     shelf = Shelf.empty(capacity)
     revenue = optimize(shelf, weights, revenues)

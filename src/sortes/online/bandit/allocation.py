@@ -13,7 +13,12 @@ from sortes.numerics.random.rng import Rng
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
 from sortes.posteriors.prob_best import chances
-from sortes.posteriors.summaries import LARGEST_SHAPE, SMALLEST_SHAPE, Betas, Students
+from sortes.posteriors.summaries import (
+    LARGEST_SHAPE,
+    SMALLEST_SHAPE,
+    BetaPosteriors,
+    StudentTPosteriors,
+)
 
 
 def exact_shares(state: object, places: Ints) -> Floats | None:
@@ -31,7 +36,7 @@ def exact_shares(state: object, places: Ints) -> Floats | None:
         return _beta_shares(posterior, places)
     if isinstance(posterior, Gaussian):
         totals, weights = posterior.totals[places], posterior.weights[places]
-        return chances(Students(totals / weights, posterior.sd / np.sqrt(weights)))[0]
+        return chances(StudentTPosteriors(totals / weights, posterior.sd / np.sqrt(weights)))[0]
     return None
 
 
@@ -44,4 +49,4 @@ def top_shares(scores: Floats, tolerance: float = 0.0) -> Floats:
 def _beta_shares(posterior: Beta, places: Ints) -> Floats:
     shapes = np.array([posterior.alphas[places], posterior.betas[places]])
     shapes /= np.maximum(shapes.max(axis=0) / (LARGEST_SHAPE / 2), 1)
-    return chances(Betas(*np.maximum(shapes, SMALLEST_SHAPE)))[0]
+    return chances(BetaPosteriors(*np.maximum(shapes, SMALLEST_SHAPE)))[0]

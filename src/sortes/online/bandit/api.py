@@ -32,7 +32,7 @@ from sortes.online.rewards import (
 )
 from sortes.online.serialization import Savable
 from sortes.online.validation import MAX_BATCH, eligible_places, in_order, played
-from sortes.posteriors.arm_stats import Ledger, select
+from sortes.posteriors.arm_stats import ArmStats, select
 
 
 class Bandit(Savable):
@@ -172,7 +172,7 @@ class Bandit(Savable):
         """Each arm's posterior under Beta(1, 1), Student's t or your prior, whatever the agent."""
         with self._lock:
             arms, priors = self._arms.names, self._priors
-            ledger = Ledger(*(column.copy() for column in self._engine.ledger))
+            ledger = ArmStats(*(column.copy() for column in self._engine.ledger))
             engine = self._engine
             if engine.offers("observe"):
                 # Fitted afresh, so that the same rewards always give the same report.

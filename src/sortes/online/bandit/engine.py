@@ -20,7 +20,7 @@ from sortes.online.bandit import kernels as calls
 from sortes.online.bandit.allocation import exact_shares
 from sortes.online.rewards import RANGES, Prior, beta_moments
 from sortes.online.validation import parts
-from sortes.posteriors.arm_stats import Ledger, fade
+from sortes.posteriors.arm_stats import ArmStats, fade
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
 
@@ -54,7 +54,7 @@ class Engine:
             self.require("act", "update", to="play")
             tree.check_state(self.state, type(self.state).__name__)
             self._core = calls.Recorded(
-                self.state, tree.copy_of(self.state), Ledger.empty(self.arms)
+                self.state, tree.copy_of(self.state), ArmStats.empty(self.arms)
             )
         self.ledger = self._core.memory()
         self._calls: dict[Any, Callable[..., Any]] = {}
@@ -63,7 +63,7 @@ class Engine:
             self.require("observe", to="forget")
             self._desk = calls.Desk(Forgetting.start(self._core, half_life), rng)
 
-    def observe(self, ledger: Ledger, places: Any) -> None:
+    def observe(self, ledger: ArmStats, places: Any) -> None:
         """Learn new sums as if their rewards had come one by one, well mixed."""
         rounds = ledger.trials.sum()
         if rounds and (self.ledger.trials[places] + ledger.trials).max() > checks.MAX_COUNT:
@@ -75,12 +75,12 @@ class Engine:
                 sums *= min(math.expm1(-rate * rounds) / math.expm1(-rate) / rounds, 1.0)
         self.recall(ledger, places, to="take counts")
 
-    def recall(self, ledger: Ledger, places: Any, to: str) -> None:
+    def recall(self, ledger: ArmStats, places: Any, to: str) -> None:
         """Add the sums in `ledger`, as they are, to the arms at `places`."""
         if ledger.trials.any():
             self.require("observe", to=to)
             self.ledger.add(places, ledger.trials, ledger.totals, ledger.squares)
-            self.ledger.stretch(*ledger.extremes)
+            self.ledger.extend_range(*ledger.extremes)
             self._stale = True
             # The next call refits first.
             for call in ("choose", "choose_among", "update"):

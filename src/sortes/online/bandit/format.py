@@ -7,12 +7,12 @@ from typing import Any
 from sortes.agents.registry import AGENTS
 from sortes.core import checks
 from sortes.core.checks import MAX_REWARD
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Label
 from sortes.core.settings import split_spec
 from sortes.interfaces.base import Agent
 from sortes.online.rewards import RANGES, Prior, check_sums
-from sortes.posteriors.arm_stats import Ledger
+from sortes.posteriors.arm_stats import ArmStats
 
 _SUMS = "trials", "total", "squares"
 
@@ -33,13 +33,13 @@ def read_agent(contents: dict[str, Any]) -> Agent:
     owner = getattr(sys.modules.get(module), "__dict__", {}).get(name)
     if not (isinstance(owner, type) and issubclass(owner, Agent)):
         raise InputError(
-            f"its agent is the class {shown(name)} of {shown(module)}; import that first"
+            f"its agent is the class {short_repr(name)} of {short_repr(module)}; import that first"
         )
     return owner.from_options(split_spec(contents["agent"])[1])
 
 
 def write_arms(
-    names: Sequence[Label], priors: Sequence[Prior | None], ledger: Ledger
+    names: Sequence[Label], priors: Sequence[Prior | None], ledger: ArmStats
 ) -> dict[str, Any]:
     sums = zip(*(column.tolist() for column in ledger[:3]), strict=True)
     arms = [
@@ -49,7 +49,7 @@ def write_arms(
     return {"arms": arms, "extremes": ledger.extremes.tolist() if ledger.trials.any() else None}
 
 
-def read_ledger(contents: dict[str, Any]) -> Ledger:
+def read_ledger(contents: dict[str, Any]) -> ArmStats:
     kind, arms = contents["rewards"], contents["arms"]
     ledger = check_sums(kind, len(arms), *([arm[key] for arm in arms] for key in _SUMS))
     if ledger.trials.any():

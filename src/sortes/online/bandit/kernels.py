@@ -8,10 +8,10 @@ import numpy as np
 from sortes.agents.bandit.common.forgetting import Forgetting, Remembering
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, restore, routine
+from sortes.core.jit import compiled, restore
 from sortes.numerics.random.distributions import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.arm_stats import Ledger
+from sortes.posteriors.arm_stats import ArmStats
 
 
 @compiled
@@ -20,9 +20,9 @@ class Recorded(NamedTuple):
 
     agent: Any
     fresh: Any
-    ledger: Ledger
+    ledger: ArmStats
 
-    def memory(self) -> Ledger:
+    def memory(self) -> ArmStats:
         return self.ledger
 
     def scores(self, rng: Rng) -> Any:
@@ -35,7 +35,7 @@ class Recorded(NamedTuple):
         self.agent.update(arm, reward, rng)
         self.ledger.record(arm, reward)
 
-    @routine
+    @compiled(inline=False)
     def refit(self) -> None:
         restore(self.agent, self.fresh)
         for arm in range(self.ledger.trials.size):

@@ -10,11 +10,11 @@ import numpy as np
 from sortes.core.labels import Label
 from sortes.online.arms_report import ArmsReport, binary_report, real_report
 from sortes.online.rewards import Prior, beta_moments
-from sortes.posteriors.arm_stats import Ledger
+from sortes.posteriors.arm_stats import ArmStats
 
 
 def bandit_report(
-    kind: str, arms: Sequence[Label], priors: list[Prior | None], ledger: Ledger, **options: Any
+    kind: str, arms: Sequence[Label], priors: list[Prior | None], ledger: ArmStats, **options: Any
 ) -> ArmsReport:
     trials, totals, squares, _ = ledger
     unset = (1.0, 1.0) if kind == "binary" else (math.nan, 1.0)

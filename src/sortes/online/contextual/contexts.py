@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.interfaces.contextual import MAX_FEATURES
 from sortes.online.validation import MAX_BATCH
 
@@ -44,7 +44,7 @@ def as_record(x: Any) -> Mapping[Any, Any]:
     if _is_row(x):
         _check_size(1, len(x))
         return dict(enumerate(x))
-    given = f"an array of shape {x.shape}" if isinstance(x, np.ndarray) else shown(x)
+    given = f"an array of shape {x.shape}" if isinstance(x, np.ndarray) else short_repr(x)
     raise InputError(f"a context is a one-dimensional array, a list or a mapping, not {given}")
 
 
@@ -63,13 +63,13 @@ def as_batch(contexts: Any) -> Batch:
             raise InputError("a mapping of many contexts must hold columns of one length")
         return Batch(sizes.pop(), {name: _cells(cells) for name, cells in contexts.items()})
     if not _is_row(contexts):
-        raise InputError(f"expected a matrix, a data frame or a list, not {shown(contexts)}")
+        raise InputError(f"expected a matrix, a data frame or a list, not {short_repr(contexts)}")
     _check_size(len(contexts), 0)
     records = [as_record(x) for x in contexts]
     names = records[0].keys() if records else {}.keys()
     for row, record in enumerate(records):
         for name in record.keys() ^ names:
-            raise InputError(f"only one of rows 0 and {row} has the feature {shown(name)}")
+            raise InputError(f"only one of rows 0 and {row} has the feature {short_repr(name)}")
     return Batch(len(records), {name: [record[name] for record in records] for name in names})
 
 
@@ -99,6 +99,6 @@ def _distinct(items: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     record = {}
     for name, value in items:
         if name in record:
-            raise InputError(f"the feature {shown(name)} is listed twice")
+            raise InputError(f"the feature {short_repr(name)} is listed twice")
         record[name] = value
     return record

@@ -8,7 +8,7 @@ import numpy as np
 
 from sortes.agents.contextual.common import scoring_simd
 from sortes.agents.contextual.common.scoring import Sampling
-from sortes.agents.contextual.default.ensemble import Committee
+from sortes.agents.contextual.default.ensemble import Ensemble
 from sortes.core import jit
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
@@ -53,7 +53,7 @@ class Engine:
             arms=arms, features=width, shared=shared, reward_range=reward_range
         )
         state = agent.start(problem)
-        if not isinstance(state, Sampling | Committee):
+        if not isinstance(state, Sampling | Ensemble):
             raise InputError(f"{agent.name} cannot be saved, so a ContextualBandit cannot use it")
         origins = np.zeros(self.room)
         origins[:used] = [column.origin for column in features.columns]
@@ -124,7 +124,7 @@ class Engine:
     def recent(self) -> Floats:
         """The contexts of the last updates, as they were learned."""
         rows = self.desk.agent.history.recent[: self.updates, : len(self.features.columns)].copy()
-        if len(rows) and isinstance(self.desk.agent, Committee):
+        if len(rows) and isinstance(self.desk.agent, Ensemble):
             scales = self.desk.agent.process.scales
             self._call(calls.pull_in_all, (scales,), rows.copy(), rows)
         return rows

@@ -14,7 +14,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, shown, unknown
+from sortes.core.errors import InputError, short_repr, unknown
 from sortes.core.labels import Label, Labels
 from sortes.interfaces.contextual import LARGEST_FEATURE, MAX_FEATURES, MAX_LEVELS
 from sortes.online.contextual.contexts import Batch, as_record
@@ -69,7 +69,9 @@ class Features:
         for name, level, origin in columns:
             _number(name, origin)
             if level is not None and (not isinstance(level, str) or name in features.numbers):
-                raise InputError(f"the feature {shown(name)} is neither a number nor a category")
+                raise InputError(
+                    f"the feature {short_repr(name)} is neither a number nor a category"
+                )
         if len({column[:2] for column in columns}) < len(columns):
             raise InputError("a feature is listed twice")
         return features
@@ -144,11 +146,13 @@ class Features:
         if list(given) == list(range(len(given))):
             if self.names == set(range(len(self.names))):
                 raise InputError(f"expected {len(self.names):,} features, not {len(given):,}")
-            names = shown(sorted(self.names, key=str))
+            names = short_repr(sorted(self.names, key=str))
             raise InputError(f"the features have names, so give a mapping of {names}")
         for name in given.keys() - self.names:
             raise unknown("feature", name, sorted(self.names, key=str))
-        raise InputError(f"the feature {shown(min(self.names - given.keys(), key=str))} is missing")
+        raise InputError(
+            f"the feature {short_repr(min(self.names - given.keys(), key=str))} is missing"
+        )
 
 
 def _are_plain(values: list[Any]) -> bool:
@@ -171,8 +175,8 @@ def _number(name: Label, value: Any, where: str = "") -> float:
     if abs(number := as_float(value)) <= LARGEST_FEATURE:
         return number
     raise InputError(
-        f"{where}the feature {shown(name)} must be a finite number of size at most "
-        f"{LARGEST_FEATURE:g}, not {shown(value)}"
+        f"{where}the feature {short_repr(name)} must be a finite number of size at most "
+        f"{LARGEST_FEATURE:g}, not {short_repr(value)}"
     )
 
 
@@ -182,7 +186,8 @@ def _level(name: Label, value: Any, where: str = "") -> str:
     ):
         return str(value)
     raise InputError(
-        f"{where}the feature {shown(name)} is a category, so it must be text, not {shown(value)}"
+        f"{where}the feature {short_repr(name)} is a category, so it must be text, "
+        f"not {short_repr(value)}"
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.interfaces.contextual import LARGEST_FEATURE
 
 _MEMBERS = "linear_", "logistic_", "kernel_"
@@ -72,11 +72,11 @@ def _read_array(name: str, values: Any) -> Floats:
     if isinstance(values, dict):
         packed = base64.b64decode(values["float64"], validate=True)
         values = np.frombuffer(packed, "<f8").reshape(values["shape"])
-    array = checks.floats(shown(name), values)
+    array = checks.floats(short_repr(name), values)
     kind = name.partition("_")[2] if name.startswith(_MEMBERS) else name
     low, high = _RANGES.get(kind, (-1e300, 1e300))
     if not ((low <= array) & (array <= high)).all():
-        raise InputError(f"{shown(name)} must hold numbers from {low:g} to {high:g}")
+        raise InputError(f"{short_repr(name)} must hold numbers from {low:g} to {high:g}")
     return array
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from sortes.agents.contextual.common.scoring import Sampling
-from sortes.agents.contextual.default.ensemble import Committee
-from sortes.agents.contextual.default.winsorize import pull_in
+from sortes.agents.contextual.default.ensemble import Ensemble
+from sortes.agents.contextual.default.winsorize import winsorize
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.interfaces.contextual import LARGEST_FEATURE
 from sortes.numerics.random.rng import Rng
@@ -22,7 +22,7 @@ class Tray(NamedTuple):
 
 
 class Desk(NamedTuple):
-    agent: Sampling | Committee
+    agent: Sampling | Ensemble
     layout: Layout
     tray: Tray
     rng: Rng
@@ -59,7 +59,7 @@ def predict(bound: tuple[Sampling, Layout], rows: Floats, means: Floats, sds: Fl
         chooser.predict(layout.spread_out(rows[i]), means[i], sds[i])
 
 
-def rebuild(bound: tuple[Sampling | Committee]) -> None:
+def rebuild(bound: tuple[Sampling | Ensemble]) -> None:
     bound[0].rebuild()
 
 
@@ -69,4 +69,4 @@ def spread_out(bound: tuple[Layout], row: Floats) -> None:
 
 def pull_in_all(bound: tuple[Scales], recent: Floats, rows: Floats) -> None:
     for i in range(rows.shape[0]):
-        pull_in(rows[i], recent, bound[0])
+        winsorize(rows[i], recent, bound[0])

@@ -14,7 +14,7 @@ from sortes.online.bandit.allocation import top_shares
 from sortes.online.contextual.engine import Engine
 from sortes.posteriors.prob_best import chances
 from sortes.posteriors.regression.linear import Linear
-from sortes.posteriors.summaries import Students
+from sortes.posteriors.summaries import StudentTPosteriors
 
 _DRAWS = 2048
 _LEVEL, _DEVIATIONS = 0.95, 1.959964
@@ -80,7 +80,7 @@ def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualRepo
         tuple(map(ArmRow, arms, trials, *figures)),
         arms[leader] if wins else None,
         _LEVEL,
-        Students(mean, scales.mean(axis=0)),
+        StudentTPosteriors(mean, scales.mean(axis=0)),
         notes=(f"Figures are averages over the contexts of the last {len(rows):,} updates.",),
     )
 
@@ -88,14 +88,14 @@ def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualRepo
 def blank_report(arms: tuple[Label, ...]) -> ContextualReport:
     share = 1 / len(arms)
     rows = tuple(ArmRow(arm, 0, np.nan, np.nan, np.nan, share, np.nan, share) for arm in arms)
-    return ContextualReport(rows, None, _LEVEL, Students(np.zeros(len(arms)), 1.0))
+    return ContextualReport(rows, None, _LEVEL, StudentTPosteriors(np.zeros(len(arms)), 1.0))
 
 
 def _chances_apart(means: Floats, sds: Floats) -> tuple[Floats, Floats]:
     """P(best) and expected loss of independent Gaussians, a row at a time."""
     gaps = np.maximum(means - means.max(axis=1, keepdims=True), -1e100)
     starts = np.arange(0, means.size, means.shape[1]) if len(means) > 1 else None
-    p_best, losses = chances(Students(gaps.ravel(), sds.ravel()), starts)
+    p_best, losses = chances(StudentTPosteriors(gaps.ravel(), sds.ravel()), starts)
     return p_best.reshape(means.shape), losses.reshape(means.shape)
 
 

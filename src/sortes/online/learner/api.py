@@ -13,7 +13,7 @@ from sortes.agents.registry import AGENTS
 from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.checks import MAX_REWARD
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Label, Labels
 from sortes.interfaces.base import Agent
 from sortes.interfaces.mdp import MDPProblem
@@ -143,7 +143,9 @@ class Learner(Savable):
     def _pair(self, state: Label, action: Label) -> tuple[int, int]:
         pair = self._states.index(state), self._actions.index(action)
         if not self._allowed[pair]:
-            raise InputError(f"the action {shown(action)} is not available in state {shown(state)}")
+            raise InputError(
+                f"the action {short_repr(action)} is not available in state {short_repr(state)}"
+            )
         return pair
 
     def _checked_reward(self, reward: Any) -> float:
@@ -164,9 +166,9 @@ class Learner(Savable):
         for state, actions in (available or {}).items():
             row = allowed[self._states.index(state)]
             row[:] = False
-            row[places_of(self._actions, f"actions of state {shown(state)}", actions)] = True
+            row[places_of(self._actions, f"actions of state {short_repr(state)}", actions)] = True
             if not row.any():
-                raise InputError(f"no action is available in state {shown(state)}")
+                raise InputError(f"no action is available in state {short_repr(state)}")
         return allowed
 
     def _end(self) -> int:
@@ -242,5 +244,5 @@ class Learner(Savable):
 def _checked_range(reward_range: Any) -> tuple[float, float]:
     ends = checks.numbers("reward_range", reward_range, -MAX_REWARD, MAX_REWARD).tolist()
     if len(ends) != 2 or ends[0] >= ends[1]:
-        raise InputError(f"reward_range must be (lowest, highest), not {shown(reward_range)}")
+        raise InputError(f"reward_range must be (lowest, highest), not {short_repr(reward_range)}")
     return ends[0], ends[1]

@@ -10,7 +10,7 @@ from sortes.core.errors import InputError
 from sortes.interfaces.base import Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 class Record(NamedTuple):
@@ -26,7 +26,7 @@ class Record(NamedTuple):
 
 class _Core(NamedTuple):
     agent: Any
-    counts: Counts
+    counts: TransitionCounts
     rng: Rng
 
 
@@ -36,7 +36,7 @@ class Engine:
     def __init__(self, agent: Agent, problem: MDPProblem, rng: Rng) -> None:
         agent.check_kind(problem)
         self.problem, self._name = problem, agent.name
-        self.counts = Counts.empty(problem.states, problem.actions)
+        self.counts = TransitionCounts.empty(problem.states, problem.actions)
         self._core = _Core(agent.start(problem), self.counts, rng)
         self.takes_counts = isinstance(agent, SamplingAgent)
 
@@ -70,7 +70,7 @@ class Engine:
         counts = self.counts
         for pair in counts.visits.nonzero()[0].tolist():
             row = slice(counts.starts[pair], counts.stops[pair])
-            moves = zip(counts.successors[row].tolist(), counts.tallies[row].tolist(), strict=True)
+            moves = zip(counts.next_states[row].tolist(), counts.counts[row].tolist(), strict=True)
             mean, squares = float(counts.reward_means[pair]), float(counts.reward_squares[pair])
             yield Record(*divmod(pair, counts.actions), mean, max(squares, 0.0), dict(moves))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sortes.core import text
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, import_extra, shown
+from sortes.core.errors import InputError, import_extra, short_repr
 
 if TYPE_CHECKING:
     from sortes.online.learner.api import Learner
@@ -42,7 +42,7 @@ def train(learner: "Learner", env: Any, steps: int, seed: int) -> Training:
             return states[operator.index(observation)]
         except (KeyError, TypeError):
             raise InputError(
-                f"the environment's observation {shown(observation)} is outside its space"
+                f"the environment's observation {short_repr(observation)} is outside its space"
             ) from None
 
     state = name_of(env.reset(seed=seed)[0])
@@ -68,7 +68,7 @@ def _names(env: Any, attribute: str, names: tuple[Any, ...]) -> dict[int, Any]:
     if not isinstance(space, import_extra("gymnasium", "gym").spaces.Discrete):
         raise InputError(
             f"training needs a Gymnasium environment whose {attribute} is Discrete, "
-            f"not {shown(env if space is None else space)}"
+            f"not {short_repr(env if space is None else space)}"
         )
     if space.n != len(names):
         raise InputError(f"the {attribute} has {space.n} members, and the learner {len(names)}")

@@ -8,7 +8,7 @@ from sortes.core.arrays import Bools, Ints
 from sortes.core.jit import kernel
 from sortes.numerics.arrays import wide
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices, Indices
+from sortes.planning.model.sparse import Indices, SparseMDP
 
 
 class Arrivals(NamedTuple):
@@ -19,14 +19,14 @@ class Arrivals(NamedTuple):
     owners: Ints
 
 
-def arrivals(model: Choices) -> Arrivals:
+def arrivals(model: SparseMDP) -> Arrivals:
     offsets = np.zeros(model.first.size + 1, np.uint32)
-    found = Arrivals(offsets, np.empty_like(model.targets), transforms.owners(model))
+    found = Arrivals(offsets, np.empty_like(model.next_states), transforms.owners(model))
     _transpose(model, found)
     return found
 
 
-def reachable(model: Choices, sources: Bools) -> Bools:
+def reachable(model: SparseMDP, sources: Bools) -> Bools:
     reached = sources.copy()
     _spread(model, reached, np.empty(reached.size, np.int64))
     return reached
@@ -41,13 +41,13 @@ class Routes(NamedTuple):
     """The states that have a way, and then -1s."""
 
 
-def routes(model: Choices, into: Arrivals, goals: Bools, usable: Bools) -> Routes:
+def routes(model: SparseMDP, into: Arrivals, goals: Bools, usable: Bools) -> Routes:
     found = Routes(*(np.full(goals.size, blank) for blank in (-1, goals.size, -1)))
     _attract(model, into, goals, usable, *found)
     return found
 
 
-def sure_routes(model: Choices, into: Arrivals, goals: Bools) -> tuple[Ints, Bools]:
+def sure_routes(model: SparseMDP, into: Arrivals, goals: Bools) -> tuple[Ints, Bools]:
     """`routes` that reach a goal for certain, and the choices that keep that possible."""
     usable = np.ones(model.rewards.size, bool)
     while True:
@@ -60,7 +60,7 @@ def sure_routes(model: Choices, into: Arrivals, goals: Bools) -> tuple[Ints, Boo
         _strand(model, into, usable, goals.copy(), np.zeros_like(policy), np.empty_like(policy))
 
 
-def end_components(model: Choices, usable: Bools) -> tuple[Ints, Bools]:
+def end_components(model: SparseMDP, usable: Bools) -> tuple[Ints, Bools]:
     """The largest sets of states that usable choices can stay in, and tour, for ever.
 
     Returns a class for each state, and the choices that stay in theirs. A state of no such set
@@ -69,7 +69,7 @@ def end_components(model: Choices, usable: Bools) -> tuple[Ints, Bools]:
     into, starts = arrivals(model), model.offsets[:-1]
 
     def stays(labels: Ints) -> Bools:
-        after = labels.astype(np.uint32)[model.targets]
+        after = labels.astype(np.uint32)[model.next_states]
         low, high = np.minimum.reduceat(after, starts), np.maximum.reduceat(after, starts)
         within: Bools = (low == high) & (low == labels[into.owners])
         return within
@@ -87,7 +87,7 @@ def end_components(model: Choices, usable: Bools) -> tuple[Ints, Bools]:
         moves = inside
 
 
-def strong_components(model: Choices, usable: Bools) -> Ints:
+def strong_components(model: SparseMDP, usable: Bools) -> Ints:
     """Numbers the sets of states that can reach one another."""
     labels, *scratch = np.full((7, transforms.size_of(model)), -1)
     _tarjan(model, usable, labels, *scratch)
@@ -95,19 +95,19 @@ def strong_components(model: Choices, usable: Bools) -> Ints:
 
 
 @kernel
-def _transpose(model: Choices, into: Arrivals) -> None:
-    for target in model.targets:
+def _transpose(model: SparseMDP, into: Arrivals) -> None:
+    for target in model.next_states:
         into.offsets[target + 2] += 1
     for state in range(2, into.offsets.size):
         into.offsets[state] += into.offsets[state - 1]
     for choice in range(model.rewards.size):
         for k in range(model.offsets[choice], model.offsets[choice + 1]):
-            into.choices[into.offsets[model.targets[k] + 1]] = choice
-            into.offsets[model.targets[k] + 1] += 1
+            into.choices[into.offsets[model.next_states[k] + 1]] = choice
+            into.offsets[model.next_states[k] + 1] += 1
 
 
 @kernel
-def _spread(model: Choices, reached: Bools, stack: Ints) -> None:
+def _spread(model: SparseMDP, reached: Bools, stack: Ints) -> None:
     depth = 0
     for state in range(reached.size):
         if reached[state]:
@@ -117,14 +117,14 @@ def _spread(model: Choices, reached: Bools, stack: Ints) -> None:
         depth -= 1
         state = stack[depth]
         for k in range(model.offsets[model.first[state]], model.offsets[model.first[state + 1]]):
-            if not reached[model.targets[k]]:
-                reached[model.targets[k]], stack[depth] = True, model.targets[k]
+            if not reached[model.next_states[k]]:
+                reached[model.next_states[k]], stack[depth] = True, model.next_states[k]
                 depth += 1
 
 
 @kernel
 def _attract(
-    model: Choices,
+    model: SparseMDP,
     into: Arrivals,
     goals: Bools,
     usable: Bools,
@@ -150,14 +150,14 @@ def _attract(
         for choice in range(model.first[state], model.first[state + 1]):
             nearer = 0.0
             for k in range(model.offsets[choice], model.offsets[choice + 1]):
-                nearer += model.chances[k] * (distance[model.targets[k]] < distance[state])
+                nearer += model.probs[k] * (distance[model.next_states[k]] < distance[state])
             if usable[choice] and nearer > top:
                 top, policy[state] = nearer, choice
 
 
 @kernel
 def _strand(
-    model: Choices, into: Arrivals, usable: Bools, spared: Bools, left: Ints, stack: Ints
+    model: SparseMDP, into: Arrivals, usable: Bools, spared: Bools, left: Ints, stack: Ints
 ) -> None:
     """Strike out every choice that can lead to a state with no usable choice, unless spared."""
     depth = 0
@@ -182,7 +182,7 @@ def _strand(
 
 @kernel
 def _tarjan(
-    model: Choices,
+    model: SparseMDP,
     usable: Bools,
     labels: Ints,
     entered: Ints,
@@ -215,7 +215,7 @@ def _tarjan(
                 choice[state] += 1
                 outcome[state] = model.offsets[choice[state]]
             else:
-                target = wide(model.targets[outcome[state]])
+                target = wide(model.next_states[outcome[state]])
                 outcome[state] += 1
                 if entered[target] < 0:
                     parent[target] = state

@@ -12,7 +12,7 @@ from sortes.planning.analysis import graph
 from sortes.planning.model import transforms
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.policies import chain_of
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solve import model_of
 from sortes.planning.solvers.driver import PlanningError, Search
 
@@ -66,7 +66,7 @@ def diameter(mdp: Any, *, tolerance: float = 1e-6) -> float:
 
 
 def _to_each_state(mdp: MDP, tolerance: float) -> Iterator[Floats]:
-    if mdp.states * mdp.choices.targets.size > MAX_PAIRWISE_WORK:
+    if mdp.states * mdp.choices.next_states.size > MAX_PAIRWISE_WORK:
         raise InputError(
             f"{mdp!r} is too large to time every pair of states: states times transitions "
             f"must be at most {MAX_PAIRWISE_WORK:,}"
@@ -76,7 +76,7 @@ def _to_each_state(mdp: MDP, tolerance: float) -> Iterator[Floats]:
         yield _times_to(mdp.choices, into, np.arange(mdp.states) == target, tolerance)
 
 
-def _times_to(model: Choices, into: graph.Arrivals, goals: Bools, tolerance: float) -> Floats:
+def _times_to(model: SparseMDP, into: graph.Arrivals, goals: Bools, tolerance: float) -> Floats:
     """As every step costs 1, the Bellman residual bounds the relative error."""
     routes, usable = graph.sure_routes(model, into, goals)
     end = int(goals.argmax())

@@ -9,7 +9,7 @@ from sortes.planning.analysis import graph
 from sortes.planning.criteria.shortest_path import Totals, collapse, expand, until_end
 from sortes.planning.criteria.total import total_reward
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.driver import Plan, Search
 
 
@@ -23,7 +23,7 @@ class Gains(NamedTuple):
     """The choices that lose no gain; None if all do."""
 
 
-def average_reward(model: Choices, aim: float) -> Gains:
+def average_reward(model: SparseMDP, aim: float) -> Gains:
     """Whatever the values, every state's optimal gain lies within the range of their residual."""
     search = Search(model)
     plan = search.attempt(1.0, aim)
@@ -36,7 +36,7 @@ def average_reward(model: Choices, aim: float) -> Gains:
     return min(single, _multichain(model, aim), key=lambda found: found.error)
 
 
-def _multichain(model: Choices, aim: float) -> Gains:
+def _multichain(model: SparseMDP, aim: float) -> Gains:
     """Find each end component's gain, then the best components to end in, and then the bias."""
     labels, inside = graph.end_components(model, np.ones(model.rewards.size, bool))
     prizes, staying, error = _component_gains(model, labels, inside)
@@ -65,7 +65,7 @@ def _multichain(model: Choices, aim: float) -> Gains:
     return Gains(gain, plan.values, policy, error, residual, keeping)
 
 
-def _total_loss(model: Choices, policy: Ints, losses: Floats, aim: float) -> float:
+def _total_loss(model: SparseMDP, policy: Ints, losses: Floats, aim: float) -> float:
     """A bound on the gain that a policy gives away, over all its near ties."""
     if not losses[policy].any():
         return 0.0
@@ -74,7 +74,7 @@ def _total_loss(model: Choices, policy: Ints, losses: Floats, aim: float) -> flo
     return float(values.max() + error)
 
 
-def _component_gains(model: Choices, labels: Ints, inside: Bools) -> Totals:
+def _component_gains(model: SparseMDP, labels: Ints, inside: Bools) -> Totals:
     """Each state's gain and choice if it stays in its end component; -inf if it has none."""
     owners, sizes = transforms.owners(model), np.bincount(labels)
     worth = np.where(inside, model.rewards, -np.inf)
@@ -99,7 +99,7 @@ def _component_gains(model: Choices, labels: Ints, inside: Bools) -> Totals:
     return Totals(gains, policy, error)
 
 
-def _single_gain(model: Choices, aim: float) -> Plan:
+def _single_gain(model: SparseMDP, aim: float) -> Plan:
     search = Search(model)
     plan = search.attempt(1.0, aim)
     return plan if plan.span <= aim else search.undiscounted(aim)

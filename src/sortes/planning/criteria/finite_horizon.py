@@ -7,7 +7,7 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import kernel
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices, backup
+from sortes.planning.model.sparse import SparseMDP, backup
 from sortes.planning.solvers.driver import rounding
 
 MAX_CELLS = 10**8
@@ -24,12 +24,12 @@ def check_horizon(horizon: int, cells: int, outcomes: int) -> int:
     return horizon
 
 
-def finite_horizon(model: Choices, discount: float, horizon: int) -> tuple[Floats, Ints, float]:
+def finite_horizon(model: SparseMDP, discount: float, horizon: int) -> tuple[Floats, Ints, float]:
     """The values and choices of every step, and a bound on their rounding error."""
     size = transforms.size_of(model)
     values, policy = np.zeros((horizon + 1, size)), np.empty((horizon, size), np.int64)
     levels = np.zeros((horizon + 1, 2))
-    stride = max(_WORK_AT_ONCE // model.targets.size, 1)
+    stride = max(_WORK_AT_ONCE // model.next_states.size, 1)
     for end in range(horizon, 0, -stride):
         _induct(model, discount, values, levels, policy, max(end - stride, 0), end)
     sizes = np.abs(values).max(axis=1) + np.abs(model.rewards).max()
@@ -40,7 +40,7 @@ def finite_horizon(model: Choices, discount: float, horizon: int) -> tuple[Float
 
 @kernel
 def _induct(
-    model: Choices,
+    model: SparseMDP,
     discount: float,
     values: Floats,
     levels: Floats,

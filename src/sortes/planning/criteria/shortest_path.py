@@ -10,7 +10,7 @@ import numpy as np
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.planning.analysis import graph
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.driver import NEARLY_ONE, Plan, Search, measure, rounding
 
 
@@ -20,7 +20,9 @@ class Totals(NamedTuple):
     error: float
 
 
-def collapse(model: Choices, labels: Ints, inside: Bools, prizes: Floats) -> tuple[Choices, Ints]:
+def collapse(
+    model: SparseMDP, labels: Ints, inside: Bools, prizes: Floats
+) -> tuple[SparseMDP, Ints]:
     """Make each class one state. If it has choices `inside`, it may stop for its prize instead.
 
     A prize of NaN allows no stop. Returns that model, and where each state went.
@@ -46,7 +48,7 @@ def collapse(model: Choices, labels: Ints, inside: Bools, prizes: Floats) -> tup
     return merged, places[:-1]
 
 
-def expand(model: Choices, exits: Ints, inside: Bools, staying: Ints) -> Ints:
+def expand(model: SparseMDP, exits: Ints, inside: Bools, staying: Ints) -> Ints:
     """A collapsed model's policy in the original: make for your class's exit, or else stay."""
     into = graph.arrivals(model)
     exits = exits[exits < inside.size]
@@ -56,7 +58,7 @@ def expand(model: Choices, exits: Ints, inside: Bools, staying: Ints) -> Ints:
     return np.where(routes >= 0, routes, policy)
 
 
-def until_end(model: Choices, aim: float) -> Totals:
+def until_end(model: SparseMDP, aim: float) -> Totals:
     search = Search(model)
     found = _certify(model, search.converge(NEARLY_ONE[0], 0.0), aim)
     if found.error <= aim:
@@ -65,7 +67,7 @@ def until_end(model: Choices, aim: float) -> Totals:
     return min(found, closer, key=lambda totals: totals.error)
 
 
-def longest_time(model: Choices, usable: Bools) -> float:
+def longest_time(model: SparseMDP, usable: Bools) -> float:
     """A bound on the expected steps to the end by usable choices. A state with none is an end."""
     before_end = np.arange(usable.size) < model.first[-2]
     timed = transforms.timed(model, usable & before_end, transforms.size_of(model) - 1)
@@ -74,7 +76,7 @@ def longest_time(model: Choices, usable: Bools) -> float:
     return steps / (1 - plan.high) if plan.high < 0.9 else np.inf
 
 
-def _certify(model: Choices, plan: Plan, aim: float) -> Totals:
+def _certify(model: SparseMDP, plan: Plan, aim: float) -> Totals:
     """The optimum is not much above the values, nor the policy's worth much below."""
     values = plan.values - plan.values[-1]
     opposed = transforms.select(model, plan.policy, np.ones_like(plan.policy))
@@ -85,7 +87,7 @@ def _certify(model: Choices, plan: Plan, aim: float) -> Totals:
     return Totals(values, plan.policy, error)
 
 
-def _excess(model: Choices, values: Floats, aim: float) -> float:
+def _excess(model: SparseMDP, values: Floats, aim: float) -> float:
     """A bound on how far any state's optimal total lies above its entry in `values`."""
     bound = _excess_by_steps(model, values)
     if bound <= aim:
@@ -106,7 +108,7 @@ def _excess(model: Choices, values: Floats, aim: float) -> float:
     return min(bound, rise + _excess_by_steps(merged, upper))
 
 
-def _excess_by_steps(model: Choices, values: Floats) -> float:
+def _excess_by_steps(model: SparseMDP, values: Floats) -> float:
     """A residual of ρ adds at most ρ at each step that near-optimal choices can take."""
     surplus = model.rewards + transforms.ahead(model, values) - values[transforms.owners(model)]
     surplus += rounding(float(np.abs(values).max()))

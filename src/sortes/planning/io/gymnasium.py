@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sortes.core.errors import InputError, import_extra, shown
+from sortes.core.errors import InputError, import_extra, short_repr
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.terminal_states import with_ends
 
@@ -49,7 +49,7 @@ def _make(name: str, settings: dict[str, Any]) -> Any:
     gymnasium = import_extra("gymnasium", "gym")
     # An id with a colon names a module to import, which a spec from a file must not do.
     if not re.fullmatch(r"[\w./-]{1,200}", name):
-        raise InputError(f"{shown(name)} is not a Gymnasium id such as FrozenLake-v1")
+        raise InputError(f"{short_repr(name)} is not a Gymnasium id such as FrozenLake-v1")
     try:
         return gymnasium.make(name, **settings)
     except (gymnasium.error.Error, ImportError, KeyError, TypeError) as error:

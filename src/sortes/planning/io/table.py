@@ -80,21 +80,21 @@ def _read_table(
     after = after.spelled_as(origins)
     # A row that is done needs no next state, and any will do in its place.
     after = after._replace(names=[origins.names[0] if n == "" else n for n in after.names])
-    states, (sources, targets) = _numbered(origins, after)
+    states, (sources, next_states) = _numbered(origins, after)
     actions, (chosen,) = _numbered(rows.labels(action))
-    columns = sources, chosen, targets, rows.numbers(probability, 0, 1.001), rows.numbers(paid)
+    columns = sources, chosen, next_states, rows.numbers(probability, 0, 1.001), rows.numbers(paid)
     places = {str(name): place for place, name in enumerate(states)}
     declared = [_place("end", name, places) for name in checks.one_or_several("ends", ends)]
-    stuck = ~np.isin(targets, sources)
-    if (lost := stuck & ~finished & ~np.isin(targets, declared)).any():
-        name = states[targets[lost.argmax()]]
+    stuck = ~np.isin(next_states, sources)
+    if (lost := stuck & ~finished & ~np.isin(next_states, declared)).any():
+        name = states[next_states[lost.argmax()]]
         raise rows.error(
             int(lost.argmax()),
             f"the next state {name!r} has no rows of its own; if it is an end, say so with --end",
         )
     first = 0 if start is None else _place("start state", start, places)
     columns, states = with_ends(columns, finished, states)
-    columns = with_loops(columns, np.unique(targets[stuck]), np.arange(len(actions)))
+    columns = with_loops(columns, np.unique(next_states[stuck]), np.arange(len(actions)))
     try:
         return MDP.from_outcomes(
             *columns, states[first], state_names=states, action_names=actions, minimize=bool(cost)

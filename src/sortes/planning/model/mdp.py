@@ -12,7 +12,7 @@ from sortes.core.arrays import Bools, Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.planning.model import transforms
-from sortes.planning.model.spaces import MAX_OUTCOMES, Frame
+from sortes.planning.model.spaces import MAX_OUTCOMES, Spaces
 from sortes.planning.model.validation import Outcomes, from_arrays, from_columns
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class MDP:
         return mdp
 
     def _adopt(self, outcomes: Outcomes, start: Any, minimize: bool) -> None:
-        self.frame: Frame = outcomes.frame
+        self.frame: Spaces = outcomes.frame
         self.states, self.actions = self.frame.states, self.frame.actions
         self.start: Floats = frozen(self.frame.law(start))
         self.minimize = minimize
@@ -121,7 +121,7 @@ class MDP:
 
         lengths = self.tabulate(np.diff(self.choices.offsets), 0)
         offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
-        parts = self.choices.chances, self.choices.targets, offsets
+        parts = self.choices.probs, self.choices.next_states, offsets
         matrix = csr_array(parts, shape=(lengths.size, self.states), copy=True)
         matrix.sum_duplicates()
         return matrix
@@ -137,8 +137,8 @@ class MDP:
         """The states that no action leaves, and that pay nothing."""
         model = self.choices
         starts = model.offsets[model.first[:-1]]
-        lowest = np.minimum.reduceat(model.targets, starts)
-        stuck = (lowest == np.maximum.reduceat(model.targets, starts)) & (
+        lowest = np.minimum.reduceat(model.next_states, starts)
+        stuck = (lowest == np.maximum.reduceat(model.next_states, starts)) & (
             lowest == np.arange(self.states)
         )
         ends: Bools = stuck & np.logical_and.reduceat(model.rewards == 0, model.first[:-1])
@@ -149,7 +149,7 @@ class MDP:
         if not self.ends.any() or self.ends[self.start > 0].all():
             return self
         model = self.choices
-        ending = self.ends[model.targets]
+        ending = self.ends[model.next_states]
         starts = np.flatnonzero((self.start > 0) & ~self.ends)
         copies = np.where(ending, starts.size, 1)
         if copies.sum() > MAX_OUTCOMES:
@@ -170,8 +170,8 @@ class MDP:
         return (
             np.repeat(transforms.owners(model), lengths),
             np.repeat(model.actions, lengths),
-            model.targets.astype(np.int64),
-            model.chances.copy(),
+            model.next_states.astype(np.int64),
+            model.probs.copy(),
             self.sign * self.outcome_rewards(),
         )
 

@@ -11,7 +11,7 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.planning.model import transforms
 from sortes.planning.model.mdp import MDP
-from sortes.planning.model.spaces import ROW_SLACK, Frame
+from sortes.planning.model.spaces import ROW_SLACK, Spaces
 from sortes.planning.model.validation import Outcomes
 
 
@@ -22,11 +22,11 @@ def chain_of(mdp: MDP, policy: Any) -> MDP:
     owners = transforms.owners(model)[used]
     lengths, places = transforms.outcomes_of(model, used)
     outcomes = Outcomes(
-        Frame(mdp.state_names, ("policy",)),
+        Spaces(mdp.state_names, ("policy",)),
         np.arange(mdp.states),
         np.bincount(owners, lengths).astype(np.int64),
-        model.targets[places],
-        model.chances[places] * np.repeat(weights[used], lengths),
+        model.next_states[places],
+        model.probs[places] * np.repeat(weights[used], lengths),
         np.bincount(owners, mdp.sign * weights[used] * model.rewards[used]).astype(float),
     )
     return MDP.adopting(outcomes, mdp.start, mdp.minimize)

@@ -19,12 +19,12 @@ ROW_SLACK = 2.5e-4
 
 
 @dataclass(frozen=True)
-class Frame:
+class Spaces:
     state_names: Sequence[Label]
     action_names: Sequence[Label]
 
     @classmethod
-    def of(cls, states: int, actions: int, state_names: Any, action_names: Any) -> "Frame":
+    def of(cls, states: int, actions: int, state_names: Any, action_names: Any) -> "Spaces":
         check_size(states * actions, 0)
         return cls(_names("state", state_names, states), _names("action", action_names, actions))
 

@@ -13,7 +13,7 @@ Indices = NDArray[np.uint32]
 
 
 @compiled
-class Choices(NamedTuple):
+class SparseMDP(NamedTuple):
     """Each state has one or more choices, and each choice a reward and a sparse next-state law.
 
     State s has the choices first[s] to first[s + 1], and choice c the outcomes offsets[c] to
@@ -24,9 +24,9 @@ class Choices(NamedTuple):
     actions: Ints
     rewards: Floats
     offsets: Indices
-    targets: Indices
-    chances: Floats
-    spill: Floats
+    next_states: Indices
+    probs: Floats
+    shared_prob: Floats
     shared: Floats
     count: Ints  # type: ignore[assignment]
 
@@ -53,28 +53,32 @@ class Choices(NamedTuple):
         model.first[1:] = allowed.sum(axis=1).cumsum()
         model.actions[:] = allowed.nonzero()[1]
         model.offsets[:] = np.arange(choices + 1) * states
-        model.targets[:] = np.tile(np.arange(states), choices)
+        model.next_states[:] = np.tile(np.arange(states), choices)
         model.count[0] = choices
         return model
 
     def law(self, choice: int) -> Floats:
         """The chances of a choice, to read or to write."""
-        return self.chances[self.offsets[choice] : self.offsets[choice + 1]]
+        return self.probs[self.offsets[choice] : self.offsets[choice + 1]]
 
     def clear(self) -> None:
         self.count[0] = 0
 
-    def add_choice(self, state: int, action: int, reward: float, spill: float) -> None:
+    def add_choice(self, state: int, action: int, reward: float, shared_prob: float) -> None:
         """States must come in order."""
         choice = self.count[0]
         self.count[0] = self.first[state + 1] = choice + 1
-        self.actions[choice], self.rewards[choice], self.spill[choice] = action, reward, spill
+        self.actions[choice], self.rewards[choice], self.shared_prob[choice] = (
+            action,
+            reward,
+            shared_prob,
+        )
         self.offsets[choice + 1] = self.offsets[choice]
 
     def add_outcome(self, target: int, chance: float) -> None:
         """Add to the latest choice."""
         place = self.offsets[self.count[0]]
-        self.targets[place], self.chances[place] = target, chance
+        self.next_states[place], self.probs[place] = target, chance
         self.offsets[self.count[0]] = place + 1
 
     def shared_mean(self, values: Floats) -> float:
@@ -85,9 +89,9 @@ class Choices(NamedTuple):
 
     def expected(self, choice: int, values: Floats, shared_mean: float) -> float:
         """The mean of `values` at the next state."""
-        total = self.spill[choice] * shared_mean if self.shared.size else 0.0
+        total = self.shared_prob[choice] * shared_mean if self.shared.size else 0.0
         for k in range(self.offsets[choice], self.offsets[choice + 1]):
-            total += self.chances[k] * values[self.targets[k]]
+            total += self.probs[k] * values[self.next_states[k]]
         return float(total)
 
     def best(
@@ -104,7 +108,7 @@ class Choices(NamedTuple):
 
 @kernel
 def backup(
-    model: Choices, values: Floats, discount: float, out: Floats, policy: Ints
+    model: SparseMDP, values: Floats, discount: float, out: Floats, policy: Ints
 ) -> tuple[float, float]:
     """One Bellman step into `out` and `policy`. Returns the least and greatest of out - values."""
     shared_mean = model.shared_mean(values)
@@ -117,7 +121,7 @@ def backup(
 
 
 @kernel
-def look_ahead(model: Choices, values: Floats, out: Floats) -> None:
+def look_ahead(model: SparseMDP, values: Floats, out: Floats) -> None:
     """The mean of `values` after each choice."""
     shared_mean = model.shared_mean(values)
     for choice in range(out.size):

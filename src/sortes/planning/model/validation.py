@@ -12,25 +12,25 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.planning.model import transforms
-from sortes.planning.model.spaces import MAX_PAIRS, ROW_SLACK, Frame, check_size
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.spaces import MAX_PAIRS, ROW_SLACK, Spaces, check_size
+from sortes.planning.model.sparse import SparseMDP
 
 
 @dataclass
 class Outcomes:
     """The unchecked outcomes of each cell (state·A + action), with mean rewards or one for each."""
 
-    frame: Frame
+    frame: Spaces
     cells: Ints
     lengths: Ints
-    targets: Any
-    chances: Floats
+    next_states: Any
+    probs: Floats
     rewards: Floats | None
     payoffs: Floats | None = None
 
     @classmethod
     def gather(
-        cls, frame: Frame, state: Ints, action: Ints, target: Ints, chance: Floats, reward: Floats
+        cls, frame: Spaces, state: Ints, action: Ints, target: Ints, chance: Floats, reward: Floats
     ) -> "Outcomes":
         """From a row for each outcome, in any order."""
         cell = state * frame.actions + action
@@ -39,7 +39,7 @@ class Outcomes:
         cells = np.flatnonzero(lengths)
         return cls(frame, cells, lengths[cells], target[order], chance[order], None, reward[order])
 
-    def checked(self, minimize: bool) -> tuple[Choices, Floats | None]:
+    def checked(self, minimize: bool) -> tuple[SparseMDP, Floats | None]:
         """The model, which takes over these arrays, and its payoffs if they say more than means."""
         counts = np.bincount(self.cells // self.frame.actions, minlength=self.frame.states)
         if not counts.all():
@@ -53,7 +53,7 @@ class Outcomes:
             rewards = np.maximum.reduceat(payoffs, starts)
             varied = rewards != np.minimum.reduceat(payoffs, starts)
             with np.errstate(all="ignore"):
-                rewards[varied] = np.add.reduceat(payoffs * self.chances, starts)[varied]
+                rewards[varied] = np.add.reduceat(payoffs * self.probs, starts)[varied]
         assert rewards is not None
         valid = np.abs(rewards) <= MAX_REWARD
         if not valid.all():
@@ -64,20 +64,20 @@ class Outcomes:
         sign = -1.0 if checks.flag("minimize", minimize) else 1.0
         actions = self.cells % self.frame.actions
         model = transforms.assemble(
-            counts, actions, sign * rewards, self.lengths, self.targets, self.chances
+            counts, actions, sign * rewards, self.lengths, self.next_states, self.probs
         )
         return model, sign * payoffs if payoffs is not None and varied.any() else None
 
     def _normalize(self) -> None:
         ends = np.cumsum(self.lengths)
-        lowest = self.chances.min(initial=1.0)
+        lowest = self.probs.min(initial=1.0)
         if not lowest >= 0:
-            place = np.argmin(self.chances >= 0)
+            place = np.argmin(self.probs >= 0)
             cell = self.cells[np.searchsorted(ends, place, "right")]
-            raise InputError(f"a probability of {self.frame.pair(cell)} is {self.chances[place]}")
+            raise InputError(f"a probability of {self.frame.pair(cell)} is {self.probs[place]}")
         filled = self.lengths > 0
         sums = np.zeros(self.cells.size)
-        sums[filled] = np.add.reduceat(self.chances, (ends - self.lengths)[filled])
+        sums[filled] = np.add.reduceat(self.probs, (ends - self.lengths)[filled])
         misses = np.abs(sums - 1)
         if misses.max() > ROW_SLACK:
             row = np.argmax(misses > ROW_SLACK)
@@ -87,11 +87,11 @@ class Outcomes:
                 f"sum to {sums[row]:.6g}, not 1{hint}"
             )
         if misses.max() > 2e-15:
-            self.chances /= np.repeat(sums, self.lengths)
+            self.probs /= np.repeat(sums, self.lengths)
         if lowest == 0:
-            kept = self.chances > 0
+            kept = self.probs > 0
             self.lengths = np.add.reduceat(kept, ends - self.lengths, dtype=np.int64)
-            self.targets, self.chances = self.targets[kept], self.chances[kept]
+            self.next_states, self.probs = self.next_states[kept], self.probs[kept]
             self.payoffs = None if self.payoffs is None else self.payoffs[kept]
 
 
@@ -108,22 +108,22 @@ def from_arrays(
             + "; for (A, S, S), swap the first two axes" * swapped
         )
     actions = shape[0] // states if stacked else shape[1]
-    frame = Frame.of(states, actions, state_names, action_names)
+    frame = Spaces.of(states, actions, state_names, action_names)
     cells = _cells(available, frame)
     matrix = matrix.reshape(states * actions, states)
-    lengths, targets, chances = _entries(matrix if available is None else matrix[cells])
+    lengths, next_states, probs = _entries(matrix if available is None else matrix[cells])
 
     paid = _matrix("rewards", rewards)
     if paid.shape in ((states, actions), (states * actions,)):
         means = paid if isinstance(paid, np.ndarray) else paid.toarray()
-        return Outcomes(frame, cells, lengths, targets, chances, means.ravel()[cells])
+        return Outcomes(frame, cells, lengths, next_states, probs, means.ravel()[cells])
     if paid.shape not in ((states, actions, states), matrix.shape):
         raise InputError(
             f"rewards must have shape {states, actions} or {states, actions, states}, "
             f"not {paid.shape}"
         )
-    payoffs = paid.reshape(matrix.shape)[np.repeat(cells, lengths), targets]
-    return Outcomes(frame, cells, lengths, targets, chances, None, payoffs)
+    payoffs = paid.reshape(matrix.shape)[np.repeat(cells, lengths), next_states]
+    return Outcomes(frame, cells, lengths, next_states, probs, None, payoffs)
 
 
 def from_columns(
@@ -147,7 +147,7 @@ def from_columns(
     states, actions = int(max(arrays[0].max(), arrays[2].max())) + 1, int(arrays[1].max()) + 1
     if isinstance(action_names, Sequence):
         actions = max(actions, len(action_names))
-    frame = Frame.of(states, actions, state_names, action_names)
+    frame = Spaces.of(states, actions, state_names, action_names)
     return Outcomes.gather(frame, *(array.ravel() for array in spread))
 
 
@@ -179,7 +179,7 @@ def _entries(matrix: Any) -> tuple[Ints, Any, Floats]:
     return lengths, columns[present], matrix[present]
 
 
-def _cells(available: Any, frame: Frame) -> Ints:
+def _cells(available: Any, frame: Spaces) -> Ints:
     if available is None:
         return np.arange(frame.states * frame.actions)
     mask = checks.floats("available", available)

@@ -9,12 +9,12 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.planning.analysis import graph
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import Choices, backup
+from sortes.planning.model.sparse import SparseMDP, backup
 from sortes.planning.solvers.iteration import (
     EXACT_STATES,
     ROUNDING,
-    iterate_policies,
-    iterate_values,
+    modified_policy_iteration,
+    policy_iteration,
 )
 
 # Stand-ins for a discount of 1. The second is for biases so large that the first distorts them.
@@ -43,7 +43,7 @@ class Plan(NamedTuple):
         return (self.low + self.high) / 2
 
 
-def measure(model: Choices, values: Floats, discount: float) -> Plan:
+def measure(model: SparseMDP, values: Floats, discount: float) -> Plan:
     """The greedy policy for `values`, and their residual."""
     policy = np.empty(values.size, np.int64)
     low, high = backup(model, values, discount, np.empty(values.size), policy)
@@ -53,7 +53,7 @@ def measure(model: Choices, values: Floats, discount: float) -> Plan:
 class Search:
     """One model's values and policy, on their way to optimal."""
 
-    def __init__(self, model: Choices) -> None:
+    def __init__(self, model: SparseMDP) -> None:
         self.model, size = model, transforms.size_of(model)
         # The first backup from zero needs no transitions.
         self.values = np.maximum.reduceat(model.rewards, model.first[:-1])
@@ -88,7 +88,7 @@ class Search:
         """Policy iteration, until the residual's span is `aim` or mere rounding, or gives up."""
         arrays = self.tour, self.values, self.policy
         for _ in range(_BATCHES):
-            low, high = iterate_policies(self.model, discount, aim, _ROUNDS, *arrays)
+            low, high = policy_iteration(self.model, discount, aim, _ROUNDS, *arrays)
             if not high - low > max(aim, 100 * ROUNDING * max(-self.values.min(), abs(high))):
                 break
         return _plan(self.values, self.policy, low, high)
@@ -106,7 +106,9 @@ class Search:
         return min(first, second, key=lambda plan: plan.span)
 
     def _iterate_values(self, discount: float, aim: float, patience: int) -> Plan:
-        low, high = iterate_values(self.model, discount, aim, patience, self.values, self.policy)
+        low, high = modified_policy_iteration(
+            self.model, discount, aim, patience, self.values, self.policy
+        )
         return _plan(self.values, self.policy, low, high)
 
 

@@ -8,19 +8,19 @@ import math
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import routine
+from sortes.core.jit import compiled
 from sortes.numerics.arrays import combine, span
 from sortes.numerics.simd.math import dot
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.ilu import Factors, substitute
 from sortes.planning.solvers.policy_matrix import PolicyRows, follow
 
 DIRECTIONS = 24
 
 
-@routine
+@compiled(inline=False)
 def refine(
-    model: Choices,
+    model: SparseMDP,
     picked: PolicyRows,
     discount: float,
     lu: Factors,
@@ -63,7 +63,7 @@ def refine(
     return gain, count
 
 
-@routine
+@compiled(inline=False)
 def _centre(vector: Floats) -> float:
     """Subtract the mean, and return it."""
     total = 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.arrays import wide
 from sortes.planning.model.sparse import Indices
 from sortes.planning.solvers.policy_matrix import PolicyRows
@@ -56,7 +56,7 @@ def new_factors(size: int, room: int) -> Factors:
     )
 
 
-@routine
+@compiled(inline=False)
 def eliminate(picked: PolicyRows, discount: float, drop: float, lu: Factors) -> bool:
     """Factor I - discount·P, less the share `drop` of each row. Returns whether there was room."""
     size = lu.order.size
@@ -67,10 +67,10 @@ def eliminate(picked: PolicyRows, discount: float, drop: float, lu: Factors) -> 
         if end + size > lu.columns.size:
             return False
         state = lu.order[i]
-        leak = 1 - discount + discount * picked.spill[state]
+        leak = 1 - discount + discount * picked.shared_prob[state]
         earlier, later, moving, time = wide(0), size, 0.0, 1.0
         for k in range(picked.starts[state], picked.ends[state]):
-            j, chance = lu.places[picked.targets[k]], discount * picked.chances[k]
+            j, chance = lu.places[picked.next_states[k]], discount * picked.probs[k]
             moving += chance if j != i else 0.0
             earlier, later = _scatter(lu, i, j, chance, earlier, later)
         # A row of a path or a cycle costs next to nothing to keep whole.
@@ -126,7 +126,7 @@ def _scatter(
     return earlier, later
 
 
-@routine
+@compiled(inline=False)
 def substitute(lu: Factors, rewards: Floats, out: Floats) -> None:
     """The values of `rewards` less their gain, relative to the last state's."""
     size, work = out.size, lu.row

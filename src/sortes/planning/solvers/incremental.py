@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.arrays import wide
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
-from sortes.planning.solvers.iteration import iterate_policies, iterate_values
+from sortes.planning.model.sparse import SparseMDP
+from sortes.planning.solvers.iteration import modified_policy_iteration, policy_iteration
 
 # The gain is planned for as a horizon of a billion steps, which any model has an answer to.
 PATIENCE = 1 - 1e-9
@@ -29,37 +29,39 @@ class Planner(NamedTuple):
     def start(cls, states: int) -> Self:
         return cls(np.zeros(states), np.zeros(states, np.int64), np.arange(states))
 
-    def maximize_gain(self, model: Choices, tolerance: float, rounds: int) -> float:
+    def maximize_gain(self, model: SparseMDP, tolerance: float, rounds: int) -> float:
         """Returns the optimal gain, of the best state if it differs between states."""
         return self.maximize_value(model, PATIENCE, tolerance, rounds) * (1 - PATIENCE)
 
     def maximize_value(
-        self, model: Choices, discount: float, tolerance: float, rounds: int
+        self, model: SparseMDP, discount: float, tolerance: float, rounds: int
     ) -> float:
         """Plan until the Bellman residual's span is `tolerance`. Returns the best state's value."""
         patience, limit, values, policy = wide(2), wide(rounds), self.values, self.policy
-        low, high = iterate_values(model, discount, tolerance, patience, values, policy)
+        low, high = modified_policy_iteration(model, discount, tolerance, patience, values, policy)
         if high - low > tolerance:
-            low, high = iterate_policies(
+            low, high = policy_iteration(
                 model, discount, tolerance, limit, self.tour, values, policy
             )
         return (low + high) / 2 / (1 - discount)
 
-    def break_ties(self, model: Choices, slack: float, rng: Rng) -> None:
+    def break_ties(self, model: SparseMDP, slack: float, rng: Rng) -> None:
         """After `maximize_gain`, draw each choice among those within `slack` of the best."""
         _choose(model, self.values, PATIENCE, slack, np.empty(self.values.size), self.policy, rng)
 
 
-@routine
-def induct(model: Choices, values: Floats, policy: Ints, slack: float, rng: Rng) -> None:
+@compiled(inline=False)
+def backward_induction(
+    model: SparseMDP, values: Floats, policy: Ints, slack: float, rng: Rng
+) -> None:
     """Backward induction from values[horizon]. Choices within `slack` of the best tie."""
     for stage in range(policy.shape[0] - 1, -1, -1):
         _choose(model, values[stage + 1], 1.0, slack, values[stage], policy[stage], rng)
 
 
-@routine
+@compiled(inline=False)
 def _choose(
-    model: Choices,
+    model: SparseMDP,
     values: Floats,
     discount: float,
     slack: float,

@@ -8,9 +8,9 @@ recurrent classes it has, makes the equations singular.
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import kernel, routine
+from sortes.core.jit import compiled, kernel
 from sortes.numerics.arrays import bounds, combine, lower, sort, span
-from sortes.planning.model.sparse import Choices, backup
+from sortes.planning.model.sparse import SparseMDP, backup
 from sortes.planning.solvers.gmres import DIRECTIONS, refine
 from sortes.planning.solvers.ilu import eliminate, new_factors
 from sortes.planning.solvers.policy_matrix import PolicyRows, follow, new_policy_rows
@@ -22,8 +22,8 @@ _FIRST_DROP = 0.05
 
 
 @kernel
-def iterate_values(
-    model: Choices, discount: float, tolerance: float, patience: int, values: Floats, policy: Ints
+def modified_policy_iteration(
+    model: SparseMDP, discount: float, tolerance: float, patience: int, values: Floats, policy: Ints
 ) -> tuple[float, float]:
     """Modified policy iteration, until `patience` rounds have failed to halve the residual.
 
@@ -51,9 +51,9 @@ def iterate_values(
     return low, high
 
 
-@routine
+@compiled(inline=False)
 def _improve(
-    model: Choices,
+    model: SparseMDP,
     picked: PolicyRows,
     discount: float,
     values: Floats,
@@ -76,8 +76,8 @@ def _improve(
 
 
 @kernel
-def iterate_policies(
-    model: Choices,
+def policy_iteration(
+    model: SparseMDP,
     discount: float,
     tolerance: float,
     rounds: int,
@@ -90,7 +90,7 @@ def iterate_policies(
     `tour` lists the states, if possible outwards from the best.
     """
     picked, size = new_policy_rows(model), values.size
-    lu = new_factors(size, min(size * (size + 1), 4 * picked.chances.size + 60 * size + 10**6))
+    lu = new_factors(size, min(size * (size + 1), 4 * picked.probs.size + 60 * size + 10**6))
     space = np.empty((2 * DIRECTIONS + 1, size))
     for i in range(size):
         lu.order[i] = tour[size - 1 - i]
@@ -117,15 +117,15 @@ def iterate_policies(
     return low, high
 
 
-@routine
-def _hold(model: Choices, picked: PolicyRows, policy: Ints) -> None:
+@compiled(inline=False)
+def _hold(model: SparseMDP, picked: PolicyRows, policy: Ints) -> None:
     for state in range(policy.size):
         picked.hold(model, state, policy[state])
 
 
-@routine
+@compiled(inline=False)
 def _sweep(
-    model: Choices,
+    model: SparseMDP,
     discount: float,
     gain: float,
     order: Ints,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.arrays import wide
-from sortes.planning.model.sparse import Choices, Indices
+from sortes.planning.model.sparse import Indices, SparseMDP
 
 
 @compiled
@@ -17,30 +17,30 @@ class PolicyRows(NamedTuple):
     held: Ints
     starts: Indices
     ends: Indices
-    targets: Indices
-    chances: Floats
+    next_states: Indices
+    probs: Floats
     rewards: Floats
-    spill: Floats
+    shared_prob: Floats
 
-    def hold(self, model: Choices, state: int, choice: int) -> None:
+    def hold(self, model: SparseMDP, state: int, choice: int) -> None:
         if self.held[state] != choice:
             place = self.starts[state]
             for k in range(model.offsets[choice], model.offsets[choice + 1]):
-                self.targets[place], self.chances[place] = model.targets[k], model.chances[k]
+                self.next_states[place], self.probs[place] = model.next_states[k], model.probs[k]
                 place = np.uint32(place + 1)
             self.held[state], self.ends[state] = choice, place
             self.rewards[state] = model.rewards[choice]
-            self.spill[state] = model.spill[choice] if model.shared.size else 0.0
+            self.shared_prob[state] = model.shared_prob[choice] if model.shared.size else 0.0
 
     def expected(self, state: int, values: Floats, shared_mean: float) -> float:
-        total = self.spill[state] * shared_mean
+        total = self.shared_prob[state] * shared_mean
         for k in range(self.starts[state], self.ends[state]):
-            total += self.chances[k] * values[self.targets[k]]
+            total += self.probs[k] * values[self.next_states[k]]
         return float(total)
 
 
-@routine
-def new_policy_rows(model: Choices) -> PolicyRows:
+@compiled(inline=False)
+def new_policy_rows(model: SparseMDP) -> PolicyRows:
     size = model.first.size - 1
     held, starts, room = np.empty(size, np.int64), np.empty(size, np.uint32), 0
     for state in range(size):
@@ -48,13 +48,15 @@ def new_policy_rows(model: Choices) -> PolicyRows:
         for choice in range(model.first[state], model.first[state + 1]):
             longest = max(longest, wide(model.offsets[choice + 1] - model.offsets[choice]))
         room += longest
-    ends, targets = np.empty(size, np.uint32), np.empty(room, np.uint32)
-    return PolicyRows(held, starts, ends, targets, np.empty(room), np.empty(size), np.empty(size))
+    ends, next_states = np.empty(size, np.uint32), np.empty(room, np.uint32)
+    return PolicyRows(
+        held, starts, ends, next_states, np.empty(room), np.empty(size), np.empty(size)
+    )
 
 
-@routine
+@compiled(inline=False)
 def follow(
-    model: Choices, picked: PolicyRows, discount: float, paid: float, values: Floats, out: Floats
+    model: SparseMDP, picked: PolicyRows, discount: float, paid: float, values: Floats, out: Floats
 ) -> None:
     """The residual of one step: paid·r + discount·P·values - values."""
     shared_mean = model.shared_mean(values)

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
-from sortes.numerics.simd.vector import WIDTH, load, multiply_add, store
+from sortes.core.jit import compiled
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, multiply_add, store
 from sortes.posteriors.gp.input_warping import Metric
 from sortes.posteriors.regression.standardizer import Stored
 
@@ -44,12 +44,12 @@ class Clusters(NamedTuple):
             "merged_scatter": ("-", self.scatter),
         }
 
-    @routine
+    @compiled(inline=False)
     def distances(self, model: int, place: Floats, first: int, out: Floats) -> None:
         """The squared distances from `place` to the clusters from `first` on, to fill `out`."""
         size = out.size
-        for i in range(0, size, 2 * WIDTH):
-            k = min(i + WIDTH, size)
+        for i in range(0, size, 2 * SIMD_WIDTH):
+            k = min(i + SIMD_WIDTH, size)
             left = right = load(out, size, 0.0)
             for j in range(1, place.size):
                 row = self.places[model, j, first : first + size]
@@ -65,7 +65,7 @@ class Clusters(NamedTuple):
     def is_full(self, model: int) -> bool:
         return bool(self.counts[model] == self.weights.shape[1])
 
-    @routine
+    @compiled(inline=False)
     def within_reach(self, model: int, distances: Floats) -> int:
         """The cluster to merge a new round into, or -1.
 
@@ -86,7 +86,7 @@ class Clusters(NamedTuple):
         for j in range(entry.size):
             self.means[model, i, j], self.places[model, j, i] = entry[j], place[j]
 
-    @routine
+    @compiled(inline=False)
     def absorb(self, model: int, i: int, entry: Floats, weight: float) -> None:
         """Average `entry` into cluster i, whose place stays as it is until `lay_out`."""
         mean, before = self.means[model, i], self.weights[model, i]
@@ -97,7 +97,7 @@ class Clusters(NamedTuple):
         for j in range(entry.size):
             mean[j] += share * (entry[j] - mean[j])
 
-    @routine
+    @compiled(inline=False)
     def lay_out(self, model: int, metric: Metric, place: Floats) -> None:
         """Close up the clusters that have weight, and find their places."""
         means, weights, count = self.means[model], self.weights[model], 0
@@ -111,7 +111,7 @@ class Clusters(NamedTuple):
                 count += 1
         self.counts[model] = count
 
-    @routine
+    @compiled(inline=False)
     def make_room(self, model: int, place: Floats, work: Floats) -> None:
         """Merge up to an eighth of the clusters into others, the cheapest first (Ward's cost)."""
         weights = self.weights[model]
@@ -136,7 +136,7 @@ class Clusters(NamedTuple):
                 weights[cheapest] = 0.0
             costs[cheapest] = np.inf
 
-    @routine
+    @compiled(inline=False)
     def forget(self, kept: float) -> None:
         self.scatter[0] *= kept
         self.scatter[1] *= kept

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
-from sortes.numerics.simd.vector import WIDTH, load, sqrt, store, where
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, sqrt, store, where
 from sortes.posteriors.regression.standardizer import Scales, Stored
 
 # With this many rounds a feature, half of a feature's weight follows its steepness.
@@ -39,16 +39,16 @@ class Metric(NamedTuple):
     def stored(self) -> Stored:
         return {f"metric_{name}": ("c", getattr(self, name)) for name in self._fields[:4]}
 
-    @routine
+    @compiled(inline=False)
     def locate(self, entry: Floats, place: Floats) -> None:
-        for start in range(0, place.size, WIDTH):
+        for start in range(0, place.size, SIMD_WIDTH):
             gap = load(entry, start, 0.0) - load(self.centres, start, 0.0)
             bent = gap * load(self.bends, start, 0.0)
             size = simd_math.log(where(bent < 0.0, 0.0 - bent, bent) + sqrt(bent * bent + 1.0))
             size = size * load(self.factors, start, 0.0) * load(self.relevance, start, 0.0)
             store(place, start, where(bent < 0.0, 0.0 - size, size))
 
-    @routine
+    @compiled(inline=False)
     def fit(self, scales: Scales, entries: Floats, weights: Floats) -> None:
         """To the scales, the steepness, and some weighted entries: (models, count, columns)."""
         place, sums, variances = self.work[0], self.work[1], self.work[2]

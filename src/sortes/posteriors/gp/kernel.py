@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
-from sortes.numerics.simd.vector import WIDTH, Lanes, load, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store
 from sortes.posteriors.regression.standardizer import Stored
 
 # Where the amplitudes start: the constant, the kernels from wide to narrow, and the noise.
@@ -45,13 +45,13 @@ class Covariance(NamedTuple):
         parts = self.amplitudes
         return float(parts[0] + parts[1] + parts[2] + parts[3] + parts[4])
 
-    def noise(self, weight: Lanes) -> Lanes:
+    def noise(self, weight: Vec) -> Vec:
         """The variance of the mean of this many rewards."""
         return self.amplitudes[_NOISE] / weight + _JITTER * self.variance()
 
-    @routine
+    @compiled(inline=False)
     def at(self, distances: Floats, out: Floats) -> None:
-        for start in range(0, out.size, WIDTH):
+        for start in range(0, out.size, SIMD_WIDTH):
             shape = simd_math.exp(load(distances, start, 0.0) * -_WIDEST)
             total = self.amplitudes[0] + self.amplitudes[1] * shape
             for part in range(2, _NOISE):
@@ -59,7 +59,7 @@ class Covariance(NamedTuple):
                 total = total + self.amplitudes[part] * shape
             store(out, start, total)
 
-    @routine
+    @compiled(inline=False)
     def weigh(
         self, i: int, weight: float, coefficients: Floats, precisions: Floats, work: Floats
     ) -> float:
@@ -74,7 +74,7 @@ class Covariance(NamedTuple):
         for part in range(_NOISE):
             explained = fitted = total = zero
             slope = self.amplitudes[part] * (1 << 2 * part)
-            for start in range(0, shapes.size, WIDTH):
+            for start in range(0, shapes.size, SIMD_WIDTH):
                 coefficient, shape, pull = load(coefficients, start, 0.0), zero + 1.0, zero
                 if part == 0:
                     widest = simd_math.exp(load(shapes, start, 0.0) * -_WIDEST)
@@ -90,7 +90,7 @@ class Covariance(NamedTuple):
             self.fitted[part] += simd_math.total(fitted)[0]
         return float(simd_math.total(total)[0])
 
-    @routine
+    @compiled(inline=False)
     def learn(self, drift: float, scatter: float, merges: float) -> None:
         """One step, given the sum of all coefficients and the rewards' scatter within clusters."""
         drift -= _LEVEL_WEIGHT * (self.level[0] - _LEVEL)
@@ -107,7 +107,7 @@ class Covariance(NamedTuple):
 
 
 @compiled
-def _narrowed(shape: Lanes) -> Lanes:
+def _narrowed(shape: Vec) -> Vec:
     """The kernel of half the width. The offset keeps clear of slow, denormal numbers."""
     square = shape * shape + 1e-30
     return square * square

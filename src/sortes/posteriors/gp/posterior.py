@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics import cholesky
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.math import dot, largest, maximum
-from sortes.numerics.simd.vector import WIDTH, load
+from sortes.numerics.simd.vector import SIMD_WIDTH, load
 from sortes.posteriors.gp.inducing_points import Clusters
 from sortes.posteriors.gp.input_warping import Metric
 from sortes.posteriors.gp.kernel import Covariance
@@ -25,7 +25,7 @@ _FEW_CLUSTERS = 600
 
 
 @compiled
-class Kernel(NamedTuple):
+class GaussianProcess(NamedTuple):
     """`look` at a row; then `mean` and, after it, `widest` and `sd` give a model's score there.
 
     At rest it only gathers rounds between rare fits: `mean` lags, and `sd` must not be called.
@@ -67,7 +67,7 @@ class Kernel(NamedTuple):
             entry=np.zeros(columns),
             work=np.zeros((3, capacity)),
             # Rows that are a power of two apart would evict each other from the cache.
-            inverse=np.zeros((capacity, capacity + WIDTH)),
+            inverse=np.zeros((capacity, capacity + SIMD_WIDTH)),
         )
 
     def stored(self) -> Stored:
@@ -79,7 +79,7 @@ class Kernel(NamedTuple):
             self.entry[j + 1] = row[j]
         self.metric.locate(self.entry, self.place)
 
-    @routine
+    @compiled(inline=False)
     def mean(self, model: int) -> float:
         count = self.clusters.counts[model]
         distances, covariances = self.work[0, :count], self.covariances[model, :count]
@@ -91,13 +91,13 @@ class Kernel(NamedTuple):
         """A bound on `sd` that costs little: the sd if only the most telling cluster were known."""
         covariances, prior = self.covariances[model, : self.clusters.counts[model]], self.prior
         variance, explained = prior.variance(), load(covariances, covariances.size, 0.0)
-        for start in range(0, covariances.size, WIDTH):
+        for start in range(0, covariances.size, SIMD_WIDTH):
             covariance = load(covariances, start, 0.0)
             noise = prior.noise(load(self.fitted_weights[model, : covariances.size], start, 1.0))
             explained = maximum(covariance * covariance / (variance + noise), explained)
         return math.sqrt(max(variance - largest(explained)[0], 1e-12))
 
-    @routine
+    @compiled(inline=False)
     def sd(self, model: int) -> float:
         covariances, prior = self.covariances[model, : self.clusters.counts[model]], self.prior
         cholesky.solve_transposed(self.roots[model], covariances)
@@ -110,7 +110,7 @@ class Kernel(NamedTuple):
         """It declines: a joint draw would cost the cube of the number of arms."""
         return False
 
-    @routine
+    @compiled(inline=False)
     def update(self, model: int, reward: float, row: Floats) -> float:
         """Returns the reward that was expected."""
         clusters, scales, resting = self.clusters, self.scales, self.resting[0]
@@ -153,8 +153,8 @@ class Kernel(NamedTuple):
             _fit(self, model)
 
 
-@routine
-def _extend(belief: Kernel, model: int) -> None:
+@compiled(inline=False)
+def _extend(belief: GaussianProcess, model: int) -> None:
     """Add the round just looked at to the fit, as the next cluster."""
     root, whitened, new = belief.roots[model], belief.whitened[model], belief.clusters.counts[model]
     pivot = math.sqrt(belief.sd(model) ** 2 + belief.prior.noise(1.0))
@@ -167,8 +167,8 @@ def _extend(belief: Kernel, model: int) -> None:
     _unwhiten(root, whitened, belief.coefficients[model, : new + 1])
 
 
-@routine
-def _fit(belief: Kernel, model: int) -> None:
+@compiled(inline=False)
+def _fit(belief: GaussianProcess, model: int) -> None:
     clusters, scales, prior, place = belief.clusters, belief.scales, belief.prior, belief.place
     root, whitened = belief.roots[model], belief.whitened[model]
     clusters.lay_out(model, belief.metric, place)
@@ -190,15 +190,15 @@ def _fit(belief: Kernel, model: int) -> None:
     _unwhiten(root, whitened, belief.coefficients[model, :count])
 
 
-@routine
+@compiled(inline=False)
 def _unwhiten(root: Floats, whitened: Floats, coefficients: Floats) -> None:
     for i in range(coefficients.size):
         coefficients[i] = whitened[i]
     cholesky.solve(root, coefficients)
 
 
-@routine
-def _learn_prior(belief: Kernel) -> None:
+@compiled(inline=False)
+def _learn_prior(belief: GaussianProcess) -> None:
     clusters, prior, place, drift = belief.clusters, belief.prior, belief.place, 0.0
     held = 0
     for count in clusters.counts:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.random.distributions import fill_dirichlet, fill_gamma
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import WIDTH
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.numerics.simd.vector import SIMD_WIDTH
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _States = NDArray[np.uint32]
 
@@ -38,49 +38,53 @@ class Dirichlet(NamedTuple):
         by_sticks = prior == 1 / states and temperature == 1 and states > _FEW_STATES
         return cls(float(prior), float(temperature), by_sticks, np.zeros(states))
 
-    @routine
-    def sample(self, counts: Counts, pair: int, targets: _States, chances: Floats, rng: Rng) -> int:
-        """Draw a law into the first places of `targets` and `chances`, and return how many.
+    @compiled(inline=False)
+    def sample(
+        self, counts: TransitionCounts, pair: int, next_states: _States, probs: Floats, rng: Rng
+    ) -> int:
+        """Draw a law into the first places of `next_states` and `probs`, and return how many.
 
         `by_sticks`, it takes up to MOST_STICKS more than the states seen, and may list one twice.
         """
         if self.by_sticks:
-            return _break_sticks(counts, pair, targets, chances, rng)
+            return _break_sticks(counts, pair, next_states, probs, rng)
         counts.fill_tallies(pair, self.prior, self.weights)
         for state in range(counts.states):
             self.weights[state] /= self.temperature
-        fill_dirichlet(self.weights, chances[: counts.states], rng)
+        fill_dirichlet(self.weights, probs[: counts.states], rng)
         size = 0
         for state in range(counts.states):
-            targets[size], chances[size] = state, chances[state]
-            size += chances[state] > _FAINTEST
+            next_states[size], probs[size] = state, probs[state]
+            size += probs[state] > _FAINTEST
         return size
 
 
 @compiled
-def _break_sticks(counts: Counts, pair: int, targets: _States, chances: Floats, rng: Rng) -> int:
+def _break_sticks(
+    counts: TransitionCounts, pair: int, next_states: _States, probs: Floats, rng: Rng
+) -> int:
     """A prior of 1 / states adds one Gamma(1) mass to the counts' own gamma masses.
 
     It is shared out by giving a uniform part of what is left to a uniformly drawn state, again
     and again (Sethuraman, 1994), so the work does not grow with the states.
     """
     start, size = counts.starts[pair], counts.stops[pair] - counts.starts[pair]
-    fill_gamma(counts.tallies[start : start + size], chances[:size], rng)
+    fill_gamma(counts.counts[start : start + size], probs[:size], rng)
     total = left = rng.exponential()
     for place in range(size):
-        targets[place] = counts.successors[start + place]
-        total += chances[place]
+        next_states[place] = counts.next_states[start + place]
+        total += probs[place]
     share = 1 / total
     for place in range(size):
-        chances[place] *= share
+        probs[place] *= share
     left *= share
-    for _ in range(MOST_STICKS // WIDTH):
+    for _ in range(MOST_STICKS // SIMD_WIDTH):
         cuts, picks = rng.uniform_lanes(), rng.uniform_lanes() * counts.states
-        for lane in range(WIDTH):
+        for lane in range(SIMD_WIDTH):
             kept = left * cuts[lane]
-            targets[size], chances[size] = int(picks[lane]), left - kept
+            next_states[size], probs[size] = int(picks[lane]), left - kept
             size, left = size + 1, kept
         if left < NEGLIGIBLE:
             break
-    chances[size - 1] += left
+    probs[size - 1] += left
     return int(size)

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, frozen
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
@@ -36,8 +36,8 @@ class Rewards(NamedTuple):
             return cls(means, 0.0, 1.0, True)
         return cls(means, low, high - low or 1.0, normal)
 
-    @routine
-    def sample(self, counts: Counts, pair: int, rng: Rng) -> float:
+    @compiled(inline=False)
+    def sample(self, counts: TransitionCounts, pair: int, rng: Rng) -> float:
         if self.known.size:
             return float(self.known[pair])
         visits = counts.visits[pair]

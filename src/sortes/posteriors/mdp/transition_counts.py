@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 
 MAX_PAIRS = 10**6
 MAX_ENTRIES = 2**24
@@ -16,7 +16,7 @@ _MOST_HINTS = 2**20
 
 
 @compiled
-class Counts(NamedTuple):
+class TransitionCounts(NamedTuple):
     """Visits, rewards and next states of each pair. Only next states that were seen take room.
 
     A pair's next states lie side by side, in the order first seen. A row that fills up moves to
@@ -27,8 +27,8 @@ class Counts(NamedTuple):
     reward_means: Floats
     reward_squares: Floats
     """The sum of squared deviations from the mean."""
-    successors: NDArray[np.int32]
-    tallies: Floats
+    next_states: NDArray[np.int32]
+    counts: Floats
     starts: Ints
     stops: Ints
     limits: Ints
@@ -55,8 +55,8 @@ class Counts(NamedTuple):
             visits=np.zeros(pairs),
             reward_means=np.zeros(pairs),
             reward_squares=np.zeros(pairs),
-            successors=np.zeros(entries, np.int32),
-            tallies=np.zeros(entries),
+            next_states=np.zeros(entries, np.int32),
+            counts=np.zeros(entries),
             starts=starts,
             stops=starts.copy(),
             limits=np.append(starts + width, pairs * width),
@@ -66,21 +66,21 @@ class Counts(NamedTuple):
         )
 
     def row(self, pair: int) -> range:
-        """The places in `successors` and `tallies` that belong to `pair`."""
+        """The places in `next_states` and `counts` that belong to `pair`."""
         return range(self.starts[pair], self.stops[pair])
 
     def most_moves(self, steps: int | None) -> int:
         """How many different transitions it can come to hold, in a run of `steps`."""
-        return min(self.tallies.size, self.visits.size * self.states, steps or MAX_ENTRIES)
+        return min(self.counts.size, self.visits.size * self.states, steps or MAX_ENTRIES)
 
     def update(self, pair: int, reward: float, next_state: int, times: float = 1.0) -> None:
         """Count the same transition, with the same reward, `times` times."""
         hint = (pair * self.states + next_state) & (self.hints.size - 1)
         entry = self.starts[pair] + self.hints[hint]
-        if entry >= self.stops[pair] or self.successors[entry] != next_state:
+        if entry >= self.stops[pair] or self.next_states[entry] != next_state:
             entry = self.place(pair, next_state)
             self.hints[hint] = entry - self.starts[pair]
-        self.tallies[entry] += times
+        self.counts[entry] += times
         self.visits[pair] += times
         surprise = reward - self.reward_means[pair]
         self.reward_means[pair] += surprise * (times / self.visits[pair])
@@ -91,25 +91,25 @@ class Counts(NamedTuple):
         for state in range(out.size):
             out[state] = prior
         for entry in self.row(pair):
-            out[self.successors[entry]] += self.tallies[entry]
+            out[self.next_states[entry]] += self.counts[entry]
 
-    @routine
+    @compiled(inline=False)
     def place(self, pair: int, next_state: int) -> int:
         """The entry of a transition, made if it is new."""
         for entry in self.row(pair):
-            if self.successors[entry] == next_state:
+            if self.next_states[entry] == next_state:
                 return entry
         if self.stops[pair] == self.limits[pair]:
             start, size, free = self.starts[pair], len(self.row(pair)), self.limits[-1]
             end = free + min(2 * size, self.states)
-            if end > self.tallies.size:
+            if end > self.counts.size:
                 raise InputError("there are too many different transitions to keep count of")
             for offset in range(size):
-                self.successors[free + offset] = self.successors[start + offset]
-                self.tallies[free + offset] = self.tallies[start + offset]
+                self.next_states[free + offset] = self.next_states[start + offset]
+                self.counts[free + offset] = self.counts[start + offset]
             self.starts[pair], self.stops[pair] = free, free + size
             self.limits[pair] = self.limits[-1] = end
         entry = int(self.stops[pair])
-        self.successors[entry] = next_state
+        self.next_states[entry] = next_state
         self.stops[pair] += 1
         return entry

@@ -11,13 +11,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics import cholesky
 from sortes.numerics.cholesky import add_multiple, add_rows
 from sortes.numerics.random.distributions import fill_normal
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.math import dot, maximum, total
-from sortes.numerics.simd.vector import WIDTH, load, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
 from sortes.posteriors.regression import logistic
 from sortes.posteriors.regression.prior import LinearPrior
 from sortes.posteriors.regression.standardizer import Scales, Stored, pace_of
@@ -84,7 +84,7 @@ class Linear(NamedTuple):
     def look(self, row: Floats) -> None:
         self.scales.standardise(row, self.seen)
         plain = weighted = load(self.seen, self.seen.size, 0.0)
-        for start in range(0, self.seen.size, WIDTH):
+        for start in range(0, self.seen.size, SIMD_WIDTH):
             entries = load(self.seen, start, 0.0)
             plain = plain + entries * entries
             weighted = weighted + entries * entries * load(self.prior.variances, start, 0.0)
@@ -97,7 +97,7 @@ class Linear(NamedTuple):
         """A bound on `sd` that costs nothing."""
         return float(min(self.lengths[0] * self.norms[model], self.lengths[1]))
 
-    @routine
+    @compiled(inline=False)
     def sd(self, model: int) -> float:
         """It leaves root′·row in work[0]."""
         projected = self.work[0]
@@ -115,7 +115,7 @@ class Linear(NamedTuple):
         loadings: Floats = root[0] + (context - scales.centres[1:]) * scales.factors[1:] @ root[1:]
         return loadings
 
-    @routine
+    @compiled(inline=False)
     def draw_together(self, context: Floats, spread: float, out: Floats, rng: Rng) -> bool:
         """Score every row by one draw of the only model's slopes."""
         normals, drawn = self.work[0], self.work[1]
@@ -127,7 +127,7 @@ class Linear(NamedTuple):
             out[arm] = dot(self.seen, drawn)
         return True
 
-    @routine
+    @compiled(inline=False)
     def update(self, model: int, reward: float, row: Floats) -> float:
         """Returns the reward that was expected."""
         root, projected, entry, scales = self.roots[model], self.work[0], self.work[1], self.scales
@@ -150,7 +150,7 @@ class Linear(NamedTuple):
             _refit(self)
         return expected
 
-    @routine
+    @compiled(inline=False)
     def rebuild(self) -> None:
         """Compute the posteriors from what is stored."""
         prior, gram, pull, size = self.prior, self.square, self.work[0], self.seen.size
@@ -171,7 +171,7 @@ class Linear(NamedTuple):
             self.norms[model] = _norm_bound(self.roots[model], self.scales.factors, self.work[1])
 
 
-@routine
+@compiled(inline=False)
 def _refit(belief: Linear) -> None:
     form, moments, scales, slopes = belief.form, belief.moments, belief.scales, belief.slopes
     if form == LOGISTIC or (form == GAUSSIAN and scales.reward_is_steady()):
@@ -190,7 +190,7 @@ def _refit(belief: Linear) -> None:
     belief.rebuild()
 
 
-@routine
+@compiled(inline=False)
 def _norm_bound(root: Floats, factors: Floats, columns: Floats) -> float:
     """√(‖S‖₁‖S‖∞), which bounds the norm of S on the features in use. Updates only lower that."""
     widest_row = widest_column = 0.0
@@ -198,7 +198,7 @@ def _norm_bound(root: Floats, factors: Floats, columns: Floats) -> float:
         columns[j] = 0.0
     for i in range(columns.size):
         sums = load(columns, columns.size, 0.0)
-        for start in range(i - i % WIDTH, columns.size if factors[i] > 0 else 0, WIDTH):
+        for start in range(i - i % SIMD_WIDTH, columns.size if factors[i] > 0 else 0, SIMD_WIDTH):
             entries = load(root[i], start, 0.0)
             entries = maximum(entries, 0.0 - entries)
             sums = sums + entries

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.simd.math import dot
 from sortes.posteriors.regression.standardizer import Stored
 
@@ -35,7 +35,7 @@ class LinearPrior(NamedTuple):
     def stored(self) -> Stored:
         return {"prior_slopes": ("c", self.shared), "prior_variances": ("c", self.variances)}
 
-    @routine
+    @compiled(inline=False)
     def learn(self, slopes: Floats, roots: Floats, work: Floats) -> float:
         """One step, from posteriors under this prior. Returns the number of slopes they fit."""
         sums, fitted, squares, variances = work[0], work[1], work[2], self.variances
@@ -59,7 +59,7 @@ class LinearPrior(NamedTuple):
         return float(all_fitted - 1 + fitted[0])
 
 
-@routine
+@compiled(inline=False)
 def _learn_shared(shared: Floats, variances: Floats, sums: Floats, fitted: Floats) -> None:
     """Move toward the slopes that the models have in common, as far as chance cannot explain."""
     shared[0] += (sums[0] - 0.1 * shared[0]) / (fitted[0] + 1)

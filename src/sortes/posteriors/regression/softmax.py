@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics import cholesky
 from sortes.numerics.random.distributions import fill_normal
 from sortes.numerics.random.rng import Rng
@@ -30,7 +30,7 @@ def softmax(logits: Floats, out: Floats) -> None:
         out[i] /= total
 
 
-@routine
+@compiled(inline=False)
 def fill_chances(weights: Floats, context: Floats, out: Floats) -> None:
     """softmax(Wx), where `weights` is W, one outcome's row after another."""
     for outcome in range(out.size):
@@ -96,7 +96,7 @@ class Softmax(NamedTuple):
             spread=np.zeros(size),
         )
 
-    @routine
+    @compiled(inline=False)
     def update(self, model: int, context: Floats, outcome: int) -> None:
         slot = self.counts[model] % BATCH
         for feature in range(context.size):
@@ -110,14 +110,14 @@ class Softmax(NamedTuple):
             for i in range(self.slope.size):
                 self.prior_modes[model, i] = self.modes[model, i]
 
-    @routine
+    @compiled(inline=False)
     def sample(self, model: int, out: Floats, rng: Rng) -> None:
         """Draw W, in the layout that `fill_chances` takes."""
         fill_normal(out, rng)
         cholesky.solve(self.roots[model], out)
         cholesky.add_multiple(out, 1.0, self.modes[model])
 
-    @routine
+    @compiled(inline=False)
     def fit(self, model: int, held: int) -> None:
         """Newton's method. A step that moves logits by δ is cut to ln(1 + δ), which is safe."""
         mode, root, size = self.modes[model], self.roots[model], self.slope.size
@@ -143,7 +143,7 @@ class Softmax(NamedTuple):
                 break
         self.fitted[model] = self.counts[model]
 
-    @routine
+    @compiled(inline=False)
     def add_evidence(self, model: int, held: int, precision: Floats) -> None:
         """Add the log likelihood's curvature to `precision`, and its gradient to `slope`."""
         features = self.contexts.shape[2]

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 
 Stored = dict[str, tuple[str, Floats]]
 """A posterior's learned arrays by name, each with a letter for each of its axes: a for an arm,
@@ -72,7 +72,7 @@ class Scales(NamedTuple):
     def to_reward(self, score: float) -> float:
         return float(self.centres[0] + score / self.factors[0])
 
-    @routine
+    @compiled(inline=False)
     def record(self, reward: float, row: Floats, entry: Floats) -> None:
         """Count one round, and write its columns to `entry`."""
         entry[0] = reward
@@ -104,7 +104,7 @@ class Scales(NamedTuple):
         variance = self.squares[0] / self.clock[_WEIGHT]
         return bool(0 < variance <= _SURPRISE * self.fitted_variances[0])
 
-    @routine
+    @compiled(inline=False)
     def rescale(self) -> float:
         """Take new centres and factors. Returns the share of the past to keep."""
         spread = 0.0

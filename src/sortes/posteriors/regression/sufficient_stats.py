@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.cholesky import add_multiple, add_rows
 from sortes.numerics.simd.math import dot
-from sortes.numerics.simd.vector import WIDTH, load, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
 from sortes.posteriors.regression.standardizer import Scales, Stored
 
 
@@ -48,7 +48,7 @@ class Moments(NamedTuple):
         for j in range(entry.size):
             add_multiple(self.products[model, j], before * share * self.gaps[j], self.gaps)
 
-    @routine
+    @compiled(inline=False)
     def forget(self, kept: float) -> None:
         for model in range(self.weights.size):
             self.weights[model] *= kept
@@ -56,7 +56,7 @@ class Moments(NamedTuple):
                 for j in range(self.gaps.size):
                     self.products[model, i, j] *= kept
 
-    @routine
+    @compiled(inline=False)
     def residuals(self, model: int, scales: Scales, slopes: Floats, pull: Floats) -> float:
         """For standardised rows z and the residuals e of `slopes`: write Σze, and return Σe²."""
         weight, mean, factors = self.weights[model], self.gaps, scales.factors
@@ -71,13 +71,13 @@ class Moments(NamedTuple):
             pull[j] = pull[j] * factors[j] + weight * offset * mean[j]
         return float(squares + weight * offset * offset)
 
-    @routine
+    @compiled(inline=False)
     def gram(self, model: int, scales: Scales, noise: float, out: Floats) -> None:
         """Write the upper triangle of Σzz′ / noise, for standardised rows z."""
         mean, factors = self.gaps, scales.factors
         scales.standardise(self.means[model, 1:], mean)
         for i in range(mean.size):
             outer, inner = self.weights[model] * mean[i] / noise, factors[i] / noise if i else 0.0
-            for start in range(i, mean.size, WIDTH):
+            for start in range(i, mean.size, SIMD_WIDTH):
                 products = load(self.products[model, i], start, 0.0) * load(factors, start, 0.0)
                 store(out[i], start, inner * products + outer * load(mean, start, 0.0))

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 import sortes
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.registry import run_as_module
 from sortes.study.engine.job import Job, Runs
-from sortes.study.engine.loop import Player
+from sortes.study.engine.loop import Worker
 from sortes.study.engine.threads import POLL_SECONDS
 
 _log = logging.getLogger(__name__)
@@ -27,7 +27,8 @@ def as_executor(given: Any) -> Any:
         return given.get_executor(pure=False)
     if not callable(getattr(given, "submit", None)):
         raise InputError(
-            f"executor must be a concurrent.futures executor or a Dask client, not {shown(given)}"
+            "executor must be a concurrent.futures executor or a Dask client, "
+            f"not {short_repr(given)}"
         )
     return given
 
@@ -95,6 +96,6 @@ class _Parcel:
 def _play_chunk(parcel: _Parcel, chunk: range) -> Runs:
     job = parcel.open()
     fresh = job.start()
-    out = Runs.zeros(len(chunk), job.times.size, fresh.tally.visits.size)
-    Player(job, fresh).play(chunk.start, out)
+    out = Runs.zeros(len(chunk), job.times.size, fresh.tracker.visits.size)
+    Worker(job, fresh).run_steps(chunk.start, out)
     return out

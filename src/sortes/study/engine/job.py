@@ -11,8 +11,8 @@ from sortes.core import jit
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import tree
-from sortes.interfaces.bandit import BanditMatch
-from sortes.interfaces.base import Agent, Environment, Match, Problem, Tally
+from sortes.interfaces.bandit import BanditInteraction
+from sortes.interfaces.base import Agent, Environment, Interaction, Problem, RegretTracker
 from sortes.interfaces.mdp import MDPProblem
 from sortes.study.fast_forward.dispatch import with_shortcuts
 
@@ -61,20 +61,22 @@ class Job:
             return dataclasses.replace(problem, rewards=self.env.mean_rewards())
         return problem
 
-    def start(self) -> Match:
+    def start(self) -> Interaction:
         """The match as it stands before the first step of any run."""
         problem = self.problem()
-        agent, world = self.agent.start(problem), self.env.start(self.steps)
+        agent, env = self.agent.start(problem), self.env.start(self.steps)
         _check_compiled(agent, self.agent.name, problem.agent_methods)
-        _check_compiled(world, self.env.name, ("reset", "step"))
+        _check_compiled(env, self.env.name, ("reset", "step"))
         low, high = problem.reward_range
         visits = np.zeros(math.prod(problem.visits_shape), np.int64)
-        match = problem.match(agent, world, Tally(np.zeros(2), visits, float(low), float(high)))
-        if isinstance(match, BanditMatch):
-            return with_shortcuts(match, self.steps, self.batch, self.fast_forward)
+        interaction = problem.interaction(
+            agent, env, RegretTracker(np.zeros(2), visits, float(low), float(high))
+        )
+        if isinstance(interaction, BanditInteraction):
+            return with_shortcuts(interaction, self.steps, self.batch, self.fast_forward)
         if self.batch > 1:
             raise InputError(f"batch is for bandit problems, not {problem.kind} ones")
-        return match
+        return interaction
 
 
 def _check_compiled(state: Any, owner: str, methods: tuple[str, ...]) -> None:

@@ -6,17 +6,17 @@ from sortes.core import jit
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import peek, tree
-from sortes.interfaces.base import Match
+from sortes.interfaces.base import Interaction
 from sortes.study.engine.interleaving import Seats, seats_for
 from sortes.study.engine.job import Job, Runs
 
 STOP, STEPS_DONE = 0, 1
 
 
-class Player:
+class Worker:
     """Plays runs of one job on one thread. Another thread may watch or stop it."""
 
-    def __init__(self, job: Job, fresh: Match) -> None:
+    def __init__(self, job: Job, fresh: Interaction) -> None:
         self.signals = tree.blank_like(np.zeros(2, np.int64))
         self._name = f"{job.agent.name} on {job.env.name}"
         self._args = seats_for(job.seed, fresh), fresh, job.times, self.signals
@@ -25,7 +25,7 @@ class Player:
         except jit.CompileError as error:
             raise InputError(f"{self._name} does not compile: {error}") from error
 
-    def play(self, first_run: int, out: Runs) -> None:
+    def run_steps(self, first_run: int, out: Runs) -> None:
         try:
             self._play(*self._args, first_run, out)
         except (InputError, IndexError) as error:
@@ -33,7 +33,7 @@ class Player:
 
 
 def _play_runs(
-    seats: Seats, fresh: Match, times: Ints, signals: Ints, first_run: int, out: Runs
+    seats: Seats, fresh: Interaction, times: Ints, signals: Ints, first_run: int, out: Runs
 ) -> None:
     row, rows = 0, out.regret.shape[0]
     while row < rows:
@@ -42,7 +42,7 @@ def _play_runs(
             while now < times[column]:
                 if peek(signals):
                     return
-                played = seats.play(times[column] - now)
+                played = seats.run_steps(times[column] - now)
                 now += played
                 signals[STEPS_DONE] += begun * played
             seats.record(out, row, column)

@@ -10,7 +10,7 @@ from sortes.core.arrays import Bools
 from sortes.core.errors import InputError
 from sortes.core.jit.fingerprint import Fingerprint
 from sortes.core.npz import read_arrays
-from sortes.interfaces.base import Match
+from sortes.interfaces.base import Interaction
 from sortes.numerics.random.rng import Rng
 from sortes.study.engine.job import MAX_RESULT_BYTES, Job, Runs
 
@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 class FinishedRuns:
     """One job's runs. Their files are named after its code, data and seed, so none is stale."""
 
-    def __init__(self, folder: files.PathLike, job: Job, fresh: Match) -> None:
+    def __init__(self, folder: files.PathLike, job: Job, fresh: Interaction) -> None:
         self._folder = files.folder(folder)
         identity = Fingerprint([VERSION, sortes.__version__, job.seed, job.times, fresh, Rng])
         self._prefix = f"v{VERSION}-{identity.digest[:24]}"
@@ -31,7 +31,7 @@ class FinishedRuns:
         done = np.zeros(len(out.regret), bool)
         for path in self._folder.glob(f"{self._prefix}-*.npz"):
             try:
-                with files.blaming_damage(path):
+                with files.as_corrupt_file(path):
                     saved = read_arrays(path, 2 * MAX_RESULT_BYTES)
                     first, runs = int(saved["first"]), Runs(*(saved[name] for name in Runs._fields))
                     wanted = range(first, max(first, min(first + len(runs.regret), done.size)))

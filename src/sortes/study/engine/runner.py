@@ -8,7 +8,7 @@ import numpy as np
 
 from sortes.core.arrays import Bools
 from sortes.core.files import PathLike
-from sortes.interfaces.base import Match
+from sortes.interfaces.base import Interaction
 from sortes.study.engine.job import Job, Runs
 from sortes.study.engine.progress import progress_bar
 from sortes.study.engine.threads import play_on_threads
@@ -27,8 +27,8 @@ class Runner:
     resume: PathLike | None
     progress: bool
 
-    def run(self, label: str, job: Job, fresh: Match, runs: int) -> Runs:
-        out = Runs.zeros(runs, job.times.size, fresh.tally.visits.size)
+    def run(self, label: str, job: Job, fresh: Interaction, runs: int) -> Runs:
+        out = Runs.zeros(runs, job.times.size, fresh.tracker.visits.size)
         done, finished = np.zeros(runs, bool), None
         if self.resume is not None:
             from sortes.study.engine.resume import FinishedRuns

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
 
-from sortes.interfaces.base import Match
+from sortes.interfaces.base import Interaction
 from sortes.study.engine.job import Job, Runs
-from sortes.study.engine.loop import STEPS_DONE, STOP, Player
+from sortes.study.engine.loop import STEPS_DONE, STOP, Worker
 
 POLL_SECONDS = 0.1
 
@@ -18,7 +18,7 @@ def available_cores() -> int:
 
 def play_on_threads(
     job: Job,
-    fresh: Match,
+    fresh: Interaction,
     chunks: Sequence[range],
     out: Runs,
     workers: int,
@@ -29,20 +29,20 @@ def play_on_threads(
     waiting = list(reversed(chunks))
     finished: SimpleQueue[range | BaseException] = SimpleQueue()
 
-    def work(player: Player) -> None:
+    def work(player: Worker) -> None:
         try:
             while not player.signals[STOP]:
                 with taking:
                     if not waiting:
                         return
                     chunk = waiting.pop()
-                player.play(chunk.start, out.rows(chunk))
+                player.run_steps(chunk.start, out.rows(chunk))
                 finished.put(chunk)
         except BaseException as error:
             finished.put(error)
 
     taking = threading.Lock()
-    players = [Player(job, fresh) for _ in range(min(workers, len(chunks)))]
+    players = [Worker(job, fresh) for _ in range(min(workers, len(chunks)))]
     try:
         for player in players:
             # Daemons, so that Ctrl-C need not wait for a long planning step to end.

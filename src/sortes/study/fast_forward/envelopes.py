@@ -8,7 +8,7 @@ the densities, and what survives is exactly the posterior's draws beyond the thr
 import math
 from typing import NamedTuple, Protocol
 
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.stirling import stirling_error
 from sortes.posteriors.beta import Beta
@@ -110,7 +110,7 @@ def draw_short_of(tails: Tails, belief: Belief, threshold: float, side: float, r
             return value
 
 
-@routine
+@compiled(inline=False)
 def _upper_beta_envelope(a: float, b: float, x: float, rest: float) -> tuple[float, float]:
     """For the tail above x, where rest is 1 - x. With a < 1, x^(a-1) only helps it to fall."""
     rate = (b - 1) / rest - max(a - 1, 0.0) / x

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
-from sortes.interfaces.bandit import BanditMatch, BanditWorld
-from sortes.interfaces.base import Tally
+from sortes.core.jit import compiled
+from sortes.interfaces.bandit import BanditEnvState, BanditInteraction
+from sortes.interfaces.base import RegretTracker
 from sortes.numerics.random.rng import Rng
 from sortes.study.engine.batching import Summed
 from sortes.study.fast_forward.envelopes import ABOVE, BELOW, Belief, Tails, draw_short_of, propose
@@ -42,7 +42,7 @@ class SummablePayout(Protocol):
         """A reward's variance, and how far below its mean it can fall."""
 
 
-class SummableWorld(BanditWorld, Protocol):
+class SummableEnvState(BanditEnvState, Protocol):
     @property
     def payout(self) -> SummablePayout: ...
 
@@ -56,8 +56,8 @@ class Window(NamedTuple):
 @compiled
 class FastForward(NamedTuple):
     agent: Summed
-    world: SummableWorld
-    tally: Tally
+    env: SummableEnvState
+    tracker: RegretTracker
     tails: Tails
     step_cost: float
     hazards: Floats
@@ -68,18 +68,20 @@ class FastForward(NamedTuple):
     """How many rounds to step plainly before trying another window."""
 
     @classmethod
-    def of(cls, agent: Summed, world: Any, tally: Tally, tails: Tails, draw_cost: float) -> Self:
-        arms = tally.visits.size
+    def of(
+        cls, agent: Summed, env: Any, tracker: RegretTracker, tails: Tails, draw_cost: float
+    ) -> Self:
+        arms = tracker.visits.size
         scratch = np.zeros(arms), np.zeros(arms), np.full(1, 0.1), np.full(1, _SHORTEST_REST)
-        return cls(agent, world, tally, tails, _STEP_COST + draw_cost * arms, *scratch)
+        return cls(agent, env, tracker, tails, _STEP_COST + draw_cost * arms, *scratch)
 
-    def play(self, limit: int, rng: Rng) -> int:
+    def run_steps(self, limit: int, rng: Rng) -> int:
         """Skip through a window. During a rest it plays nothing, and its seat steps instead."""
         return _skip(self, limit, rng) if limit > 0 and self.rest[0] == 0 else 0
 
-    def settle(self, arm: int, rng: Rng) -> None:
+    def finish_step(self, arm: int, rng: Rng) -> None:
         """End a round of a rest, once the agent has chosen."""
-        BanditMatch(self.agent, self.world, self.tally).settle(arm, rng)
+        BanditInteraction(self.agent, self.env, self.tracker).finish_step(arm, rng)
         self.rest[0] -= 1
 
     def open_window(self, limit: int) -> Window:
@@ -115,12 +117,12 @@ class FastForward(NamedTuple):
     def worst_belief(self, leader: int, rounds: int) -> Belief:
         """A belief whose lower tail covers that of any the leader can have in the window."""
         now = self.tails.belief(leader)
-        variance, depth = self.world.payout.spread(self.world.mean(leader))
+        variance, depth = self.env.payout.spread(self.env.mean(leader))
         # Bernstein's maximal inequality bounds how far a sum of rewards can ever lag.
         lag = math.sqrt(2 * variance * rounds * _LOG_RISK) + 2 / 3 * depth * _LOG_RISK
         total = now.total + self.agent.totals[leader] - lag
         weight = now.weight + self.agent.pulls[leader]
-        last = (total + rounds * self.world.mean(leader)) / (weight + rounds)
+        last = (total + rounds * self.env.mean(leader)) / (weight + rounds)
         return Belief(min(now.total / now.weight, total / weight, last) * now.weight, now.weight)
 
     def watch(self, window: Window, arm: int) -> None:
@@ -183,12 +185,12 @@ class FastForward(NamedTuple):
 
     def pull(self, window: Window, arm: int, pulls: int, rng: Rng) -> None:
         """Play `pulls` rounds of one arm, split at the last batch end among them."""
-        best, agent = self.world.best_mean(), self.agent
+        best, agent = self.env.best_mean(), self.agent
         while pulls > 0:
             spill = 0 if agent.batch == 1 else (agent.filled[0] + pulls) % agent.batch
             part = pulls - spill if spill < pulls else pulls
-            total = self.world.payout.total(self.world.mean(arm), part, rng)
-            self.tally.record_many(arm, part, best - self.world.mean(arm), best, total)
+            total = self.env.payout.total(self.env.mean(arm), part, rng)
+            self.tracker.record_many(arm, part, best - self.env.mean(arm), best, total)
             for i in range(agent.add(arm, part, total)):
                 self.watch(window, agent.held_arms[i])
             pulls -= part
@@ -200,31 +202,33 @@ class FastForward(NamedTuple):
         return int(agent.batch - agent.filled[0]) if rivals_held else window.rounds
 
 
-@routine
-def _skip(match: FastForward, limit: int, rng: Rng) -> int:
+@compiled(inline=False)
+def _skip(interaction: FastForward, limit: int, rng: Rng) -> int:
     """Play one window and return its length, or ask for a rest and return 0."""
-    window = match.open_window(limit)
+    window = interaction.open_window(limit)
     # The leader is owed the rounds from `settled` to `played`; their rewards are drawn late.
     played = settled = flagged = 0
-    while played < window.rounds and flagged < _MOST_FLAGGED_ROUNDS and match.pays(window):
-        end = min(window.rounds, settled + match.quiet_rounds(window))
-        wait = rng.exponential() / match.hazard(window)
+    while played < window.rounds and flagged < _MOST_FLAGGED_ROUNDS and interaction.pays(window):
+        end = min(window.rounds, settled + interaction.quiet_rounds(window))
+        wait = rng.exponential() / interaction.hazard(window)
         if wait >= end - played:
-            match.pull(window, window.leader, end - settled, rng)
+            interaction.pull(window, window.leader, end - settled, rng)
             played = settled = end
             continue
         played += int(wait)
         flagged += 1
-        leader_flagged, rival, best = match.draw_flags(window, rng)
+        leader_flagged, rival, best = interaction.draw_flags(window, rng)
         if leader_flagged or rival >= 0:
-            match.pull(window, window.leader, played - settled, rng)
-            match.pull(window, match.winner(window, leader_flagged, rival, best, rng), 1, rng)
+            interaction.pull(window, window.leader, played - settled, rng)
+            interaction.pull(
+                window, interaction.winner(window, leader_flagged, rival, best, rng), 1, rng
+            )
             settled = played + 1
         played += 1
-    match.pull(window, window.leader, played - settled, rng)
-    if not match.pays(window):
-        match.rest[0] = max(_SHORTEST_REST, match.tally.visits[window.leader] // 64)
-        match.rivals_hazard[0] = 0.1
+    interaction.pull(window, window.leader, played - settled, rng)
+    if not interaction.pays(window):
+        interaction.rest[0] = max(_SHORTEST_REST, interaction.tracker.visits[window.leader] // 64)
+        interaction.rivals_hazard[0] = 0.1
     return played
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special, stats
 
-from sortes.study.reproduce.context import Lab, mark_sizes
+from sortes.study.reproduce.context import FigureContext, mark_sizes
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most
 
 _STATES = (2, 4, 8, 16, 32, 64)
 _ACTIONS, _STEPS, _RHO = 2, 10**6, 0.05
 
 
-def anti_concentration(lab: Lab) -> Iterator[Finding]:
+def anti_concentration(lab: FigureContext) -> Iterator[Finding]:
     """A Dirichlet draw has P̃·h ≥ P·h with chance 1/S, so one of many nearly always does.
 
     The slide's 1/S is an order: the prior pulls the chance just under a half, so it falls short at

@@ -10,12 +10,12 @@ from sortes.core.arrays import Floats
 from sortes.envs.bandit.bernoulli import Bernoulli
 from sortes.online.arms_report import ArmsReport
 from sortes.online.bandit.api import Bandit
-from sortes.study.reproduce.context import Lab
+from sortes.study.reproduce.context import FigureContext
 from sortes.study.reproduce.exploration import history
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most, near
 
 
-def two_arms(lab: Lab) -> Iterator[Finding]:
+def two_arms(lab: FigureContext) -> Iterator[Finding]:
     """The worse of two arms gets under 16 ln T / Δ² pulls, as the better is never long ignored."""
     counts, waits = lab.panels(2)
     for gap in (0.05, 0.1, 0.2):
@@ -47,7 +47,7 @@ def _wait(mean: float, rival: float, pulls: int) -> float:
     return float(np.exp(stats.binom.logpmf(successes, pulls, mean) - log_p).sum())
 
 
-def many_arms(lab: Lab) -> Iterator[Finding]:
+def many_arms(lab: FigureContext) -> Iterator[Finding]:
     """The best arm is played at least p/(1 − p) times as often as an arm whose draw is not high."""
     means, times = np.array([0.6, 0.5, 0.45, 0.4, 0.3]), (5, 15, 50, 150, 500, 1500)
     thresholds = means[0] - (means[0] - means) / 4

@@ -7,7 +7,7 @@ from sortes import bounds
 from sortes.envs.bandit.bernoulli import Bernoulli
 from sortes.envs.bandit.gaussian import Gaussian
 from sortes.study.reproduce.context import (
-    Lab,
+    FigureContext,
     final_regret,
     late_column,
     late_exponent,
@@ -17,7 +17,7 @@ from sortes.study.reproduce.context import (
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, exponent, near
 
 
-def lai_robbins(lab: Lab) -> Iterator[Finding]:
+def lai_robbins(lab: FigureContext) -> Iterator[Finding]:
     """Regret comes to grow at the Lai-Robbins rate; here it runs for 10¹² rounds.
 
     The bound is on the slope in the limit, not on the height. The slope approaches it from below,
@@ -37,7 +37,7 @@ def lai_robbins(lab: Lab) -> Iterator[Finding]:
         yield near(what, slope, env.lai_robbins(), "Lai, Robbins", within=0.1)
 
 
-def worst_case(lab: Lab) -> Iterator[Finding]:
+def worst_case(lab: FigureContext) -> Iterator[Finding]:
     """On the hardest problem of each size, regret grows as √(NT), give or take a logarithm.
 
     The logarithm shows in N: over these sizes, √((N − 1) ln N) has a power of 0.71.
@@ -65,7 +65,7 @@ def worst_case(lab: Lab) -> Iterator[Finding]:
         yield at_most(f"regret / √(NT ln T), largest over {varied}", Estimate(ratio), 1, "slide")
 
 
-def _hardest(lab: Lab, arms: int, steps: int) -> Estimate:
+def _hardest(lab: FigureContext, arms: int, steps: int) -> Estimate:
     """One arm is better than the rest, by the worst of some gaps near √(N/T)."""
     gaps = [min(multiple * math.sqrt(arms / steps), 0.5) for multiple in (0.5, 1, 1.5, 2, 3)]
     envs = [Bernoulli([0.5 + gap, *[0.5] * (arms - 1)]) for gap in gaps]
@@ -73,7 +73,7 @@ def _hardest(lab: Lab, arms: int, steps: int) -> Estimate:
     return max(final_regret(lab.simulate(env, "beta-thompson", steps, runs)) for env in envs)
 
 
-def mismatched_prior(lab: Lab) -> Iterator[Finding]:
+def mismatched_prior(lab: FigureContext) -> Iterator[Finding]:
     """A wrong prior or likelihood costs more, but regret stays logarithmic.
 
     The theorem fixes the prior and lets the rewards be anything. It does not cover every prior:

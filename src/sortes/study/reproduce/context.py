@@ -18,7 +18,7 @@ _QUICK_STEPS, _QUICK_RUNS = 2000, 4
 
 
 @dataclass(frozen=True)
-class Lab:
+class FigureContext:
     figure: Figure
     seed: int
     quick: bool

@@ -8,11 +8,11 @@ from sortes import bounds
 from sortes.core.arrays import Floats
 from sortes.envs.bandit.gaussian import Gaussian
 from sortes.online.bandit.api import Bandit
-from sortes.study.reproduce.context import Lab, late_exponent
+from sortes.study.reproduce.context import FigureContext, late_exponent
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, near
 
 
-def greedy_trap(lab: Lab) -> Iterator[Finding]:
+def greedy_trap(lab: FigureContext) -> Iterator[Finding]:
     """An agent that only exploits can play the worse arm forever."""
     curves, ends = lab.panels(2)
     agents = ["greedy", "gaussian-thompson"]
@@ -31,7 +31,7 @@ def greedy_trap(lab: Lab) -> Iterator[Finding]:
     yield at_most("Thompson: late power of T", late_exponent(thompson), 0.5, "slide")
 
 
-def posteriors(lab: Lab) -> Iterator[Finding]:
+def posteriors(lab: FigureContext) -> Iterator[Finding]:
     """Posteriors sharpen, and each arm is pulled with its chance of being the best."""
     means, times, draws = np.array([0.6, 0.5, 0.3]), (10, 100, 1000), 100_000
     *snapshots, matching = lab.panels(4)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sortes import bounds
 from sortes.envs.mdp.lower_bound import LowerBound
-from sortes.study.reproduce.context import Lab, final_regret, mark_sizes, plot_estimates
+from sortes.study.reproduce.context import FigureContext, final_regret, mark_sizes, plot_estimates
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, exponent
 from sortes.study.results.result import Result
 
@@ -18,7 +18,7 @@ _SWEEPS = {
 }
 
 
-def mdp_scaling(lab: Lab) -> Iterator[Finding]:
+def mdp_scaling(lab: FigureContext) -> Iterator[Finding]:
     """On the MDPs of the lower bound, regret grows no faster than DS√(AT).
 
     A bound limits the height of a curve, not its slope. At sizes this small, and this far below
@@ -45,6 +45,6 @@ def mdp_scaling(lab: Lab) -> Iterator[Finding]:
     lab.figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
 
 
-def _play(lab: Lab, agent: str, size: dict[str, int]) -> Result:
+def _play(lab: FigureContext, agent: str, size: dict[str, int]) -> Result:
     env = LowerBound(size["S"], size["A"], size["D"], tuned_for=size["T"])
     return lab.simulate(env, agent, size["T"], runs=16)

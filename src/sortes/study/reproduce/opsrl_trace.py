@@ -6,12 +6,12 @@ import numpy as np
 
 from sortes import bounds
 from sortes.envs.mdp.riverswim import RiverSwim
-from sortes.study.reproduce.context import Lab
+from sortes.study.reproduce.context import FigureContext
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most
 from sortes.study.trace import trace
 
 
-def opsrl_trace(lab: Lab) -> Iterator[Finding]:
+def opsrl_trace(lab: FigureContext) -> Iterator[Finding]:
     """OPSRL's draws are optimistic, their diameter is under 2D, and epochs are few."""
     env, steps = RiverSwim(), lab.steps(1e6)
     agent = "opsrl:preset=lecture:known_rewards=true"

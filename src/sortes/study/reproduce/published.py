@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sortes.envs.assortment import RandomAssortment
 from sortes.envs.bandit.bernoulli import Bernoulli
 from sortes.envs.mdp.riverswim import RiverSwim
-from sortes.study.reproduce.context import Lab, final_regret, short
+from sortes.study.reproduce.context import FigureContext, final_regret, short
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, near
 from sortes.study.results.result import Comparison
 
@@ -19,7 +19,7 @@ _CHAPELLE_LI = (
 _OSBAND_RUNS = 20
 
 
-def chapelle_li(lab: Lab) -> Iterator[Finding]:
+def chapelle_li(lab: FigureContext) -> Iterator[Finding]:
     """Chapelle and Li (2011): with feedback every 100 rounds, regret has the optimal slope.
 
     The published values are read off a plot by eye, so they are allowed to be 10% off.
@@ -34,7 +34,7 @@ def chapelle_li(lab: Lab) -> Iterator[Finding]:
         yield near(what, final_regret(result), regret, "their figure", within=0.1)
 
 
-def mnl(lab: Lab) -> Iterator[Finding]:
+def mnl(lab: FigureContext) -> Iterator[Finding]:
     """Agrawal et al. (2017): on assortments of 10 from 1,000 items, Thompson sampling beats UCB.
 
     Only the order of their curves is compared. It owes much to the constants of the proofs: the
@@ -53,7 +53,7 @@ def mnl(lab: Lab) -> Iterator[Finding]:
         yield at_most(f"regret of {agent} / mnl-ucb", ratio, 1, "their claim")
 
 
-def osband(lab: Lab) -> Iterator[Finding]:
+def osband(lab: FigureContext) -> Iterator[Finding]:
     """Osband, Russo and Van Roy (2013), Table 1: on RiverSwim, PSRL loses far less than UCRL2.
 
     Their errors are those of 20 runs at our spread. Their UCRL2 leaves the number of states out of

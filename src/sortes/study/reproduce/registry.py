@@ -14,11 +14,11 @@ from sortes.study.reproduce import (
     opsrl_trace,
     published,
 )
-from sortes.study.reproduce.context import Lab
+from sortes.study.reproduce.context import FigureContext
 from sortes.study.reproduce.findings import Finding, Reproduction
 
 # Each draws on the lab's figure and yields its findings. Its docstring starts with the claim.
-FIGURES: dict[str, Callable[[Lab], Iterator[Finding]]] = {
+FIGURES: dict[str, Callable[[FigureContext], Iterator[Finding]]] = {
     "greedy-trap": exploration.greedy_trap,
     "posteriors": exploration.posteriors,
     "chapelle-li": published.chapelle_li,
@@ -56,7 +56,7 @@ def reproduce(
     for name in chosen:
         path = out / f"{name}.png"
         with figures.drawing(path) as figure:
-            findings = tuple(FIGURES[name](Lab(figure, seed, quick, workers)))
+            findings = tuple(FIGURES[name](FigureContext(figure, seed, quick, workers)))
         if quick:
             findings = tuple(dataclasses.replace(finding, agrees=None) for finding in findings)
         yield Reproduction(name, *describe(name), path, findings)

@@ -37,12 +37,12 @@ def save_study(results: Sequence[Result], path: files.PathLike, *, single: bool)
 
 def load_study(path: files.PathLike) -> Result | Comparison:
     saved = read_arrays(path, _MOST_AGENTS_BYTES)
-    with files.blaming_damage(path):
+    with files.as_corrupt_file(path):
         header = json.loads(str(saved.get("header", {})))
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError(f"{path} is not a saved study")
     files.check_version(path, header.get("version"), VERSION)
-    with files.blaming_damage(path):
+    with files.as_corrupt_file(path):
         results = [_result(saved, i, entry) for i, entry in enumerate(header["results"])]
         first = results[0]
         return first if header["single"] else Comparison(results)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sortes.core import checks, figures
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.core.files import PathLike
 from sortes.interfaces.base import BANDIT
 from sortes.study.results.result import Result
@@ -40,12 +40,12 @@ def plot_regret(
     checks.one_of("band", band, _BANDS)
     bounds = [bounds] if callable(bounds) else checks.listed("bounds", bounds, _MOST_BOUNDS)
     if not all(map(callable, bounds)):
-        raise InputError(f"bounds must be curves from sortes.bounds, not {shown(bounds)}")
+        raise InputError(f"bounds must be curves from sortes.bounds, not {short_repr(bounds)}")
     flags = {"realized": realized, "log_x": log_x, "log_y": log_y, "lai_robbins": lai_robbins}
     for name, flag in flags.items():
         checks.flag(name, flag is not None and flag)
     if not isinstance(ax, Axes | None):
-        raise InputError(f"ax must be Matplotlib axes, not {shown(ax)}")
+        raise InputError(f"ax must be Matplotlib axes, not {short_repr(ax)}")
     first = results[0]
     title = first.setup.title if title is None else checks.title(title)
     with figures.drawing(path, ax=ax) as figure:
@@ -57,7 +57,7 @@ def plot_regret(
         for i, bound in enumerate(bounds):
             values = checks.floats("a bound", bound(first.times))
             if values.shape != first.times.shape:
-                raise InputError(f"the bound {shown(bound)} must give a value for each time")
+                raise InputError(f"the bound {short_repr(bound)} must give a value for each time")
             label = getattr(bound, "label", "bound")
             ax.plot(first.times, values, _DASHES[i % 3], color="0.4", linewidth=1, label=label)
             ends.append(values[-1])

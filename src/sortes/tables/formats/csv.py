@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.tables.formats.blocks import blocks, decode
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header
@@ -83,7 +83,8 @@ class _Layout:
                 if "".join(cells[width:]).strip():
                     raise csv.Error(
                         f"{len(cells)} cells under {width} column names, in "
-                        f"{shown(self.separator.join(cells))}; quote cells with {self.separator!r}"
+                        f"{short_repr(self.separator.join(cells))}; "
+                        f"quote cells with {self.separator!r}"
                     )
                 if "".join(cells).strip():
                     cells += [""] * (width - len(cells))

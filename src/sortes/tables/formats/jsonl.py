@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import polars as pl
 
-from sortes.core.errors import InputError, shown
+from sortes.core.errors import InputError, short_repr
 from sortes.tables.formats.blocks import blocks, decode
 from sortes.tables.formats.source import LINE, Source
 from sortes.tables.inference.header import distinct_names
@@ -49,7 +49,9 @@ def _keys(path: Path, lines: str, first_line: int) -> list[str]:
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
-            raise InputError(f"{path}, line {line}: expected one JSON object, not {shown(text)}")
+            raise InputError(
+                f"{path}, line {line}: expected one JSON object, not {short_repr(text)}"
+            )
         keys.update(record)
     return list(keys)
 

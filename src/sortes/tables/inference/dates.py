@@ -7,7 +7,7 @@ import polars as pl
 
 from sortes.core.arrays import Ints
 from sortes.tables.columns import as_text
-from sortes.tables.rows import Coded
+from sortes.tables.rows import Categorical
 
 # An ISO time, seconds or less since 1970, or a spreadsheet's count of days, up to its minute.
 _MINUTE = re.compile(r"\d{4}-\d\d-\d\d.\d\d:\d\d|1\d{7}(?=\d\d(\d{3})*(\.|$))|\d{5}\.\d{3}")
@@ -29,7 +29,7 @@ def to_the_minute(cells: pl.Series) -> pl.Series:
     return texts.str.replace(_SECONDS, "$1") if ":" in first else texts
 
 
-def in_time_order(periods: Coded) -> Coded | None:
+def in_time_order(periods: Categorical) -> Categorical | None:
     """Numbers, dates and times sorted; None for other labels."""
     texts = pl.Series([str(name) for name in periods.names]).str.to_lowercase()
     numbers = texts.cast(pl.Float64, strict=False)

@@ -90,11 +90,11 @@ def test_presets_have_the_stated_constants():
 
 def test_the_simple_rule_lowers_each_chance_and_gives_the_rest_to_one_state():
     sampler = agents.OPSRL(preset="lecture", draws=200).start(PROBLEM)
-    tallies = np.array([300.0, 0, 95, 5, 0, 0])
-    for target in tallies.nonzero()[0]:
-        sampler.counts.update(1, 0.0, target, tallies[target])
+    counts = np.array([300.0, 0, 95, 5, 0, 0])
+    for target in counts.nonzero()[0]:
+        sampler.counts.update(1, 0.0, target, counts[target])
     sampler.add_simple_draws(0, 1, Rng.from_seed(0))
-    model, seen = sampler.model, tallies / 400
+    model, seen = sampler.model, counts / 400
     laws = [[model.expected(choice, unit, 0.0) for unit in np.eye(6)] for choice in range(6)]
     lower = seen - np.minimum(seen, np.sqrt(3 * seen * np.log(24) / 400) + 3 * np.log(24) / 400)
     np.testing.assert_allclose(laws, lower + (1 - lower.sum()) * np.eye(6), atol=1e-12)

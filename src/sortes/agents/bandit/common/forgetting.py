@@ -9,7 +9,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.bandit import ScoringAgent
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.arm_stats import Ledger, fade
+from sortes.posteriors.arm_stats import ArmStats, fade
 
 # Fading touches every arm, so it is done in steps, each of about 2%.
 _STEPS = 32
@@ -18,7 +18,7 @@ _STEPS = 32
 class Remembering(ScoringAgent, Protocol):
     """An agent that can be rebuilt from its ledger."""
 
-    def memory(self) -> Ledger: ...
+    def memory(self) -> ArmStats: ...
     def refit(self) -> None: ...
 
 
@@ -32,7 +32,7 @@ class Forgetting(NamedTuple):
     def start(cls, agent: Remembering, half_life: float) -> Self:
         return cls(agent, np.zeros(1), half_life)
 
-    def memory(self) -> Ledger:
+    def memory(self) -> ArmStats:
         return self.agent.memory()
 
     def scores(self, rng: Rng) -> Floats:

@@ -4,11 +4,11 @@ from typing import NamedTuple, Protocol
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.random.distributions import LaneLaw, argmax_of_draws
+from sortes.numerics.random.distributions import VectorSampler, argmax_of_draws
 from sortes.numerics.random.rng import Rng
 
 
-class Posterior(LaneLaw, Protocol):
+class Posterior(VectorSampler, Protocol):
     def update(self, arm: int, reward: float, rng: Rng) -> None: ...
     def observe(self, arm: int, trials: float, total: float) -> None: ...
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from sortes.agents.bandit.kl_ucb import kl_upper_bound, log1p
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.random.distributions import argmax, argmax_of_draws
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.arm_stats import Ledger
+from sortes.posteriors.arm_stats import ArmStats
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.empirical_bayes import LEARNED, VAGUE, Pooled
 
@@ -45,7 +45,7 @@ class Tempered(NamedTuple):
         uniform = Beta(np.ones(arms), np.ones(arms))
         return cls(pooled, uniform, draws, bounds, bonuses, refit_trials, np.zeros(5))
 
-    def memory(self) -> Ledger:
+    def memory(self) -> ArmStats:
         return self.pooled.ledger
 
     def scores(self, rng: Rng) -> Floats:
@@ -73,7 +73,7 @@ class Tempered(NamedTuple):
             alpha, beta = self.sharpened.alphas[arm], self.sharpened.betas[arm]
             self.bounds[arm] = alpha / (alpha + beta) + self.bonuses[arm]
 
-    @routine
+    @compiled(inline=False)
     def refit(self) -> None:
         self.pooled.fit()
         arms, rounds = self.draws.size, 0.0
@@ -89,7 +89,7 @@ class Tempered(NamedTuple):
         self.dials[_ROUNDS_LEFT] = rounds / 8 + arms / 16
         self.refit_arms(0, arms)
 
-    @routine
+    @compiled(inline=False)
     def refit_arms(self, first: int, end: int) -> None:
         for arm in range(first, end):
             self.refit_arm(arm)

@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd import math as simd_math
-from sortes.numerics.simd.vector import WIDTH, load, store, where
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, store, where
 from sortes.posteriors.regression.standardizer import Stored
 
 _RECENT = 128
@@ -45,7 +45,7 @@ class History(NamedTuple):
     def model(self, arm: int) -> int:
         return 0 if self.shared else arm
 
-    @routine
+    @compiled(inline=False)
     def record(self, arm: int, row: Floats) -> None:
         slot = self.recent[int(self.rounds[0]) % _RECENT]
         for j in range(row.size):
@@ -57,7 +57,7 @@ class History(NamedTuple):
     def rebuild(self) -> None:
         even = self.rounds[0] / self.trials.size + 1
         late = min(self.rounds[0] // (_PROBATION * self.trials.size), 1.0)
-        for start in range(0, self.trials.size, WIDTH):
+        for start in range(0, self.trials.size, SIMD_WIDTH):
             trials = load(self.trials, start, 0.0)
             neglect = simd_math.maximum(simd_math.log(even / (trials + 1.0)), 0.0)
             store(self.neglect, start, where(trials < late, _FIRST_NEGLECT, neglect))
@@ -67,7 +67,7 @@ class History(NamedTuple):
         few = min(self.rounds[0] / (_PROBATION * self.trials.size) - 1, _PROBATION)
         return 0.0 if self.shared else float(few)
 
-    @routine
+    @compiled(inline=False)
     def newcomer_turn(self, eligible: Bools, settled: Bools, rng: Rng) -> int:
         """Give each eligible arm that is new an even share of the rounds.
 

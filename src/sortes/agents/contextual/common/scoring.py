@@ -16,8 +16,8 @@ from sortes.interfaces.base import CONTEXTUAL_BANDIT, Agent
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.random.distributions import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import WIDTH, Lanes, load, sqrt, store, where
-from sortes.posteriors.gp.posterior import Kernel
+from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, sqrt, store, where
+from sortes.posteriors.gp.posterior import GaussianProcess
 from sortes.posteriors.regression.linear import Linear
 from sortes.posteriors.regression.standardizer import Stored
 
@@ -30,20 +30,22 @@ class Rule(NamedTuple):
     optimism: float = 0.0
     patience: float = 0.0
 
-    def widening(self, neglect: Lanes) -> Lanes:
+    def widening(self, neglect: Vec) -> Vec:
         return sqrt(1.0 + self.patience * neglect)
 
 
 @compiled
 class Sampling(NamedTuple):
-    posterior: Linear | Kernel
+    posterior: Linear | GaussianProcess
     rule: Rule
     history: History
     every_arm: Bools
     work: Floats
 
     @classmethod
-    def of(cls, posterior: Linear | Kernel, problem: ContextualProblem, rule: Rule) -> Self:
+    def of(
+        cls, posterior: Linear | GaussianProcess, problem: ContextualProblem, rule: Rule
+    ) -> Self:
         history, work = History.empty(problem), np.zeros((4, problem.arms))
         return cls(posterior, rule, history, np.ones(problem.arms, bool), work)
 
@@ -63,7 +65,7 @@ class Sampling(NamedTuple):
                 model = self.history.model(arm)
                 means[arm] = posterior.mean(model) if eligible[arm] else -math.inf
                 highs[arm] = posterior.widest(model)
-            for start in range(0, means.size, WIDTH):
+            for start in range(0, means.size, SIMD_WIDTH):
                 widening = rule.widening(load(self.history.neglect, start, 0.0))
                 deviation = (rule.optimism + rule.spread * rng.normal_lanes()) * widening
                 mean, reach = load(means, start, 0.0), deviation * load(highs, start, 0.0)
@@ -155,7 +157,7 @@ class ContextualThompson(Agent):
     """The number of rounds after which an observation counts half."""
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             spread=checks.number("spread", self.spread, 1e-6, 1e6),
             half_life=check_half_life(self.half_life),
         )

@@ -17,8 +17,8 @@ import numpy as np
 
 from sortes.agents.contextual.common.history import History
 from sortes.agents.contextual.common.scoring import Rule, Sampling
-from sortes.agents.contextual.default.model_selection import KERNEL, LINEAR, LOGISTIC, Referee
-from sortes.agents.contextual.default.winsorize import pull_in
+from sortes.agents.contextual.default.model_selection import KERNEL, LINEAR, LOGISTIC, ModelSelector
+from sortes.agents.contextual.default.winsorize import winsorize
 from sortes.agents.contextual.kernel_thompson import KernelThompson
 from sortes.agents.contextual.linear_thompson import LinearThompson
 from sortes.agents.contextual.logistic_thompson import LogisticThompson
@@ -26,7 +26,7 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.gp.posterior import Kernel
+from sortes.posteriors.gp.posterior import GaussianProcess
 from sortes.posteriors.regression.standardizer import Stored
 
 _LINEAR_RULE = Rule(spread=0.3, optimism=0.7, patience=1.0)
@@ -38,13 +38,13 @@ _REST_AT, _WAKE_AT = 20.0, 14.0
 
 
 @compiled
-class Committee(NamedTuple):
+class Ensemble(NamedTuple):
     regressions: tuple[Sampling, Sampling]
     kernel: Sampling
-    process: Kernel
+    process: GaussianProcess
     """The posterior of `kernel`."""
     history: History
-    referee: Referee
+    referee: ModelSelector
     settled: Bools
 
     def act(self, context: Floats, rng: Rng) -> int:
@@ -66,7 +66,7 @@ class Committee(NamedTuple):
         history = self.history
         history.record(arm, row)
         recent = history.recent[: int(history.rounds[0])]
-        pull_in(history.latest[: row.size], recent, self.process.scales)
+        winsorize(history.latest[: row.size], recent, self.process.scales)
 
     def learn(self, arm: int, reward: float) -> None:
         referee, history, kernel = self.referee, self.history, self.process
@@ -113,7 +113,7 @@ class Committee(NamedTuple):
         self.process.set_resting(False)
 
 
-def start_default(problem: ContextualProblem, half_life: float | None = None) -> Committee:
+def start_default(problem: ContextualProblem, half_life: float | None = None) -> Ensemble:
     kernel = KernelThompson(half_life=half_life).start(problem)._replace(rule=_KERNEL_RULE)
     linear = LinearThompson(half_life=half_life).start(problem)
     logistic = LogisticThompson(half_life=half_life).start(replace(problem, reward_range=(0, 1)))
@@ -121,6 +121,6 @@ def start_default(problem: ContextualProblem, half_life: float | None = None) ->
         member._replace(rule=_SHARED_RULE if problem.shared else rule, history=kernel.history)
         for member, rule in ((linear, _LINEAR_RULE), (logistic, _LOGISTIC_RULE))
     )
-    referee, settled = Referee.fresh(half_life), np.ones(problem.arms, bool)
-    process = cast(Kernel, kernel.posterior)
-    return Committee((first, second), kernel, process, kernel.history, referee, settled)
+    referee, settled = ModelSelector.fresh(half_life), np.ones(problem.arms, bool)
+    process = cast(GaussianProcess, kernel.posterior)
+    return Ensemble((first, second), kernel, process, kernel.history, referee, settled)

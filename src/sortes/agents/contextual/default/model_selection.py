@@ -13,7 +13,7 @@ LINEAR, LOGISTIC, KERNEL = range(3)
 
 
 @compiled
-class Referee(NamedTuple):
+class ModelSelector(NamedTuple):
     errors: Floats
     """Each model's sum of squared errors, in which round t has a weight in proportion to t."""
     prize: Floats

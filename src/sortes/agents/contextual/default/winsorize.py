@@ -3,7 +3,7 @@
 import math
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import routine
+from sortes.core.jit import compiled
 from sortes.posteriors.regression.standardizer import Scales
 
 _FEWEST_ROWS = 20
@@ -13,8 +13,8 @@ _SUSPECT = 5.0
 _REACH = 100.0
 
 
-@routine
-def pull_in(row: Floats, recent: Floats, scales: Scales) -> None:
+@compiled(inline=False)
+def winsorize(row: Floats, recent: Floats, scales: Scales) -> None:
     """Limit `row` by the `recent` rows as they came, so that a lasting shift soon gets through."""
     if recent.shape[0] < _FEWEST_ROWS:
         return
@@ -28,7 +28,7 @@ def pull_in(row: Floats, recent: Floats, scales: Scales) -> None:
                 row[j] = min(max(row[j], low - reach), high + reach)
 
 
-@routine
+@compiled(inline=False)
 def _middle(rows: Floats, column: int) -> tuple[float, float]:
     """The first and the last decile."""
     low, high, tail = math.inf, -math.inf, rows.shape[0] // 10

@@ -7,14 +7,14 @@ import numpy as np
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 
 _MOST_STATES = 32
 
 
 @compiled
-class DenseChoices(NamedTuple):
-    """It stands in for `Choices` in backward induction."""
+class DenseMDP(NamedTuple):
+    """It stands in for `SparseMDP` in backward induction."""
 
     first: Ints
     rewards: Floats
@@ -25,10 +25,10 @@ class DenseChoices(NamedTuple):
         choices = states * actions if states <= _MOST_STATES else 0
         return cls(np.zeros(states + 1, np.int64), np.zeros(choices), np.zeros((choices, states)))
 
-    def fits(self, model: Choices) -> bool:
+    def fits(self, model: SparseMDP) -> bool:
         return bool(model.count[0] <= self.rewards.size and model.shared.size == 0)
 
-    def fill(self, model: Choices) -> None:
+    def fill(self, model: SparseMDP) -> None:
         for state in range(self.first.size):
             self.first[state] = model.first[state]
         for choice in range(model.count[0]):
@@ -36,7 +36,7 @@ class DenseChoices(NamedTuple):
             for state in range(self.laws.shape[1]):
                 self.laws[choice, state] = 0.0
             for outcome in range(model.offsets[choice], model.offsets[choice + 1]):
-                self.laws[choice, model.targets[outcome]] += model.chances[outcome]
+                self.laws[choice, model.next_states[outcome]] += model.probs[outcome]
 
     def shared_mean(self, values: Floats) -> float:
         return 0.0

@@ -2,7 +2,7 @@
 
 from sortes.core.errors import InputError
 from sortes.interfaces.mdp import MDPProblem
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 # For the agents that plan by plain value iteration.
 MAX_SWEPT_PAIRS = 20_000
@@ -14,6 +14,6 @@ def check_size(agent: str, size: int, limit: int, what: str) -> None:
         raise InputError(f"the problem is too large for {agent}: {what} may be at most {limit:,}")
 
 
-def counts_to_sweep(problem: MDPProblem, agent: str) -> Counts:
+def counts_to_sweep(problem: MDPProblem, agent: str) -> TransitionCounts:
     check_size(agent, problem.states * problem.actions, MAX_SWEPT_PAIRS, "states × actions")
-    return Counts.empty(problem.states, problem.actions, problem.steps)
+    return TransitionCounts.empty(problem.states, problem.actions, problem.steps)

@@ -12,4 +12,4 @@ class ModelBased(Agent):
     """Whether it is told the mean rewards, and so learns only the transitions."""
 
     def __post_init__(self) -> None:
-        self._settle(known_rewards=checks.flag("known_rewards", self.known_rewards))
+        self._set_validated(known_rewards=checks.flag("known_rewards", self.known_rewards))

@@ -4,15 +4,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sortes.agents.mdp.common.dense import DenseChoices
+from sortes.agents.mdp.common.dense import DenseMDP
 from sortes.agents.mdp.common.episode_step import MAX_CELLS, Clock
 from sortes.agents.mdp.common.limits import check_size
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
-from sortes.planning.solvers.incremental import Planner, induct
+from sortes.planning.model.sparse import SparseMDP
+from sortes.planning.solvers.incremental import Planner, backward_induction
 
 _ROUNDS = 30
 _TIE = 1e-12
@@ -24,13 +24,13 @@ class Plan(Protocol):
     @property
     def actions(self) -> Ints: ...
 
-    def solve(self, model: Choices, tolerance: float, rng: Rng) -> None: ...
+    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None: ...
     def stage(self) -> int: ...
     def advance(self) -> None: ...
 
 
 @compiled
-class GainPlan(NamedTuple):
+class AverageRewardPolicy(NamedTuple):
     """The policy of highest gain: a plan of one stage, which repeats."""
 
     planner: Planner
@@ -38,8 +38,8 @@ class GainPlan(NamedTuple):
     """(stages, states)"""
     gain: Floats
 
-    @routine
-    def solve(self, model: Choices, tolerance: float, rng: Rng) -> None:
+    @compiled(inline=False)
+    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None:
         self.gain[0] = self.planner.maximize_gain(model, tolerance, _ROUNDS)
         self.planner.break_ties(model, _TIE, rng)
         for state in range(self.actions.size):
@@ -60,21 +60,21 @@ class GainPlan(NamedTuple):
 
 
 @compiled
-class HorizonPlan(NamedTuple):
+class FiniteHorizonPolicy(NamedTuple):
     """The best policy for each stage of an episode."""
 
     values: Floats
     actions: Ints
     clock: Clock
-    dense: DenseChoices
+    dense: DenseMDP
 
-    @routine
-    def solve(self, model: Choices, tolerance: float, rng: Rng) -> None:
+    @compiled(inline=False)
+    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None:
         if self.dense.fits(model):
             self.dense.fill(model)
-            induct(self.dense, self.values, self.actions, _TIE, rng)  # type: ignore[arg-type]
+            backward_induction(self.dense, self.values, self.actions, _TIE, rng)  # type: ignore[arg-type]
         else:
-            induct(model, self.values, self.actions, _TIE, rng)
+            backward_induction(model, self.values, self.actions, _TIE, rng)
         for stage in range(self.actions.shape[0]):
             for state in range(self.actions.shape[1]):
                 self.actions[stage, state] = model.actions[self.actions[stage, state]]
@@ -95,14 +95,16 @@ class HorizonPlan(NamedTuple):
         return ahead
 
 
-BestPlan = GainPlan | HorizonPlan
+BestPlan = AverageRewardPolicy | FiniteHorizonPolicy
 
 
 def start_plan(problem: MDPProblem) -> BestPlan:
     states, horizon = problem.states, problem.horizon
     if horizon is None:
-        return GainPlan(Planner.start(states), np.zeros((1, states), np.int64), np.zeros(1))
+        return AverageRewardPolicy(
+            Planner.start(states), np.zeros((1, states), np.int64), np.zeros(1)
+        )
     check_size("planning", horizon * states, MAX_CELLS, "horizon × states")
     actions = np.zeros((horizon, states), np.int64)
-    dense = DenseChoices.empty(states, problem.actions)
-    return HorizonPlan(np.zeros((horizon + 1, states)), actions, Clock.of(problem), dense)
+    dense = DenseMDP.empty(states, problem.actions)
+    return FiniteHorizonPolicy(np.zeros((horizon + 1, states)), actions, Clock.of(problem), dense)

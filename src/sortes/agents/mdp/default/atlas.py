@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.jit import compiled, routine
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.core.jit import compiled
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 KNOWN, UNSEEN, BEST = range(3)
 
@@ -31,8 +31,8 @@ class Atlas(NamedTuple):
         known, unseen, marks = (np.zeros(size, np.int64) for size in (states, states, 3))
         return cls(np.zeros(states), np.ones(states, np.bool_), known, unseen, marks, np.zeros(1))
 
-    @routine
-    def survey(self, counts: Counts, allowed: Bools, values: Floats) -> None:
+    @compiled(inline=False)
+    def survey(self, counts: TransitionCounts, allowed: Bools, values: Floats) -> None:
         known = unseen = best = 0
         self.fewest_visits[0] = math.inf
         for state in range(counts.states):
@@ -52,12 +52,12 @@ class Atlas(NamedTuple):
         self.marks[KNOWN], self.marks[UNSEEN], self.marks[BEST] = known, unseen, best
 
 
-@routine
-def best_neighbour(counts: Counts, state: int, values: Floats) -> int:
+@compiled(inline=False)
+def best_neighbour(counts: TransitionCounts, state: int, values: Floats) -> int:
     """Among `state` and those that any of its actions has led to."""
     best = state
     for pair in range(state * counts.actions, (state + 1) * counts.actions):
         for entry in counts.row(pair):
-            if values[counts.successors[entry]] > values[best]:
-                best = counts.successors[entry]
+            if values[counts.next_states[entry]] > values[best]:
+                best = counts.next_states[entry]
     return best

@@ -24,12 +24,12 @@ from sortes.agents.mdp.default.estimates import (
 )
 from sortes.agents.mdp.default.search import DOUBT, PERSISTENCE, Search
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.numerics.random.distributions import fill_gamma
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd import math as simd_math
-from sortes.numerics.simd.vector import WIDTH, bits, load, lowest_bit, store
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.numerics.simd.vector import SIMD_WIDTH, bits, load, lowest_bit, store
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 GUESSES = 4
 
@@ -64,9 +64,9 @@ class BestDraws(NamedTuple):
     estimates: Estimates
     atlas: Atlas
     search: Search
-    targets: Ints
-    chances: Floats
-    """With `targets`, the law of the draw last kept."""
+    next_states: Ints
+    probs: Floats
+    """With `next_states`, the law of the draw last kept."""
     shapes: Floats
     gammas: Floats
 
@@ -77,15 +77,21 @@ class BestDraws(NamedTuple):
             estimates=Estimates.within(*reward_range),
             atlas=Atlas.of(states),
             search=Search.start(),
-            targets=np.zeros(size, np.int64),
-            chances=np.zeros(size),
-            shapes=np.zeros(size * WIDTH),
-            gammas=np.zeros(size * WIDTH),
+            next_states=np.zeros(size, np.int64),
+            probs=np.zeros(size),
+            shapes=np.zeros(size * SIMD_WIDTH),
+            gammas=np.zeros(size * SIMD_WIDTH),
         )
 
-    @routine
+    @compiled(inline=False)
     def draw(
-        self, counts: Counts, pair: int, nearby: int, steps: float, values: Floats, rng: Rng
+        self,
+        counts: TransitionCounts,
+        pair: int,
+        nearby: int,
+        steps: float,
+        values: Floats,
+        rng: Rng,
     ) -> tuple[float, float, int]:
         """For a pair that was tried: the best draw's worth, reward and number of targets."""
         estimates, visits = self.estimates.values, counts.visits[pair]
@@ -94,54 +100,59 @@ class BestDraws(NamedTuple):
         temperature = _at(_LAW_TEMPERATURE, neglect) + _DOUBT_TEMPERATURE * doubt / visits
         seen = 0
         for entry in counts.row(pair):
-            self.targets[seen] = counts.successors[entry]
-            self.chances[seen] = counts.tallies[entry] / temperature
+            self.next_states[seen] = counts.next_states[entry]
+            self.probs[seen] = counts.counts[entry] / temperature
             seen += 1
         size = self.guess(seen, pair // counts.actions, visits, nearby, rng)
         jackpots = estimates[OPENNESS] * _JACKPOT[0] + _JACKPOT[1] * estimates[VARIANCE]
-        self.chances[size] = jackpots * (1 + _JACKPOT_GROWTH * neglect)
+        self.probs[size] = jackpots * (1 + _JACKPOT_GROWTH * neglect)
         zeros = load(self.gammas, self.gammas.size, 0.0)
         for place in range(size + 1):
-            store(self.shapes, place * WIDTH, zeros + self.chances[place])
-        fill_gamma(self.shapes[: (size + 1) * WIDTH], self.gammas[: (size + 1) * WIDTH], rng)
+            store(self.shapes, place * SIMD_WIDTH, zeros + self.probs[place])
+        fill_gamma(
+            self.shapes[: (size + 1) * SIMD_WIDTH], self.gammas[: (size + 1) * SIMD_WIDTH], rng
+        )
 
         total = ahead = guessed = zeros
         for place in range(size):
-            gamma = load(self.gammas, place * WIDTH, 0.0)
-            total, ahead = total + gamma, ahead + gamma * values[self.targets[place]]
+            gamma = load(self.gammas, place * SIMD_WIDTH, 0.0)
+            total, ahead = total + gamma, ahead + gamma * values[self.next_states[place]]
             if place >= seen:
                 guessed = guessed + gamma
-        jackpot = load(self.gammas, size * WIDTH, 0.0)
+        jackpot = load(self.gammas, size * SIMD_WIDTH, 0.0)
         if_new = _JACKPOT_IF_NEW * math.sqrt(estimates[VARIANCE]) + doubt
         lucky = jackpot / (jackpot + visits / temperature) + if_new * guessed / total
         mean, sd = _reward_posterior(self.estimates, counts, pair, neglect)
         rewards = mean + sd * rng.normal_lanes() + (1 - mean) * lucky
 
         worths = rewards + ahead / total
-        lane = lowest_bit(bits(worths == simd_math.largest(worths)) | 1 << (WIDTH - 1))
+        lane = lowest_bit(bits(worths == simd_math.largest(worths)) | 1 << (SIMD_WIDTH - 1))
         for place in range(size):
-            self.chances[place] = self.gammas[place * WIDTH + lane] / total[lane]
+            self.probs[place] = self.gammas[place * SIMD_WIDTH + lane] / total[lane]
         return worths[lane], rewards[lane], size
 
     def guess(self, size: int, state: int, visits: float, nearby: int, rng: Rng) -> int:
-        """Add the prior's targets, with their weights in `chances`. Returns the new size."""
-        atlas, targets, weights = self.atlas, self.targets, self.chances
+        """Add the prior's targets, with their weights in `probs`. Returns the new size."""
+        atlas, next_states, weights = self.atlas, self.next_states, self.probs
         novelty = min(self.estimates.values[NOVELTY], 1.0)
         openness = self.estimates.values[OPENNESS]
         growth = openness * (1 + _GUESS_GROWTH * math.log(atlas.visits[state] / visits))
-        targets[size], weights[size] = nearby, growth * _at(_NEARBY, novelty)
+        next_states[size], weights[size] = nearby, growth * _at(_NEARBY, novelty)
         size += 1
         if atlas.marks[KNOWN]:
             anywhere = atlas.known[rng.integer(atlas.marks[KNOWN])]
-            targets[size], weights[size] = anywhere, growth * _at(_ANYWHERE, novelty)
-            targets[size + 1], weights[size + 1] = atlas.marks[BEST], growth * _at(_BEST, novelty)
+            next_states[size], weights[size] = anywhere, growth * _at(_ANYWHERE, novelty)
+            next_states[size + 1], weights[size + 1] = (
+                atlas.marks[BEST],
+                growth * _at(_BEST, novelty),
+            )
             size += 2
         if atlas.marks[UNSEEN]:
             # New states are looked for mostly from the least visited.
             remote = min(atlas.fewest_visits[0] / atlas.visits[state], 1.0)
             persistence = self.search.values[PERSISTENCE]
             effort = openness * remote * remote + _PERSISTENT_SEARCH * persistence
-            targets[size] = atlas.unseen[rng.integer(atlas.marks[UNSEEN])]
+            next_states[size] = atlas.unseen[rng.integer(atlas.marks[UNSEEN])]
             weights[size] = effort * _at(_UNSEEN, novelty)
             size += 1
         return size
@@ -149,7 +160,7 @@ class BestDraws(NamedTuple):
 
 @compiled
 def _reward_posterior(
-    estimates: Estimates, counts: Counts, pair: int, neglect: float
+    estimates: Estimates, counts: TransitionCounts, pair: int, neglect: float
 ) -> tuple[float, float]:
     """The mean and sd of a normal law, both of which borrow from the other pairs."""
     pooled, visits = estimates.values, counts.visits[pair]

@@ -18,10 +18,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.core.jit import compiled
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
-LOW, WIDTH, CEILING, SURPRISES, NOVELTY, OPENNESS, VARIANCE = range(7)
+LOW, SIMD_WIDTH, CEILING, SURPRISES, NOVELTY, OPENNESS, VARIANCE = range(7)
 CENTRE, CENTRE_WEIGHT, MEAN_REWARD, BEST_REWARD, PEAK_REWARD, TRIES = range(7, 13)
 
 # Where no range is given, rewards reach this many sd from each pair's mean, and the scale has
@@ -55,15 +55,15 @@ class Estimates(NamedTuple):
     def within(cls, low: float, high: float) -> Self:
         return cls(np.ones(TRIES + 1), float(low), float(high - low))
 
-    def scaled(self, counts: Counts, pair: int) -> tuple[float, float]:
+    def scaled(self, counts: TransitionCounts, pair: int) -> tuple[float, float]:
         """The mean of a pair's rewards and their squared deviations, on the scale from 0 to 1."""
-        width = self.values[WIDTH]
+        width = self.values[SIMD_WIDTH]
         mean = (counts.reward_means[pair] - self.values[LOW]) / width
         squares = counts.reward_squares[pair] / (width * width)
         return min(max(mean, 0.0), 1.0), min(squares, counts.visits[pair])
 
-    @routine
-    def fit_scale(self, counts: Counts) -> None:
+    @compiled(inline=False)
+    def fit_scale(self, counts: TransitionCounts) -> None:
         low, high = math.inf, -math.inf
         for pair in range(counts.visits.size):
             if counts.visits[pair] > 0:
@@ -75,12 +75,12 @@ class Estimates(NamedTuple):
         if bounded and not 0 < _LOOSE * width < self.given_width:
             low, width = self.given_low, self.given_width
         self.values[LOW] = low if math.isfinite(low) else 0.0
-        self.values[WIDTH] = width = max(width, _NARROWEST)
+        self.values[SIMD_WIDTH] = width = max(width, _NARROWEST)
         ceiling = (self.given_low + self.given_width - low) / width if bounded else 0.0
         self.values[CEILING] = min(ceiling, _HIGHEST_CEILING)
 
-    @routine
-    def fit_moves(self, counts: Counts, steps: float) -> None:
+    @compiled(inline=False)
+    def fit_moves(self, counts: TransitionCounts, steps: float) -> None:
         surprises = counted = noisy = 0.0
         log_visits, repeats = 2.0, 1.0
         for pair in range(counts.visits.size):
@@ -95,8 +95,8 @@ class Estimates(NamedTuple):
         reopened = steps / (steps + _REOPENING * counts.visits.size)
         self.values[OPENNESS] = max(min(rate / _OPEN_RATE, 1.0) ** 3, reopened)
 
-    @routine
-    def fit_rewards(self, counts: Counts) -> None:
+    @compiled(inline=False)
+    def fit_rewards(self, counts: TransitionCounts) -> None:
         """Call after `fit_scale`."""
         variances, variance_weight = _FIRST_GUESS / 4, _FIRST_GUESS
         tried = steps = 1e-9

@@ -8,16 +8,16 @@ import numpy as np
 from sortes.agents.mdp.common.policies import BestPlan, start_plan
 from sortes.agents.mdp.default.atlas import best_neighbour
 from sortes.agents.mdp.default.draws import GUESSES, BestDraws
-from sortes.agents.mdp.default.estimates import LOW, MEAN_REWARD, WIDTH
+from sortes.agents.mdp.default.estimates import LOW, MEAN_REWARD, SIMD_WIDTH
 from sortes.agents.mdp.default.schedule import Schedule
 from sortes.agents.mdp.default.search import PRIZE, STAY
 from sortes.core.arrays import Bools, Floats, Ints, frozen
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.distributions import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.planning.model.sparse import SparseMDP
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _UNDECIDED = -1
 # Drawing an outcome costs about as much as backing it up for this many stages.
@@ -27,13 +27,13 @@ _FAINTEST = 1e-9
 
 @compiled
 class TunedSampler(NamedTuple):
-    counts: Counts
+    counts: TransitionCounts
     draws: BestDraws
     known_rewards: Floats
     """Empty where the means are learned."""
     allowed: Bools
     schedule: Schedule
-    model: Choices
+    model: SparseMDP
     plan: BestPlan
     plans_made: Ints
     scores: Floats
@@ -41,7 +41,7 @@ class TunedSampler(NamedTuple):
     @classmethod
     def start(cls, problem: MDPProblem) -> Self:
         states, pairs = problem.states, problem.states * problem.actions
-        counts = Counts.empty(states, problem.actions, problem.steps)
+        counts = TransitionCounts.empty(states, problem.actions, problem.steps)
         outcomes = counts.most_moves(problem.steps) + GUESSES * pairs
         known = np.zeros(0) if problem.rewards is None else problem.rewards
         return cls(
@@ -50,7 +50,7 @@ class TunedSampler(NamedTuple):
             known_rewards=frozen(np.array(known, np.float64).ravel()),
             allowed=problem.allowed(),
             schedule=Schedule.of(pairs),
-            model=Choices.empty(states, pairs, outcomes, np.zeros(states)),
+            model=SparseMDP.empty(states, pairs, outcomes, np.zeros(states)),
             plan=start_plan(problem),
             plans_made=np.zeros(1, np.int64),
             scores=np.zeros(problem.actions),
@@ -79,9 +79,9 @@ class TunedSampler(NamedTuple):
     def gain(self) -> float:
         """Of the latest sampled MDP, in a continuing problem."""
         scale = self.draws.estimates.values
-        return float(scale[LOW] + scale[WIDTH] * self.plan.gain[0])  # type: ignore[union-attr]
+        return float(scale[LOW] + scale[SIMD_WIDTH] * self.plan.gain[0])  # type: ignore[union-attr]
 
-    @routine
+    @compiled(inline=False)
     def decide(self, state: int, rng: Rng) -> int:
         """An untried action, or else the best by new draws and the last plan's values."""
         counts, values, steps = self.counts, self.plan.values_ahead(), self.schedule.steps()
@@ -94,7 +94,7 @@ class TunedSampler(NamedTuple):
             self.scores[action] = worth
         return argmax(self.scores, rng)
 
-    @routine
+    @compiled(inline=False)
     def replan(self, rng: Rng) -> None:
         counts, draws, model, plan = self.counts, self.draws, self.model, self.plan
         values, steps, stages = plan.outlook(), self.schedule.steps(), plan.actions.shape[0]
@@ -113,11 +113,11 @@ class TunedSampler(NamedTuple):
         self.plans_made[0] += 1
 
 
-@routine
+@compiled(inline=False)
 def _draw_model(
-    model: Choices,
+    model: SparseMDP,
     draws: BestDraws,
-    counts: Counts,
+    counts: TransitionCounts,
     steps: float,
     stages: int,
     values: Floats,
@@ -145,8 +145,8 @@ def _draw_model(
                 _, reward, size = draws.draw(counts, pair, nearby, steps, values, rng)
                 model.add_choice(state, action, reward, 0.0)
                 for place in range(size):
-                    if draws.chances[place] > _FAINTEST:
-                        model.add_outcome(draws.targets[place], draws.chances[place])
+                    if draws.probs[place] > _FAINTEST:
+                        model.add_outcome(draws.next_states[place], draws.probs[place])
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 
 _NOW, _DUE, _AFFORDABLE = range(3)
 
@@ -45,7 +45,7 @@ class Schedule(NamedTuple):
         self.redraw_at[pair] = visits * _REDRAW_GROWTH
         return True
 
-    @routine
+    @compiled(inline=False)
     def note_plan(self, visits: Floats, work: float) -> None:
         for pair in range(visits.size):
             self.replan_at[pair] = max(visits[pair] * _REPLAN_GROWTH, visits[pair] + 1)

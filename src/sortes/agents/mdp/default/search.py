@@ -23,7 +23,7 @@ from sortes.agents.mdp.default.estimates import (
     TRIES,
 )
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 
 PRIZE, STAY, DOUBT, PERSISTENCE = range(4)
 _UNSEEN_THEN, _AGE_THEN, _TRIES_THEN, _SURPRISES_THEN = range(4)
@@ -54,7 +54,7 @@ class Search(NamedTuple):
     def start(cls) -> Self:
         return cls(np.zeros(PERSISTENCE + 1), np.array([math.inf, 0, 0, 0]))
 
-    @routine
+    @compiled(inline=False)
     def assess(self, estimates: Floats, atlas: Atlas, actions: int, steps: float) -> None:
         states, unseen, then = atlas.visits.size, atlas.marks[UNSEEN], self.discovery
         age = 1 + steps / (states * actions)

@@ -50,7 +50,7 @@ class OptimisticQ(Agent):
     bonus: float = 1.0
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             discount=checks.number("discount", self.discount, 0, 0.999999),
             bonus=checks.number("bonus", self.bonus, 0, 1e6),
         )

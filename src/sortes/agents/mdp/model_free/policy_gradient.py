@@ -14,7 +14,7 @@ from sortes.agents.mdp.common.episode_step import Clock, stage_table
 from sortes.agents.mdp.common.reward_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
@@ -31,15 +31,15 @@ class Reinforce(NamedTuple):
     scale: UnitScale
     rate: float
     states: Ints
-    """This episode so far, by stage; so too `actions`, `rewards` and `chances`."""
+    """This episode so far, by stage; so too `actions`, `rewards` and `probs`."""
     actions: Ints
     rewards: Floats
-    chances: Floats
+    probs: Floats
 
     def act(self, state: int, rng: Rng) -> int:
         stage = self.clock.stage()
-        softmax(self.logits[stage, state], self.chances[stage])
-        return pick(self.chances[stage], rng)
+        softmax(self.logits[stage, state], self.probs[stage])
+        return pick(self.probs[stage], rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
         stage = self.clock.stage()
@@ -48,7 +48,7 @@ class Reinforce(NamedTuple):
         if self.clock.tick():
             self.climb()
 
-    @routine
+    @compiled(inline=False)
     def climb(self) -> None:
         ahead = 0.0
         for stage in range(self.clock.stages - 1, -1, -1):
@@ -56,8 +56,8 @@ class Reinforce(NamedTuple):
             ahead += self.rewards[stage]
             advantage = ahead - self.baselines[stage, state]
             self.baselines[stage, state] += _BASELINE_STEP * advantage
-            for action in range(self.chances.shape[1]):
-                score = (action == self.actions[stage]) - self.chances[stage, action]
+            for action in range(self.probs.shape[1]):
+                score = (action == self.actions[stage]) - self.probs[stage, action]
                 self.logits[stage, state, action] += self.rate * advantage * score
 
 
@@ -70,7 +70,7 @@ class PolicyGradient(Agent):
     rate: float = 0.3
 
     def __post_init__(self) -> None:
-        self._settle(rate=checks.positive("rate", self.rate, 1e6))
+        self._set_validated(rate=checks.positive("rate", self.rate, 1e6))
 
     def start(self, problem: MDPProblem) -> Reinforce:
         scale = UnitScale.of(problem, self.name)
@@ -85,5 +85,5 @@ class PolicyGradient(Agent):
             states=np.zeros(stages, np.int64),
             actions=np.zeros(stages, np.int64),
             rewards=np.zeros(stages),
-            chances=np.zeros((stages, problem.actions)),
+            probs=np.zeros((stages, problem.actions)),
         )

@@ -72,7 +72,7 @@ class PSQL(Agent):
     """J."""
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             sigma=checks.number("sigma", self.sigma, 0, 1e12),
             draws=checks.integer("draws", self.draws, 1, 10_000),
         )

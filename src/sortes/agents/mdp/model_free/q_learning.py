@@ -59,7 +59,7 @@ class QLearning(Agent):
     """Whether values start at the highest possible, not the lowest."""
 
     def __post_init__(self) -> None:
-        self._settle(
+        self._set_validated(
             epsilon=checks.number("epsilon", self.epsilon, 0, 1),
             discount=checks.number("discount", self.discount, 0, 0.999999),
             optimistic=checks.flag("optimistic", self.optimistic),

@@ -2,13 +2,13 @@
 
 import math
 
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 
 _PEELING = 1.12
 _BISECTIONS = 16
 
 
-@routine
+@compiled(inline=False)
 def mean_bound(mean: float, variance: float, samples: float, delta: float) -> float:
     """An upper bound on a mean in [0, 1]: the least of 1, Bernstein's and Hoeffding's."""
     level = _peeled_level(samples, delta)
@@ -17,7 +17,7 @@ def mean_bound(mean: float, variance: float, samples: float, delta: float) -> fl
     return min(mean + bernstein, mean + hoeffding, 1.0)
 
 
-@routine
+@compiled(inline=False)
 def chance_bound(share: float, side: float, samples: float, delta: float) -> float:
     """The plausible chance that is furthest from `share`, above it (side 1) or below (-1)."""
     peeled, mixed = _peeled_level(samples, delta), _mixture_level(samples, delta / 2)

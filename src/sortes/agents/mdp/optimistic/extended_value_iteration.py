@@ -15,11 +15,11 @@ from sortes.agents.mdp.common.limits import MAX_SWEEPS
 from sortes.agents.mdp.common.reward_scale import UnitScale
 from sortes.agents.mdp.optimistic.value_order import Ranking
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.distributions import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _STEP = 0.9
 
@@ -27,16 +27,16 @@ _STEP = 0.9
 class ConfidenceSets(Protocol):
     """The plausible rewards, on [0, 1], and next-state laws of each pair."""
 
-    def refresh(self, counts: Counts, changed: Bools, time: float) -> None:
+    def refresh(self, counts: TransitionCounts, changed: Bools, time: float) -> None:
         """Begin an epoch. `changed` marks the pairs visited in the last one."""
 
     def best_reward(self, pair: int) -> float: ...
-    def best_next_value(self, counts: Counts, pair: int, ranking: Ranking) -> float: ...
+    def best_next_value(self, counts: TransitionCounts, pair: int, ranking: Ranking) -> float: ...
 
 
 @compiled
 class Optimist(NamedTuple):
-    counts: Counts
+    counts: TransitionCounts
     sets: ConfidenceSets
     scale: UnitScale
     span: float
@@ -54,7 +54,7 @@ class Optimist(NamedTuple):
     def start(
         cls,
         problem: MDPProblem,
-        counts: Counts,
+        counts: TransitionCounts,
         sets: ConfidenceSets,
         scale: UnitScale,
         span: float = math.inf,
@@ -85,7 +85,7 @@ class Optimist(NamedTuple):
         self.counts.update(pair, self.scale.to_unit(reward), next_state)
         self.changed[pair] = True
 
-    @routine
+    @compiled(inline=False)
     def replan(self, rng: Rng) -> None:
         time = 1.0
         for pair in range(self.changed.size):
@@ -104,7 +104,7 @@ class Optimist(NamedTuple):
         for state in range(self.values.size):
             self.policy[state] = argmax(self.scores[state], rng)
 
-    @routine
+    @compiled(inline=False)
     def back_up(self) -> None:
         for state in range(self.values.size):
             top = -math.inf
@@ -118,7 +118,7 @@ class Optimist(NamedTuple):
                     top = max(top, score)
             self.improved[state] = top
 
-    @routine
+    @compiled(inline=False)
     def relax(self) -> float:
         """Move towards the cut backup, keeping the lowest value 0. Returns the residual's span."""
         floor = lowest = low = math.inf

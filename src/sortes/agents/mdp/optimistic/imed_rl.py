@@ -23,13 +23,13 @@ from sortes.agents.mdp.common.model_based import ModelBased
 from sortes.agents.mdp.common.reward_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.divergence import divergence_to_mean
 from sortes.numerics.random.distributions import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _BINS = 9
 _TOLERANCE = 1e-3
@@ -37,7 +37,7 @@ _TOLERANCE = 1e-3
 
 @compiled
 class MinimumDivergence(NamedTuple):
-    counts: Counts
+    counts: TransitionCounts
     scale: UnitScale
     padded: bool
     allowed: Bools
@@ -91,10 +91,10 @@ class MinimumDivergence(NamedTuple):
     def value(self, pair: int, mean_bias: float) -> float:
         ahead = mean_bias
         for entry in self.counts.row(pair):
-            ahead += self.counts.tallies[entry] * self.bias[self.counts.successors[entry]]
+            ahead += self.counts.counts[entry] * self.bias[self.counts.next_states[entry]]
         return float(self.means[pair] + ahead / (self.counts.visits[pair] + 1))
 
-    @routine
+    @compiled(inline=False)
     def solve(self) -> None:
         """Relative value iteration from the last step's bias, whose lowest value is 0."""
         for _ in range(MAX_SWEEPS):
@@ -112,7 +112,7 @@ class MinimumDivergence(NamedTuple):
             if change < _TOLERANCE:
                 break
 
-    @routine
+    @compiled(inline=False)
     def score(self, state: int) -> None:
         """Set `scores` to minus each index, or to -inf where it is sure not to be the least."""
         first, mean_bias = state * self.scores.size, self.mean_bias()
@@ -138,7 +138,7 @@ class MinimumDivergence(NamedTuple):
                         index += visits * self.divergence(first + action, best, ceiling)
                 self.scores[action] = -index
 
-    @routine
+    @compiled(inline=False)
     def divergence(self, pair: int, target: float, ceiling: float) -> float:
         self.counts.fill_tallies(pair, 1 / self.bias.size, self.tallies)
         size = 0

@@ -21,7 +21,7 @@ from sortes.agents.mdp.common.reward_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.distributions import argmax
@@ -41,13 +41,13 @@ class History(NamedTuple):
     links: Ints
     """0 where there is no later transition yet."""
     rewards: Floats
-    successors: Ints
+    next_states: Ints
     latest: Ints
 
     def append(self, time: int, pair: int, reward: float, next_state: int) -> None:
         entry = self.latest.size + time
         self.links[self.latest[pair]] = self.latest[pair] = entry
-        self.rewards[entry], self.successors[entry] = reward, next_state
+        self.rewards[entry], self.next_states[entry] = reward, next_state
 
 
 @compiled
@@ -79,7 +79,7 @@ class SamplePaths(NamedTuple):
         self.history.append(time, pair, self.scale.to_learn(pair, reward), next_state)
         self.progress[_TIME] += 1
 
-    @routine
+    @compiled(inline=False)
     def choose_policy(self, state: int, rng: Rng) -> None:
         time = self.progress[_TIME]
         level = 8 * self.mixing_time * math.log(self.odds * (time + 1))
@@ -99,7 +99,7 @@ class SamplePaths(NamedTuple):
             entry = used[state] = self.history.links[used[state]]
             self.lengths[policy] += 1
             self.totals[policy] += self.history.rewards[entry]
-            state = self.history.successors[entry]
+            state = self.history.next_states[entry]
         self.ends[policy] = state
 
 
@@ -116,8 +116,8 @@ class OSP(ModelBased):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.mixing_time is not None:
-            self._settle(mixing_time=checks.positive("mixing_time", self.mixing_time, 1e12))
-        self._settle(delta=checks.number("delta", self.delta, 1e-100, 1))
+            self._set_validated(mixing_time=checks.positive("mixing_time", self.mixing_time, 1e12))
+        self._set_validated(delta=checks.number("delta", self.delta, 1e-100, 1))
 
     def start(self, problem: MDPProblem) -> SamplePaths:
         if problem.steps is None:
@@ -130,9 +130,9 @@ class OSP(ModelBased):
         check_size(self.name, count * problem.steps, MAX_WALKED, "policies × steps")
         policies = np.array(list(itertools.product(*options)), np.int64)
         size = pairs + problem.steps
-        links, successors = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        links, next_states = np.zeros(size, np.int64), np.zeros(size, np.int64)
         return SamplePaths(
-            history=History(links, np.zeros(size), successors, np.arange(pairs)),
+            history=History(links, np.zeros(size), next_states, np.arange(pairs)),
             scale=UnitScale.of(problem, self.name),
             actions=problem.actions,
             policies=frozen(policies),

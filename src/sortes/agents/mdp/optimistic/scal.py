@@ -25,7 +25,7 @@ class SCAL(UCRL2):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.span is not None:
-            self._settle(span=checks.positive("span", self.span))
+            self._set_validated(span=checks.positive("span", self.span))
 
     def start(self, problem: MDPProblem) -> Optimist:
         learner = super().start(problem)

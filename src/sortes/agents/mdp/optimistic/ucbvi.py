@@ -20,17 +20,17 @@ from sortes.agents.mdp.common.reward_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import EPISODIC
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.distributions import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
 class BonusInduction(NamedTuple):
-    counts: Counts
+    counts: TransitionCounts
     clock: Clock
     scale: UnitScale
     bernstein: bool
@@ -61,7 +61,7 @@ class BonusInduction(NamedTuple):
             for stage in range(self.clock.stages - 1, -1, -1):
                 self.back_up(stage)
 
-    @routine
+    @compiled(inline=False)
     def price_pairs(self) -> None:
         reach = self.clock.stages * self.level
         on_reward = 0.0 if self.scale.knows() else math.sqrt(self.level / 2)
@@ -73,7 +73,7 @@ class BonusInduction(NamedTuple):
                 bonus = self.width * (on_law + on_reward) * shrink
                 self.payoffs[pair] = self.counts.reward_means[pair] + bonus
 
-    @routine
+    @compiled(inline=False)
     def back_up(self, stage: int) -> None:
         counts, horizon = self.counts, float(self.clock.stages)
         burn_in = 1e4 * horizon**3 * counts.states * self.payoffs.size * self.level**2
@@ -96,7 +96,7 @@ class BonusInduction(NamedTuple):
         for place in self.counts.row(pair):
             # Unsigned, which spares the test for a negative index.
             entry = np.uint64(place)
-            state, moves = np.uint64(self.counts.successors[entry]), self.counts.tallies[entry]
+            state, moves = np.uint64(self.counts.next_states[entry]), self.counts.counts[entry]
             value = self.values[stage + 1, state]
             total += moves * value
             squares += moves * value * value
@@ -123,7 +123,7 @@ class UCBVI(ModelBased):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.one_of("bonus", self.bonus, ("bernstein", "hoeffding"))
-        self._settle(
+        self._set_validated(
             delta=checks.number("delta", self.delta, 1e-100, 1),
             width=checks.positive("width", self.width, 1e6),
         )
@@ -134,7 +134,7 @@ class UCBVI(ModelBased):
         clock, pairs = Clock.of(problem), problem.states * problem.actions
         return BonusInduction(
             scores=stage_table(problem, self.name, clock.stages),
-            counts=Counts.empty(problem.states, problem.actions, problem.steps),
+            counts=TransitionCounts.empty(problem.states, problem.actions, problem.steps),
             clock=clock,
             scale=UnitScale.of(problem, self.name),
             bernstein=self.bonus == "bernstein",

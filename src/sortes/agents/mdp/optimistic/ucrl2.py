@@ -18,10 +18,10 @@ from sortes.agents.mdp.optimistic.extended_value_iteration import Optimist
 from sortes.agents.mdp.optimistic.value_order import Ranking
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
@@ -35,11 +35,11 @@ class Balls(NamedTuple):
     width: float
 
     @classmethod
-    def around(cls, counts: Counts, delta: float, width: float) -> Self:
+    def around(cls, counts: TransitionCounts, delta: float, width: float) -> Self:
         return cls(np.zeros(counts.visits.size), np.zeros(counts.visits.size), delta, width)
 
-    @routine
-    def refresh(self, counts: Counts, changed: Bools, time: float) -> None:
+    @compiled(inline=False)
+    def refresh(self, counts: TransitionCounts, changed: Bools, time: float) -> None:
         odds = 2 * counts.actions * time / self.delta
         reward_width = self.width * math.sqrt(3.5 * math.log(counts.states * odds))
         law_width = self.width * math.sqrt(14 * counts.states * math.log(odds))
@@ -54,7 +54,7 @@ class Balls(NamedTuple):
     def best_reward(self, pair: int) -> float:
         return float(self.rewards[pair])
 
-    def best_next_value(self, counts: Counts, pair: int, ranking: Ranking) -> float:
+    def best_next_value(self, counts: TransitionCounts, pair: int, ranking: Ranking) -> float:
         """Keep the best of the observed moves, and send the rest to the best state."""
         top = float(ranking.values[0])
         if self.movable[pair] >= 1:
@@ -62,7 +62,7 @@ class Balls(NamedTuple):
         kept, shortfall = (1 - self.movable[pair]) * counts.visits[pair], 0.0
         for place in counts.row(pair):
             entry = ranking.entries[place]
-            moves = min(counts.tallies[entry], kept)
+            moves = min(counts.counts[entry], kept)
             shortfall += moves * (top - ranking.values[ranking.rank(counts, entry)])
             kept -= moves
         return top - shortfall / float(counts.visits[pair])
@@ -80,7 +80,7 @@ class UCRL2(ModelBased):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             delta=checks.number("delta", self.delta, 1e-100, 1),
             width=checks.positive("width", self.width, 1e6),
         )

@@ -22,10 +22,10 @@ from sortes.agents.mdp.optimistic.extended_value_iteration import Optimist
 from sortes.agents.mdp.optimistic.value_order import Ranking
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
@@ -40,8 +40,8 @@ class Boxes(NamedTuple):
     """The paper's κ, for each unit of the values' span and each state reached."""
     delta: float
 
-    @routine
-    def refresh(self, counts: Counts, changed: Bools, time: float) -> None:
+    @compiled(inline=False)
+    def refresh(self, counts: TransitionCounts, changed: Bools, time: float) -> None:
         most = 1.0
         for pair in range(changed.size):
             visits = counts.visits[pair]
@@ -51,7 +51,7 @@ class Boxes(NamedTuple):
                 self.rewards[pair] = mean_bound(mean, variance, visits, self.delta)
                 self.unseen[pair] = chance_bound(0.0, 1.0, visits, self.delta)
                 for entry in counts.row(pair):
-                    share = counts.tallies[entry] / visits
+                    share = counts.counts[entry] / visits
                     self.lows[entry] = chance_bound(share, -1.0, visits, self.delta)
                     self.highs[entry] = chance_bound(share, 1.0, visits, self.delta)
         self.negligible[0] = 10 / most ** (2 / 3)
@@ -59,7 +59,7 @@ class Boxes(NamedTuple):
     def best_reward(self, pair: int) -> float:
         return float(self.rewards[pair])
 
-    def best_next_value(self, counts: Counts, pair: int, ranking: Ranking) -> float:
+    def best_next_value(self, counts: TransitionCounts, pair: int, ranking: Ranking) -> float:
         """Add the fewest best states to the support that leave the others worth little."""
         top = float(ranking.values[0])
         if counts.visits[pair] == 0:
@@ -83,7 +83,13 @@ class Boxes(NamedTuple):
         return assured + self.pour(counts, pair, ranking, spare, enough, True)
 
     def pour(
-        self, counts: Counts, pair: int, ranking: Ranking, mass: float, added: int, inside: bool
+        self,
+        counts: TransitionCounts,
+        pair: int,
+        ranking: Ranking,
+        mass: float,
+        added: int,
+        inside: bool,
     ) -> float:
         """The most value that `mass` can have, beyond the lows, in the support or outside it.
 
@@ -121,15 +127,15 @@ class UCRL3(ModelBased):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(delta=checks.number("delta", self.delta, 1e-100, 1))
+        self._set_validated(delta=checks.number("delta", self.delta, 1e-100, 1))
 
     def start(self, problem: MDPProblem) -> Optimist:
         scale, counts = UnitScale.of(problem, self.name), counts_to_sweep(problem, self.name)
         pairs = counts.visits.size
         boxes = Boxes(
             rewards=np.ones(pairs),
-            lows=np.zeros_like(counts.tallies),
-            highs=np.zeros_like(counts.tallies),
+            lows=np.zeros_like(counts.counts),
+            highs=np.zeros_like(counts.counts),
             unseen=np.ones(pairs),
             negligible=np.zeros(1),
             delta=self.delta / (pairs * (3 + 3 * problem.states)),

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.core.jit import compiled
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
@@ -24,21 +24,21 @@ class Ranking(NamedTuple):
     """Each row of the counts, as its entries in order of rank."""
 
     @classmethod
-    def over(cls, counts: Counts) -> Self:
+    def over(cls, counts: TransitionCounts) -> Self:
         size = counts.states
-        entries = np.zeros(counts.successors.size, np.int64)
+        entries = np.zeros(counts.next_states.size, np.int64)
         return cls(np.arange(size), np.arange(size), np.zeros(size), np.zeros(size + 1), entries)
 
-    def admit(self, counts: Counts, pair: int) -> None:
+    def admit(self, counts: TransitionCounts, pair: int) -> None:
         """Call when a pair has been visited since the last `sort`: its row may be new."""
         for entry in counts.row(pair):
             self.entries[entry] = entry
 
-    def rank(self, counts: Counts, entry: int) -> int:
-        return int(self.ranks[counts.successors[entry]])
+    def rank(self, counts: TransitionCounts, entry: int) -> int:
+        return int(self.ranks[counts.next_states[entry]])
 
-    @routine
-    def sort(self, counts: Counts, values: Floats) -> None:
+    @compiled(inline=False)
+    def sort(self, counts: TransitionCounts, values: Floats) -> None:
         for i in range(1, values.size):
             state, slot = self.states[i], i
             while slot > 0 and values[self.states[slot - 1]] < values[state]:

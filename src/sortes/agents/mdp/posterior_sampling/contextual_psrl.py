@@ -16,13 +16,13 @@ from sortes.agents.mdp.common.model_based import ModelBased
 from sortes.agents.mdp.common.policies import BestPlan, start_plan
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTEXTUAL_MDP
 from sortes.interfaces.contextual_mdp import ContextualMDPProblem
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.posteriors.mdp.rewards import Rewards
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 from sortes.posteriors.regression.softmax import BATCH, Softmax, fill_chances
 
 MAX_WEIGHTS = 256
@@ -33,15 +33,15 @@ MAX_NUMBERS = 2 * 10**7
 class ContextualSampler(NamedTuple):
     laws: Softmax
     rewards: Rewards
-    counts: Counts
+    counts: TransitionCounts
     pairs: Ints
     """The pair of each of the model's choices."""
-    model: Choices
+    model: SparseMDP
     plan: BestPlan
     context: Floats
     weights: Floats
 
-    @routine
+    @compiled(inline=False)
     def begin(self, context: Floats, rng: Rng) -> None:
         for feature in range(context.size):
             self.context[feature] = context[feature]
@@ -72,7 +72,7 @@ class ContextualPSRL(ModelBased):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(prior_sd=checks.number("prior_sd", self.prior_sd, 1e-3, 100))
+        self._set_validated(prior_sd=checks.number("prior_sd", self.prior_sd, 1e-3, 100))
 
     def start(self, problem: ContextualMDPProblem) -> ContextualSampler:
         states, features = problem.states, problem.features
@@ -83,9 +83,9 @@ class ContextualPSRL(ModelBased):
         return ContextualSampler(
             laws=Softmax.prior(pairs, states, features, self.prior_sd),
             rewards=Rewards.within(problem.reward_range, problem.rewards),
-            counts=Counts.empty(states, problem.actions, problem.steps),
+            counts=TransitionCounts.empty(states, problem.actions, problem.steps),
             pairs=frozen(np.flatnonzero(problem.allowed())),
-            model=Choices.dense(problem.allowed()),
+            model=SparseMDP.dense(problem.allowed()),
             plan=start_plan(problem),
             context=np.zeros(features),
             weights=np.zeros(weights),

@@ -58,9 +58,9 @@ class OPSRL(SamplingAgent):
             if self.preset == "tuned":
                 raise InputError(f"{name} is a setting of preset=lecture and preset=paper only")
             if name == "draws":
-                self._settle(draws=checks.integer(name, value, 1, 10**6))
+                self._set_validated(draws=checks.integer(name, value, 1, 10**6))
             else:
-                self._settle(**{name: checks.number(name, value, *_LIMITS[name])})
+                self._set_validated(**{name: checks.number(name, value, *_LIMITS[name])})
 
     def start(self, problem: MDPProblem) -> Sampler | TunedSampler:
         if self.preset == "tuned":

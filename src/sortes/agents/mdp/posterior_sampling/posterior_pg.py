@@ -21,11 +21,11 @@ from sortes.agents.mdp.common.episode_step import Clock, stage_table
 from sortes.agents.mdp.posterior_sampling.state import Sampler, SamplingAgent
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import EPISODIC
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.posteriors.mdp.dirichlet import Dirichlet
 from sortes.posteriors.regression.softmax import pick, softmax
 
@@ -43,30 +43,30 @@ class GradientPlan(NamedTuple):
     rate: float
     memory: float
     worths: Floats
-    chances: Floats
+    probs: Floats
 
-    @routine
-    def solve(self, model: Choices, tolerance: float, rng: Rng) -> None:
+    @compiled(inline=False)
+    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None:
         self.episodes[0] += 1
         rate = self.rate * math.sqrt(self.episodes[0])
         for stage in range(self.clock.stages - 1, -1, -1):
             for state in range(self.actions.shape[1]):
                 self.climb(model, stage, state, rate, rng)
 
-    def climb(self, model: Choices, stage: int, state: int, rate: float, rng: Rng) -> None:
+    def climb(self, model: SparseMDP, stage: int, state: int, rate: float, rng: Rng) -> None:
         first, end = int(model.first[state]), int(model.first[state + 1])
-        logits, chances = self.logits[stage, first:end], self.chances[: end - first]
+        logits, probs = self.logits[stage, first:end], self.probs[: end - first]
         shared_mean = model.shared_mean(self.values[stage + 1])
         for i in range(logits.size):
             ahead = model.expected(first + i, self.values[stage + 1], shared_mean)
             self.worths[i] = model.rewards[first + i] + ahead
             logits[i] = self.memory * logits[i] + rate * self.worths[i]
-        softmax(logits, chances)
+        softmax(logits, probs)
         value = 0.0
         for i in range(logits.size):
-            value += chances[i] * self.worths[i]
+            value += probs[i] * self.worths[i]
         self.values[stage, state] = value
-        self.actions[stage, state] = model.actions[first + pick(chances, rng)]
+        self.actions[stage, state] = model.actions[first + pick(probs, rng)]
 
     def stage(self) -> int:
         return self.clock.stage()
@@ -88,7 +88,7 @@ class PosteriorPG(SamplingAgent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(
+        self._set_validated(
             rate=checks.positive("rate", self.rate, 1e6),
             memory=checks.number("memory", self.memory, 0, 1),
         )
@@ -106,6 +106,6 @@ class PosteriorPG(SamplingAgent):
             rate=self.rate / sampler.rewards.width,
             memory=self.memory,
             worths=np.zeros(problem.actions),
-            chances=np.zeros(problem.actions),
+            probs=np.zeros(problem.actions),
         )
         return sampler._replace(plan=plan)

@@ -29,7 +29,7 @@ class PSRL(SamplingAgent):
         super().__post_init__()
         checks.one_of("rewards", self.rewards, ("beta", "normal-gamma"))
         if not (isinstance(self.prior, str) and self.prior == "sparse"):
-            self._settle(prior=checks.number("prior", self.prior, 1e-100, 1e9))
+            self._set_validated(prior=checks.number("prior", self.prior, 1e-100, 1e9))
 
     def start(self, problem: MDPProblem) -> Sampler:
         prior = 1 / problem.states if self.prior == "sparse" else self.prior

@@ -14,14 +14,14 @@ from sortes.agents.mdp.common.limits import check_size
 from sortes.agents.mdp.common.model_based import ModelBased
 from sortes.agents.mdp.common.policies import Plan, start_plan
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.jit import compiled, routine
+from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING, EPISODIC
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
-from sortes.planning.model.sparse import Choices
+from sortes.planning.model.sparse import SparseMDP
 from sortes.posteriors.mdp.dirichlet import MOST_STICKS, Dirichlet
 from sortes.posteriors.mdp.rewards import Rewards
-from sortes.posteriors.mdp.transition_counts import Counts
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 MAX_CHANCES = 5 * 10**7
 _TOLERANCE = 1e-6
@@ -29,7 +29,7 @@ _TOLERANCE = 1e-6
 
 @compiled
 class Sampler(NamedTuple):
-    counts: Counts
+    counts: TransitionCounts
     laws: Dirichlet
     rewards: Rewards
     draws: int
@@ -37,7 +37,7 @@ class Sampler(NamedTuple):
     """A pair with fewer visits gets the simple optimistic rule in place of the Dirichlet."""
     allowed: Bools
     epochs: Epochs
-    model: Choices
+    model: SparseMDP
     plan: Plan
     plans_made: Ints
     best_rewards: Floats
@@ -60,7 +60,7 @@ class Sampler(NamedTuple):
         """Of the latest sampled MDP, in a continuing problem."""
         return float(self.plan.gain[0])  # type: ignore[attr-defined]
 
-    @routine
+    @compiled(inline=False)
     def replan(self, rng: Rng) -> None:
         self.epochs.begin(self.counts.visits)
         self.model.clear()
@@ -80,10 +80,10 @@ class Sampler(NamedTuple):
         for _ in range(self.draws):
             model.add_choice(state, action, self.rewards.sample(counts, pair, rng), 0.0)
             free = model.offsets[model.count[0]]
-            size = self.laws.sample(counts, pair, model.targets[free:], model.chances[free:], rng)
+            size = self.laws.sample(counts, pair, model.next_states[free:], model.probs[free:], rng)
             model.offsets[model.count[0]] = free + size
 
-    @routine
+    @compiled(inline=False)
     def add_simple_draws(self, state: int, action: int, rng: Rng) -> None:
         """Lower each observed chance by its width, and give what is left to one random state.
 
@@ -102,10 +102,10 @@ class Sampler(NamedTuple):
             self.model.add_choice(state, action, best_rewards[target], 0.0)
             missing = 1.0
             for entry in counts.row(pair):
-                tally = counts.tallies[entry]
+                tally = counts.counts[entry]
                 chance = (tally - math.sqrt(tally * log_term) - log_term) / counts.visits[pair]
-                if chance > 0 and counts.successors[entry] != target:
-                    self.model.add_outcome(counts.successors[entry], chance)
+                if chance > 0 and counts.next_states[entry] != target:
+                    self.model.add_outcome(counts.next_states[entry], chance)
                     missing -= chance
             self.model.add_outcome(target, missing)
 
@@ -126,7 +126,7 @@ class SamplingAgent(ModelBased):
         threshold: float = 0.0,
     ) -> Sampler:
         states, pairs = problem.states, problem.states * problem.actions
-        counts = Counts.empty(states, problem.actions, problem.steps)
+        counts = TransitionCounts.empty(states, problem.actions, problem.steps)
         if laws.by_sticks and not threshold:
             outcomes = draws * (counts.most_moves(problem.steps) + MOST_STICKS * pairs)
             size = "the count of chances in its drawn model"
@@ -142,7 +142,7 @@ class SamplingAgent(ModelBased):
             threshold=threshold,
             allowed=problem.allowed(),
             epochs=Episodes.of(problem.horizon) if problem.horizon else Doubling.of(pairs),
-            model=Choices.empty(states, pairs * draws, outcomes),
+            model=SparseMDP.empty(states, pairs * draws, outcomes),
             plan=start_plan(problem),
             plans_made=np.zeros(1, np.int64),
             best_rewards=np.zeros(states),

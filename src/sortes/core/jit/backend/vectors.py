@@ -9,7 +9,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 from sortes.numerics.simd.vector import (
-    WIDTH,
+    SIMD_WIDTH,
     bits,
     load,
     load_all,
@@ -34,11 +34,11 @@ class _Vector(types.Type):  # type: ignore[misc]
 _I32, _I64, _F64 = ir.IntType(32), ir.IntType(64), ir.DoubleType()
 _ELEMENTS = {types.float64: _F64, types.uint64: _I64, types.boolean: ir.IntType(1)}
 _FLOATS, _WORDS, _MASK = map(_Vector, _ELEMENTS)
-_IDS = ir.Constant(ir.VectorType(_I64, WIDTH), list(range(WIDTH)))
+_IDS = ir.Constant(ir.VectorType(_I64, SIMD_WIDTH), list(range(SIMD_WIDTH)))
 
 extending.register_model(_Vector)(
     lambda manager, kind: extending.models.PrimitiveModel(
-        manager, kind, ir.VectorType(_ELEMENTS[kind.scalar], WIDTH)
+        manager, kind, ir.VectorType(_ELEMENTS[kind.scalar], SIMD_WIDTH)
     )
 )
 
@@ -57,9 +57,9 @@ class _Call:
         return self.args[i] if self.kinds[i] == kind else self.spread(self.scalar(i, kind.scalar))
 
     def spread(self, value: Any) -> Any:
-        empty = ir.Constant(ir.VectorType(value.type, WIDTH), None)
+        empty = ir.Constant(ir.VectorType(value.type, SIMD_WIDTH), None)
         first = self.builder.insert_element(empty, value, _I32(0))
-        return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, WIDTH)(None))
+        return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, SIMD_WIDTH)(None))
 
     def intrinsic(self, name: str, result: Any, *args: Any) -> Any:
         kind = ir.FunctionType(result, [arg.type for arg in args])
@@ -71,7 +71,7 @@ class _Call:
         array = self.context.make_array(self.kinds[0])(self.context, self.builder, self.args[0])
         start = self.scalar(1)
         room = self.spread(self.builder.sub(array.nitems, start))
-        name = f"v{WIDTH}{'f' if self.kinds[0].dtype == types.float64 else 'i'}64.p0"
+        name = f"v{SIMD_WIDTH}{'f' if self.kinds[0].dtype == types.float64 else 'i'}64.p0"
         inside = self.builder.icmp_signed("<", _IDS, room)
         return self.builder.gep(array.data, [start]), inside, name
 
@@ -113,11 +113,13 @@ def _emit_store_all(call: _Call) -> Any:
 
 def _emit_multiply_add(call: _Call) -> Any:
     terms = [call.lanes(i, _FLOATS) for i in range(3)]
-    return call.intrinsic(f"fma.v{WIDTH}f64", terms[0].type, *terms)
+    return call.intrinsic(f"fma.v{SIMD_WIDTH}f64", terms[0].type, *terms)
 
 
 def _emit_swap(call: _Call) -> Any:
-    order = ir.VectorType(_I32, WIDTH)([i ^ call.kinds[1].literal_value for i in range(WIDTH)])
+    order = ir.VectorType(_I32, SIMD_WIDTH)(
+        [i ^ call.kinds[1].literal_value for i in range(SIMD_WIDTH)]
+    )
     return call.builder.shuffle_vector(call.args[0], call.args[0], order)
 
 
@@ -171,7 +173,9 @@ _define(
     lambda mask, yes, no: _vector_among(yes, no, _FLOATS),
     lambda c: c.builder.select(c.args[0], c.lanes(1, c.result), c.lanes(2, c.result)),
 )
-_define(sqrt, lambda x: x, lambda c: c.intrinsic(f"sqrt.v{WIDTH}f64", c.args[0].type, c.args[0]))
+_define(
+    sqrt, lambda x: x, lambda c: c.intrinsic(f"sqrt.v{SIMD_WIDTH}f64", c.args[0].type, c.args[0])
+)
 _define(
     reinterpret,
     lambda x: _WORDS if x == _FLOATS else _FLOATS,
@@ -186,7 +190,7 @@ _define(swap, lambda x, by: x if isinstance(by, types.IntegerLiteral) else None,
 _define(
     bits,
     lambda mask: types.int64,
-    lambda c: c.builder.zext(c.builder.bitcast(c.args[0], ir.IntType(WIDTH)), _I64),
+    lambda c: c.builder.zext(c.builder.bitcast(c.args[0], ir.IntType(SIMD_WIDTH)), _I64),
 )
 _define(
     lowest_bit, lambda flags: types.int64, lambda c: c.builder.cttz(c.scalar(0), cgutils.true_bit)
