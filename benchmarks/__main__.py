@@ -1,4 +1,7 @@
-"""Run benchmarks by name: `python -m benchmarks [--data FOLDER] [NAME ...]`."""
+"""Run benchmarks by name: `python -m benchmarks [--data FOLDER] [NAME ...]`.
+
+Each writes its tables to benchmarks/results/.
+"""
 
 import argparse
 import importlib
@@ -21,3 +24,4 @@ for name in arguments.names or SUITES:
     suite = importlib.import_module(f"benchmarks.suites.{name}")
     print(f"\n## {name}: {suite.__doc__.splitlines()[0]}\n", flush=True)
     suite.main(arguments.data)
+    importlib.import_module("benchmarks.harness").write_results(name, suite.__doc__)

@@ -10,6 +10,9 @@ from sortes.core.text import cell
 
 HERE = Path(__file__).parent
 
+tables = []
+"""The Markdown of each table that `show` has printed."""
+
 
 def best_time(work, repeats=3):
     """The least wall time of `work()`, in seconds, after one call that compiles and warms up."""
@@ -48,7 +51,18 @@ def run_peer(environment, script, request=None):
 
 def show(header, rows):
     """Print a table, each row as soon as it is measured."""
-    print("| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
+    lines = ["| " + " | ".join(header) + " |", "|" + " --- |" * len(header)]
+    print(*lines, sep="\n")
     for row in rows:
-        print("| " + " | ".join(map(cell, row)) + " |", flush=True)
+        lines.append("| " + " | ".join(map(cell, row)) + " |")
+        print(lines[-1], flush=True)
     print()
+    tables.append("\n".join(lines))
+
+
+def write_results(name, description):
+    """Move the tables that were shown to results/<name>.md, under the suite's description."""
+    method = f"Written by `python -m benchmarks {name}`."
+    page = "\n\n".join([f"# {name}", description.strip(), method, *tables])
+    (HERE / "results" / f"{name}.md").write_text(page + "\n", encoding="utf-8")
+    tables.clear()

@@ -20,7 +20,7 @@ PROBLEMS = [
     envs.Grid(100, rooms=9),
 ]
 # A peer is stopped after this many seconds, and then counts as having taken only that long.
-PATIENCE = 1.0
+NEAR_ONE_DISCOUNT = 1.0
 
 
 def main(data):
@@ -44,7 +44,11 @@ def side_by_side():
     cases = [(problem, discount) for problem in PROBLEMS for discount in (None, 0.99)]
     with tempfile.TemporaryDirectory() as folder:
         requests = [
-            {"path": save(problem.mdp, Path(folder)), "discount": discount, "patience": PATIENCE}
+            {
+                "path": save(problem.mdp, Path(folder)),
+                "discount": discount,
+                "patience": NEAR_ONE_DISCOUNT,
+            }
             for problem, discount in cases
         ]
         peers = harness.run_peer("planners", "planners", requests)
@@ -66,7 +70,7 @@ def compare(problem, discount, timings):
         )
         for runs in timings.values()
     ]
-    fastest = min(filter(None, theirs), default=1e3 * PATIENCE)
+    fastest = min(filter(None, theirs), default=1e3 * NEAR_ONE_DISCOUNT)
     return [problem.spec(), discount, 1e3 * ours, *theirs, fastest / (1e3 * ours)]
 
 

@@ -14,7 +14,7 @@ from sortes.core.jit import compiled
 from sortes.interfaces.assortment import NOTHING, AssortmentProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
-from sortes.planning.assortment import MAX_WEIGHT, Shelf, expected_revenue, optimize
+from sortes.planning.assortment import MAX_WEIGHT, OfferSet, expected_revenue, optimize
 
 
 @compiled
@@ -22,7 +22,7 @@ class Customers(NamedTuple):
     weights: Floats
     revenues: Floats
     redrawn: bool
-    best_shelf: Shelf
+    best_shelf: OfferSet
     best: Floats
 
     def reset(self, rng: Rng) -> None:
@@ -75,7 +75,7 @@ class Assortment(Environment):
         return AssortmentProblem(items=items, capacity=capacity, reward_range=rewards, steps=steps)
 
     def start(self, steps: int) -> Customers:
-        shelf = Shelf.empty(self.problem(steps).capacity)
+        shelf = OfferSet.create(self.problem(steps).capacity)
         return Customers(np.array(self.weights), np.array(self.revenues), False, shelf, np.zeros(1))
 
     def best(self) -> tuple[list[int], float]:
@@ -103,5 +103,5 @@ class RandomAssortment(Environment):
         return AssortmentProblem(items=self.items, capacity=capacity, steps=steps)
 
     def start(self, steps: int) -> Customers:
-        shelf = Shelf.empty(self.problem(steps).capacity)
+        shelf = OfferSet.create(self.problem(steps).capacity)
         return Customers(np.zeros(self.items), np.zeros(self.items), True, shelf, np.zeros(1))

@@ -18,7 +18,7 @@ MAX_WEIGHT = 1e9
 
 
 @compiled
-class Shelf(NamedTuple):
+class OfferSet(NamedTuple):
     """The best set found last. During a pass it is a heap, with the weakest item first."""
 
     items: Ints
@@ -26,7 +26,7 @@ class Shelf(NamedTuple):
     filled: Ints
 
     @classmethod
-    def empty(cls, capacity: int) -> Self:
+    def create(cls, capacity: int) -> Self:
         return cls(np.zeros(capacity, np.int64), np.zeros(capacity), np.zeros(1, np.int64))
 
     def offer(self) -> Ints:
@@ -34,7 +34,7 @@ class Shelf(NamedTuple):
 
 
 @kernel
-def optimize(shelf: Shelf, weights: Floats, revenues: Floats) -> float:
+def optimize(shelf: OfferSet, weights: Floats, revenues: Floats) -> float:
     """Put the best set on the shelf, and return its expected revenue."""
     target = expected_revenue(shelf.offer(), weights, revenues)
     while True:
@@ -55,7 +55,7 @@ def expected_revenue(offer: Ints, weights: Floats, revenues: Floats) -> float:
 
 
 @compiled
-def _select(shelf: Shelf, weights: Floats, revenues: Floats, target: float) -> None:
+def _select(shelf: OfferSet, weights: Floats, revenues: Floats, target: float) -> None:
     """Hold the items whose weight·(revenue − target) is largest and positive."""
     capacity = shelf.items.size
     for k in range(capacity):
@@ -77,7 +77,7 @@ def _select(shelf: Shelf, weights: Floats, revenues: Floats, target: float) -> N
 
 
 @compiled
-def _replace_weakest(shelf: Shelf, item: int, score: float) -> None:
+def _replace_weakest(shelf: OfferSet, item: int, score: float) -> None:
     items, scores, place = shelf.items, shelf.scores, 0
     while 2 * place + 1 < items.size:
         child = 2 * place + 1

@@ -71,7 +71,7 @@ def _follow_stages(mdp: MDP, policy: Any, discount: float) -> ValueSolution:
     )
     values, error = np.zeros((horizon + 1, mdp.states)), 0.0
     for stage in reversed(range(horizon)):
-        worth = model.rewards + discount * transforms.ahead(model, values[stage + 1])
+        worth = model.rewards + discount * transforms.expected_next(model, values[stage + 1])
         values[stage] = worth[choice_weights(mdp, policy[stage]) > 0]
         error = discount * error + rounding(float(np.abs(worth).max()))
     return ValueSolution(mdp, policy, error, mdp.sign * values[0], discount, mdp.sign * values)

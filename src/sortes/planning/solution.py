@@ -40,7 +40,7 @@ class Solution(ABC):
     @cached_property
     def gaps(self) -> Floats:
         """(S, A): what one use of an action loses; inf if it loses gain, NaN if it is missing."""
-        gaps = transforms.shortfalls(self.mdp.choices, self._worth())
+        gaps = transforms.gaps(self.mdp.choices, self._worth())
         return self.mdp.tabulate(gaps, np.nan)
 
     @property
@@ -112,7 +112,7 @@ class GainSolution(Solution):
 
     def _worth(self) -> Floats:
         model = self.mdp.choices
-        worth = model.rewards + transforms.ahead(model, self.mdp.sign * self.bias)
+        worth = model.rewards + transforms.expected_next(model, self.mdp.sign * self.bias)
         if self.keeping is not None:
             worth[~self.keeping] = -np.inf
         return worth
@@ -137,4 +137,6 @@ class ValueSolution(Solution):
     def _worth(self) -> Floats:
         model = self.mdp.choices
         after = self.values if self.stage_values is None else self.stage_values[1]
-        return model.rewards + self.discount * transforms.ahead(model, self.mdp.sign * after)
+        return model.rewards + self.discount * transforms.expected_next(
+            model, self.mdp.sign * after
+        )

@@ -11,7 +11,7 @@ from sortes.planning.criteria.finite_horizon import check_horizon, finite_horizo
 from sortes.planning.criteria.total import total_reward
 from sortes.planning.model.mdp import MDP
 from sortes.planning.solution import GainSolution, Solution, ValueSolution
-from sortes.planning.solvers.driver import PlanningError, Search, rounding
+from sortes.planning.solvers.driver import PlanningError, Solver, rounding
 
 TOLERANCE = 1e-6
 
@@ -101,7 +101,7 @@ def _average(mdp: MDP, aim: float) -> GainSolution:
 
 def _discounted(mdp: MDP, discount: float, aim: float) -> ValueSolution:
     """MacQueen's bounds: each value is off by between low and high over 1 - discount."""
-    plan = Search(mdp.choices).converge(discount, 0.9 * aim * (1 - discount))
+    plan = Solver(mdp.choices).converge(discount, 0.9 * aim * (1 - discount))
     values = plan.values + plan.middle / (1 - discount)
     error = plan.span / (1 - discount) + rounding(float(np.abs(values).max()))
     policy = mdp.choices.actions[plan.policy]

@@ -171,7 +171,7 @@ def _play_to_next_plan(game: tuple[Any, Rng], limit: int) -> tuple[int, float]:
 def _extended(model: SparseMDP) -> MDP:
     """The MDP in which each of a state's choices is an action of its own."""
     choices = int(model.count[0])
-    lengths, owners = np.diff(model.offsets[: choices + 1]), transforms.owners(model)
+    lengths, owners = np.diff(model.offsets[: choices + 1]), transforms.choice_states(model)
     state, action = (
         np.repeat(c, lengths) for c in (owners, np.arange(choices) - model.first[owners])
     )

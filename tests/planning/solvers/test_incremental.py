@@ -17,7 +17,7 @@ def plan(planner, model, rng):
 
 def filled(transitions, rewards, shared_prob=0.0):
     states = len(rewards)
-    model = SparseMDP.empty(states, rewards.size, transitions.size, np.full(states, 1 / states))
+    model = SparseMDP.create(states, rewards.size, transitions.size, np.full(states, 1 / states))
     for (state, action), reward in np.ndenumerate(rewards):
         model.add_choice(state, action, reward, shared_prob)
         for target in np.flatnonzero(transitions[state, action]):
@@ -27,7 +27,7 @@ def filled(transitions, rewards, shared_prob=0.0):
 
 @pytest.mark.parametrize("spill", [0, 1e-4, 0.1])
 def test_a_warm_planner_finds_the_best_policy_of_each_new_model(shared_prob):
-    planner, rng = Planner.start(100), Rng.from_seed(0)
+    planner, rng = Planner.create(100), Rng.from_seed(0)
     problems = [envs.Garnet(100, 2, 1 + seed % 3, seed) for seed in range(6)]
     for problem in [*problems, envs.RiverSwim(100), envs.Grid(10, 1), envs.Replacement(100)]:
         transitions, rewards = problem.mdp.dense(), problem.mdp.rewards
@@ -43,7 +43,7 @@ def test_a_warm_planner_finds_the_best_policy_of_each_new_model(shared_prob):
 def test_multichain_models_get_a_policy_that_is_best_everywhere():
     for seed in range(100):
         transitions, rewards, available = oracles.random_model(seed)
-        planner, model = Planner.start(len(rewards)), filled(transitions, rewards)
+        planner, model = Planner.create(len(rewards)), filled(transitions, rewards)
         plan(planner, model, Rng.from_seed(seed))
         best = oracles.gains_by_linear_program(transitions, rewards, available | True)
         earned = oracles.gain_of(model.actions[planner.policy], transitions, rewards)
@@ -59,7 +59,7 @@ def test_ties_break_evenly():
 
 
 def test_a_model_of_nans_neither_hangs_nor_leaves_a_wild_policy():
-    planner = Planner.start(100)
+    planner = Planner.create(100)
     model = filled(envs.RiverSwim(100).mdp.dense(), np.full((100, 2), np.nan))
     plan(planner, model, Rng.from_seed(0))
     assert (planner.policy // 2 == np.arange(100)).all()

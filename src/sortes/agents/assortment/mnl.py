@@ -16,7 +16,7 @@ from sortes.interfaces.assortment import NOTHING, AssortmentProblem
 from sortes.interfaces.base import ASSORTMENT, Agent
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store, where
-from sortes.planning.assortment import MAX_WEIGHT, Shelf, optimize
+from sortes.planning.assortment import MAX_WEIGHT, OfferSet, optimize
 
 # Each guess is shaken by this share of itself, which breaks ties at random.
 _JITTER = 1e-12
@@ -55,7 +55,7 @@ class Epochs(NamedTuple):
     guesser: Guesser
     sales: Sales
     weights: Floats
-    shelf: Shelf
+    shelf: OfferSet
     planned: Ints
 
     def act(self, revenues: Floats, rng: Rng) -> Ints:
@@ -85,7 +85,7 @@ class MNLAgent(Agent):
 
     def start(self, problem: AssortmentProblem) -> Epochs:
         sales = Sales(np.zeros(problem.items), np.zeros(problem.items), np.zeros(1))
-        weights, shelf = np.zeros(problem.items), Shelf.empty(problem.capacity)
+        weights, shelf = np.zeros(problem.items), OfferSet.create(problem.capacity)
         return Epochs(self.guesser(problem), sales, weights, shelf, np.zeros(1, np.int64))
 
     @abstractmethod

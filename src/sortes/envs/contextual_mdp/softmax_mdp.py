@@ -42,7 +42,7 @@ class SoftmaxEnvState(NamedTuple):
     def begin_episode(self, rng: Rng) -> None:
         self.now[_STATE] = self.now[_STAGE] = 0
         for pair in range(self.weights.shape[0]):
-            fill_chances(self.weights[pair], self.context(), self.model.law(pair))
+            fill_chances(self.weights[pair], self.context(), self.model.distribution(pair))
         backward_induction(self.model, self.values, self.policy, 0.0, rng)
 
     def state(self) -> int:
@@ -66,7 +66,7 @@ class SoftmaxEnvState(NamedTuple):
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
         pair = self.state() * self.actions + action
-        next_state = self.now[_STATE] = pick(self.model.law(pair), rng)
+        next_state = self.now[_STATE] = pick(self.model.distribution(pair), rng)
         self.now[_STAGE] += 1
         if self.stage() == self.policy.shape[0]:
             self.now[_EPISODE] += 1

@@ -20,7 +20,7 @@ def continuing_yardstick(mdp: MDP) -> tuple[Floats, Floats]:
     With one gain there, the expected sum of gaps is the expected regret to within the bias span.
     """
     reached = graph.reachable(mdp.choices, mdp.start > 0)
-    usable = reached[transforms.owners(mdp.choices)]
+    usable = reached[transforms.choice_states(mdp.choices)]
     counts = np.diff(mdp.choices.first)[reached]
     model = transforms.select(mdp.choices, np.flatnonzero(usable), counts, np.cumsum(reached) - 1)
     scale = float(np.abs(model.rewards).max()) or 1.0
@@ -39,7 +39,7 @@ def continuing_yardstick(mdp: MDP) -> tuple[Floats, Floats]:
             "some states take too long to reach; give a horizon to make the run episodic"
         )
     gaps = np.zeros(usable.size)
-    gaps[usable] = transforms.shortfalls(model, model.rewards + transforms.ahead(model, bias))
+    gaps[usable] = transforms.gaps(model, model.rewards + transforms.expected_next(model, bias))
     gaps[gaps < _TIE * scale] = 0.0
     return mdp.tabulate(gaps, 0.0)[np.newaxis], np.full(mdp.states, gain.max())
 
@@ -50,7 +50,7 @@ def episodic_yardstick(mdp: MDP, horizon: int) -> tuple[Floats, Floats]:
     values, _, error = finite_horizon(model, 1.0, horizon)
     gaps = np.empty((horizon, mdp.states, mdp.actions))
     for stage in range(horizon):
-        worth = model.rewards + transforms.ahead(model, values[stage + 1])
-        gaps[stage] = mdp.tabulate(transforms.shortfalls(model, worth), 0.0)
+        worth = model.rewards + transforms.expected_next(model, values[stage + 1])
+        gaps[stage] = mdp.tabulate(transforms.gaps(model, worth), 0.0)
     gaps[gaps < error] = 0.0
     return gaps, values[0] / horizon

@@ -15,17 +15,17 @@ from sortes.core.errors import InputError, SortesError, import_extra
 from sortes.live.errors import StoreError
 from sortes.live.storage import forks
 
-PATIENCE = 60
+NEAR_ONE_DISCOUNT = 60
 """Seconds to wait for another writer."""
 _FILE_SETTINGS = (
-    f"PRAGMA busy_timeout = {1000 * PATIENCE}",
+    f"PRAGMA busy_timeout = {1000 * NEAR_ONE_DISCOUNT}",
     "PRAGMA synchronous = FULL",
     "PRAGMA fullfsync = ON",
 )
 _SERVER_SETTINGS = (
-    f"SET lock_timeout = '{PATIENCE}s'",
+    f"SET lock_timeout = '{NEAR_ONE_DISCOUNT}s'",
     # A writer that freezes must not hold the others up for ever.
-    f"SET idle_in_transaction_session_timeout = '{2 * PATIENCE}s'",
+    f"SET idle_in_transaction_session_timeout = '{2 * NEAR_ONE_DISCOUNT}s'",
     # A plan made while the log was short would otherwise go on reading all of it.
     "SET enable_seqscan = off",
     "SET jit = off",
@@ -157,5 +157,9 @@ def _server_url(location: str) -> sa.URL:
             f"a store is the path of a SQLite file or a postgresql:// URL, not {url.drivername}://"
         )
     import_extra("psycopg", "postgres")
-    query = {"connect_timeout": "10", "tcp_user_timeout": str(2000 * PATIENCE), **url.query}
+    query = {
+        "connect_timeout": "10",
+        "tcp_user_timeout": str(2000 * NEAR_ONE_DISCOUNT),
+        **url.query,
+    }
     return url.set(drivername="postgresql+psycopg", query=query)

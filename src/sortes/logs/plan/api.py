@@ -99,7 +99,9 @@ def plan(
         if not final[place]
     ]
     untried = (tries == 0) & ~models.is_end
-    unseen = zip(transforms.owners(models.frequencies)[untried], actions[untried], strict=True)
+    unseen = zip(
+        transforms.choice_states(models.frequencies)[untried], actions[untried], strict=True
+    )
     return Plan(
         states=tuple(advice),
         unseen=tuple((log.states[s], log.actions[a]) for s, a in unseen),
@@ -163,5 +165,5 @@ def _recommended(models: Models, observed: SparseMDP, p_best: Floats) -> Ints:
     """
     tries = models.tries
     best = models.are_best(observed, models.optimal_values(observed), among=models.usable)
-    favourite = models.highest(np.where(best, tries, -1.0))[transforms.owners(observed)]
+    favourite = models.highest(np.where(best, tries, -1.0))[transforms.choice_states(observed)]
     return models.highest(np.where(tries >= tries[favourite], p_best + 1e-9 * best, -1.0))

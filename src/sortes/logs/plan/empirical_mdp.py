@@ -70,7 +70,7 @@ class Models:
     @cached_property
     def usable(self) -> Bools:
         """The choices that were tried; in a state where none was, all."""
-        return (self.tries > 0) | (transforms.shortfalls(self.frequencies, self.tries) <= 0)
+        return (self.tries > 0) | (transforms.gaps(self.frequencies, self.tries) <= 0)
 
     def observed(self) -> SparseMDP:
         """The frequencies, with a state of which nothing is known worth as little as any other."""
@@ -80,7 +80,7 @@ class Models:
             rewards=np.where(unknown, model.rewards[tried].mean(), model.rewards)
         )
         if (unknown & self.usable).any():
-            worst = self.optimal_values(model)[transforms.owners(model)[tried]].min()
+            worst = self.optimal_values(model)[transforms.choice_states(model)[tried]].min()
             model.rewards[unknown] = worst * (1 - self.discount)
         return model
 
@@ -97,7 +97,7 @@ class Models:
 
     def values(self, model: SparseMDP) -> Floats:
         aim = _TOLERANCE * self.scale
-        plan = driver.Search(model).converge(self.discount, aim)
+        plan = driver.Solver(model).converge(self.discount, aim)
         if not plan.span <= 1e4 * aim:
             raise driver.PlanningError("the plan does not converge; try a lower discount")
         return plan.values + plan.middle / (1 - self.discount)
@@ -105,13 +105,13 @@ class Models:
     def are_best(self, model: SparseMDP, values: Floats, among: Bools | bool = True) -> Bools:
         """The choices that are best, or tie for best, if `values` follow."""
         worth = np.where(
-            among, model.rewards + self.discount * transforms.ahead(model, values), -np.inf
+            among, model.rewards + self.discount * transforms.expected_next(model, values), -np.inf
         )
-        return transforms.shortfalls(model, worth) <= 10 * _TOLERANCE * self.scale
+        return transforms.gaps(model, worth) <= 10 * _TOLERANCE * self.scale
 
     def highest(self, merit: Floats) -> Ints:
         """Each state's first choice of the highest merit."""
-        best = np.flatnonzero(transforms.shortfalls(self.frequencies, merit) == 0)
+        best = np.flatnonzero(transforms.gaps(self.frequencies, merit) == 0)
         return best[np.searchsorted(best, self.frequencies.first[:-1])]
 
     @cached_property

@@ -56,8 +56,8 @@ def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
     That is either to go to the same state, as "replace" does, or to move as far along the list of
     states, as "keep" does; each in proportion to how often two of its transitions agree in that.
     """
-    model, done = models.frequencies, transforms.size_of(models.frequencies) - 1
-    actions, origins = model.actions[models.owners], transforms.owners(model)[models.owners]
+    model, done = models.frequencies, transforms.state_count(models.frequencies) - 1
+    actions, origins = model.actions[models.owners], transforms.choice_states(model)[models.owners]
     seen = np.flatnonzero(~models.is_prior)
     seen = seen[np.argsort(actions[seen], kind="stable")]
     next_states = model.next_states[seen].astype(np.int64)

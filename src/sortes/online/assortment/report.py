@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.core.labels import Label
-from sortes.planning.assortment import MAX_WEIGHT, Shelf, optimize
+from sortes.planning.assortment import MAX_WEIGHT, OfferSet, optimize
 from sortes.posteriors.summaries import BetaPosteriors
 
 
@@ -51,7 +51,7 @@ def assortment_report(
         (share / (1 - share).clip(min=1 / MAX_WEIGHT))
         for share in BetaPosteriors(purchases + 1, walkouts + 1).interval(0.95)
     )
-    shelf = Shelf.empty(capacity)
+    shelf = OfferSet.create(capacity)
     revenue = optimize(shelf, weights, revenues)
     columns = revenues, purchases.astype(int), walkouts.astype(int), weights, low, high
     rows = tuple(map(ItemRow, names, *(column.tolist() for column in columns)))

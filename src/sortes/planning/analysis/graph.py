@@ -11,7 +11,7 @@ from sortes.planning.model import transforms
 from sortes.planning.model.sparse import Indices, SparseMDP
 
 
-class Arrivals(NamedTuple):
+class Predecessors(NamedTuple):
     """choices[offsets[s]:offsets[s + 1]] can lead to state s."""
 
     offsets: Indices
@@ -19,9 +19,9 @@ class Arrivals(NamedTuple):
     owners: Ints
 
 
-def arrivals(model: SparseMDP) -> Arrivals:
+def predecessors(model: SparseMDP) -> Predecessors:
     offsets = np.zeros(model.first.size + 1, np.uint32)
-    found = Arrivals(offsets, np.empty_like(model.next_states), transforms.owners(model))
+    found = Predecessors(offsets, np.empty_like(model.next_states), transforms.choice_states(model))
     _transpose(model, found)
     return found
 
@@ -41,19 +41,19 @@ class Routes(NamedTuple):
     """The states that have a way, and then -1s."""
 
 
-def routes(model: SparseMDP, into: Arrivals, goals: Bools, usable: Bools) -> Routes:
+def routes(model: SparseMDP, into: Predecessors, goals: Bools, usable: Bools) -> Routes:
     found = Routes(*(np.full(goals.size, blank) for blank in (-1, goals.size, -1)))
     _attract(model, into, goals, usable, *found)
     return found
 
 
-def sure_routes(model: SparseMDP, into: Arrivals, goals: Bools) -> tuple[Ints, Bools]:
+def sure_routes(model: SparseMDP, into: Predecessors, goals: Bools) -> tuple[Ints, Bools]:
     """`routes` that reach a goal for certain, and the choices that keep that possible."""
     usable = np.ones(model.rewards.size, bool)
     while True:
         policy = routes(model, into, goals, usable).policy
         lost = (policy < 0) & ~goals
-        risky = usable & ((transforms.ahead(model, lost) > 0) | lost[into.owners])
+        risky = usable & ((transforms.expected_next(model, lost) > 0) | lost[into.owners])
         if not risky.any():
             return policy, usable
         usable &= ~risky
@@ -66,7 +66,7 @@ def end_components(model: SparseMDP, usable: Bools) -> tuple[Ints, Bools]:
     Returns a class for each state, and the choices that stay in theirs. A state of no such set
     has a class to itself, and no such choice.
     """
-    into, starts = arrivals(model), model.offsets[:-1]
+    into, starts = predecessors(model), model.offsets[:-1]
 
     def stays(labels: Ints) -> Bools:
         after = labels.astype(np.uint32)[model.next_states]
@@ -74,7 +74,7 @@ def end_components(model: SparseMDP, usable: Bools) -> tuple[Ints, Bools]:
         within: Bools = (low == high) & (low == labels[into.owners])
         return within
 
-    size = transforms.size_of(model)
+    size = transforms.state_count(model)
     # Loops are set aside: a state left with only loops then frees its neighbours at once.
     loops = usable & stays(np.arange(size))
     moves = usable & ~loops
@@ -89,13 +89,13 @@ def end_components(model: SparseMDP, usable: Bools) -> tuple[Ints, Bools]:
 
 def strong_components(model: SparseMDP, usable: Bools) -> Ints:
     """Numbers the sets of states that can reach one another."""
-    labels, *scratch = np.full((7, transforms.size_of(model)), -1)
+    labels, *scratch = np.full((7, transforms.state_count(model)), -1)
     _tarjan(model, usable, labels, *scratch)
     return labels.copy()  # type: ignore[no-any-return]
 
 
 @kernel
-def _transpose(model: SparseMDP, into: Arrivals) -> None:
+def _transpose(model: SparseMDP, into: Predecessors) -> None:
     for target in model.next_states:
         into.offsets[target + 2] += 1
     for state in range(2, into.offsets.size):
@@ -125,7 +125,7 @@ def _spread(model: SparseMDP, reached: Bools, stack: Ints) -> None:
 @kernel
 def _attract(
     model: SparseMDP,
-    into: Arrivals,
+    into: Predecessors,
     goals: Bools,
     usable: Bools,
     policy: Ints,
@@ -157,7 +157,7 @@ def _attract(
 
 @kernel
 def _strand(
-    model: SparseMDP, into: Arrivals, usable: Bools, spared: Bools, left: Ints, stack: Ints
+    model: SparseMDP, into: Predecessors, usable: Bools, spared: Bools, left: Ints, stack: Ints
 ) -> None:
     """Strike out every choice that can lead to a state with no usable choice, unless spared."""
     depth = 0

@@ -14,7 +14,7 @@ from sortes.planning.model.mdp import MDP
 from sortes.planning.model.policies import chain_of
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solve import model_of
-from sortes.planning.solvers.driver import PlanningError, Search
+from sortes.planning.solvers.driver import PlanningError, Solver
 
 # States times transitions: all pairs of states need a solve for each target.
 MAX_PAIRWISE_WORK = 3 * 10**9
@@ -31,7 +31,9 @@ def communication(mdp: Any) -> Literal["communicating", "weakly communicating", 
     if labels.max() == 0:
         return "communicating"
     return (
-        "multichain" if np.ptp(labels[transforms.owners(model)[inside]]) else "weakly communicating"
+        "multichain"
+        if np.ptp(labels[transforms.choice_states(model)[inside]])
+        else "weakly communicating"
     )
 
 
@@ -51,10 +53,10 @@ def hitting_times(
         return np.stack(list(_to_each_state(mdp, tolerance)), axis=1)
     goals = np.zeros(mdp.states, bool)
     for name in checks.one_or_several("targets", target, max(mdp.states, checks.MAX_ARMS)):
-        goals[mdp.frame.state(name, "target")] = True
+        goals[mdp.spaces.state(name, "target")] = True
     if not goals.any():
         raise InputError("give at least one target")
-    return _times_to(mdp.choices, graph.arrivals(mdp.choices), goals, tolerance)
+    return _times_to(mdp.choices, graph.predecessors(mdp.choices), goals, tolerance)
 
 
 def diameter(mdp: Any, *, tolerance: float = 1e-6) -> float:
@@ -71,19 +73,21 @@ def _to_each_state(mdp: MDP, tolerance: float) -> Iterator[Floats]:
             f"{mdp!r} is too large to time every pair of states: states times transitions "
             f"must be at most {MAX_PAIRWISE_WORK:,}"
         )
-    into = graph.arrivals(mdp.choices)
+    into = graph.predecessors(mdp.choices)
     for target in range(mdp.states):
         yield _times_to(mdp.choices, into, np.arange(mdp.states) == target, tolerance)
 
 
-def _times_to(model: SparseMDP, into: graph.Arrivals, goals: Bools, tolerance: float) -> Floats:
+def _times_to(model: SparseMDP, into: graph.Predecessors, goals: Bools, tolerance: float) -> Floats:
     """As every step costs 1, the Bellman residual bounds the relative error."""
     routes, usable = graph.sure_routes(model, into, goals)
     end = int(goals.argmax())
     timed = transforms.timed(model, usable & ~goals[into.owners], end)
     timed.rewards[:] *= -1
-    search = Search(timed)
-    search.policy[routes >= 0] = np.flatnonzero(timed.actions == routes[transforms.owners(timed)])
+    search = Solver(timed)
+    search.policy[routes >= 0] = np.flatnonzero(
+        timed.actions == routes[transforms.choice_states(timed)]
+    )
     plan = search.undiscounted(tolerance / 2)
     if plan.span <= tolerance / 2:
         times = plan.values[end] - plan.values

@@ -10,7 +10,7 @@ from sortes.planning.criteria.shortest_path import Totals, collapse, expand, unt
 from sortes.planning.criteria.total import total_reward
 from sortes.planning.model import transforms
 from sortes.planning.model.sparse import SparseMDP
-from sortes.planning.solvers.driver import Plan, Search
+from sortes.planning.solvers.driver import Iterate, Solver
 
 
 class Gains(NamedTuple):
@@ -25,7 +25,7 @@ class Gains(NamedTuple):
 
 def average_reward(model: SparseMDP, aim: float) -> Gains:
     """Whatever the values, every state's optimal gain lies within the range of their residual."""
-    search = Search(model)
+    search = Solver(model)
     plan = search.attempt(1.0, aim)
     if plan.span > aim and not search.seems_split:
         plan = search.undiscounted(aim)
@@ -47,14 +47,14 @@ def _multichain(model: SparseMDP, aim: float) -> Gains:
     gain, error = least + extra[places], error + routing_error
 
     losses = np.zeros(inside.size + 1)
-    losses[merged.actions] = transforms.shortfalls(
-        merged, merged.rewards + transforms.ahead(merged, extra)
+    losses[merged.actions] = transforms.gaps(
+        merged, merged.rewards + transforms.expected_next(merged, extra)
     )
     losses = losses[:-1]
     # Gains that differ by rounding alone are ties.
     keeping = losses <= max(min(2 * error, aim / 1000), _noise(extra))
     kept = transforms.restrict(model, keeping)
-    kept.rewards[:] -= gain[transforms.owners(kept)]
+    kept.rewards[:] -= gain[transforms.choice_states(kept)]
     plan = _single_gain(kept, aim / 1000)
     policy, residual = kept.actions[plan.policy], max(-plan.low, plan.high)
     # The policy that is best for the bias too is preferred, if it can be certified.
@@ -76,7 +76,7 @@ def _total_loss(model: SparseMDP, policy: Ints, losses: Floats, aim: float) -> f
 
 def _component_gains(model: SparseMDP, labels: Ints, inside: Bools) -> Totals:
     """Each state's gain and choice if it stays in its end component; -inf if it has none."""
-    owners, sizes = transforms.owners(model), np.bincount(labels)
+    owners, sizes = transforms.choice_states(model), np.bincount(labels)
     worth = np.where(inside, model.rewards, -np.inf)
     gains = np.maximum.reduceat(worth, model.first[:-1])
     policy = np.zeros(labels.size, np.int64)
@@ -99,8 +99,8 @@ def _component_gains(model: SparseMDP, labels: Ints, inside: Bools) -> Totals:
     return Totals(gains, policy, error)
 
 
-def _single_gain(model: SparseMDP, aim: float) -> Plan:
-    search = Search(model)
+def _single_gain(model: SparseMDP, aim: float) -> Iterate:
+    search = Solver(model)
     plan = search.attempt(1.0, aim)
     return plan if plan.span <= aim else search.undiscounted(aim)
 

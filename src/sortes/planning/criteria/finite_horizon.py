@@ -26,7 +26,7 @@ def check_horizon(horizon: int, cells: int, outcomes: int) -> int:
 
 def finite_horizon(model: SparseMDP, discount: float, horizon: int) -> tuple[Floats, Ints, float]:
     """The values and choices of every step, and a bound on their rounding error."""
-    size = transforms.size_of(model)
+    size = transforms.state_count(model)
     values, policy = np.zeros((horizon + 1, size)), np.empty((horizon, size), np.int64)
     levels = np.zeros((horizon + 1, 2))
     stride = max(_WORK_AT_ONCE // model.next_states.size, 1)

@@ -11,7 +11,7 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.planning.analysis import graph
 from sortes.planning.model import transforms
 from sortes.planning.model.sparse import SparseMDP
-from sortes.planning.solvers.driver import NEARLY_ONE, Plan, Search, measure, rounding
+from sortes.planning.solvers.driver import NEARLY_ONE, Iterate, Solver, measure, rounding
 
 
 class Totals(NamedTuple):
@@ -27,7 +27,7 @@ def collapse(
 
     A prize of NaN allows no stop. Returns that model, and where each state went.
     """
-    owners = transforms.owners(model)
+    owners = transforms.choice_states(model)
     leaving, staying = np.flatnonzero(~inside), owners[inside]
     # A class with no way out and no prize is the end itself.
     end = labels.max() + 1
@@ -50,7 +50,7 @@ def collapse(
 
 def expand(model: SparseMDP, exits: Ints, inside: Bools, staying: Ints) -> Ints:
     """A collapsed model's policy in the original: make for your class's exit, or else stay."""
-    into = graph.arrivals(model)
+    into = graph.predecessors(model)
     exits = exits[exits < inside.size]
     policy, doors = staying.copy(), np.zeros(staying.size, bool)
     policy[into.owners[exits]], doors[into.owners[exits]] = exits, True
@@ -59,7 +59,7 @@ def expand(model: SparseMDP, exits: Ints, inside: Bools, staying: Ints) -> Ints:
 
 
 def until_end(model: SparseMDP, aim: float) -> Totals:
-    search = Search(model)
+    search = Solver(model)
     found = _certify(model, search.converge(NEARLY_ONE[0], 0.0), aim)
     if found.error <= aim:
         return found
@@ -70,13 +70,13 @@ def until_end(model: SparseMDP, aim: float) -> Totals:
 def longest_time(model: SparseMDP, usable: Bools) -> float:
     """A bound on the expected steps to the end by usable choices. A state with none is an end."""
     before_end = np.arange(usable.size) < model.first[-2]
-    timed = transforms.timed(model, usable & before_end, transforms.size_of(model) - 1)
-    plan = measure(timed, Search(timed).converge(NEARLY_ONE[1], 0.1).values, 1.0)
+    timed = transforms.timed(model, usable & before_end, transforms.state_count(model) - 1)
+    plan = measure(timed, Solver(timed).converge(NEARLY_ONE[1], 0.1).values, 1.0)
     steps = float(plan.values.max() - plan.values[-1])
     return steps / (1 - plan.high) if plan.high < 0.9 else np.inf
 
 
-def _certify(model: SparseMDP, plan: Plan, aim: float) -> Totals:
+def _certify(model: SparseMDP, plan: Iterate, aim: float) -> Totals:
     """The optimum is not much above the values, nor the policy's worth much below."""
     values = plan.values - plan.values[-1]
     opposed = transforms.select(model, plan.policy, np.ones_like(plan.policy))
@@ -96,13 +96,16 @@ def _excess(model: SparseMDP, values: Floats, aim: float) -> float:
     # and can only raise the optimum.
     is_end = np.arange(values.size) == values.size - 1
     levels = np.where(is_end, np.inf, np.round(values / (aim / 100)))
-    labels, at_end = np.unique(levels, return_inverse=True)[1], is_end[transforms.owners(model)]
+    labels, at_end = (
+        np.unique(levels, return_inverse=True)[1],
+        is_end[transforms.choice_states(model)],
+    )
     leveled, first = collapse(model, labels, at_end, np.zeros(values.size))
     labels, inside = graph.end_components(leveled, leveled.rewards == 0)
     merged, second = collapse(leveled, labels, inside, np.where(is_end[-labels.size :], 0, np.nan))
     if not np.diff(merged.first).all():
         return bound
-    upper = Search(merged).converge(NEARLY_ONE[1], 0.0).values
+    upper = Solver(merged).converge(NEARLY_ONE[1], 0.0).values
     upper -= upper[-1]
     rise = float((upper[second[first]] - values).max())
     return min(bound, rise + _excess_by_steps(merged, upper))
@@ -110,7 +113,11 @@ def _excess(model: SparseMDP, values: Floats, aim: float) -> float:
 
 def _excess_by_steps(model: SparseMDP, values: Floats) -> float:
     """A residual of ρ adds at most ρ at each step that near-optimal choices can take."""
-    surplus = model.rewards + transforms.ahead(model, values) - values[transforms.owners(model)]
+    surplus = (
+        model.rewards
+        + transforms.expected_next(model, values)
+        - values[transforms.choice_states(model)]
+    )
     surplus += rounding(float(np.abs(values).max()))
     residual = float(surplus.max())
     near = 1000 * residual

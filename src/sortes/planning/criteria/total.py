@@ -14,5 +14,5 @@ def total_reward(model: SparseMDP, aim: float) -> Totals:
     merged, places = collapse(model, labels, inside, np.zeros(labels.size))
     values, chosen, error = until_end(merged, aim)
     staying = np.zeros(labels.size, np.int64)
-    staying[transforms.owners(model)[inside]] = np.flatnonzero(inside)
+    staying[transforms.choice_states(model)[inside]] = np.flatnonzero(inside)
     return Totals(values[places], expand(model, merged.actions[chosen], inside, staying), error)

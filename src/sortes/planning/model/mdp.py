@@ -84,9 +84,9 @@ class MDP:
         return mdp
 
     def _adopt(self, outcomes: Outcomes, start: Any, minimize: bool) -> None:
-        self.frame: Spaces = outcomes.frame
-        self.states, self.actions = self.frame.states, self.frame.actions
-        self.start: Floats = frozen(self.frame.law(start))
+        self.spaces: Spaces = outcomes.spaces
+        self.states, self.actions = self.spaces.states, self.spaces.actions
+        self.start: Floats = frozen(self.spaces.law(start))
         self.minimize = minimize
         # What the solvers see, with costs negated. `payoffs` has the reward of each outcome,
         # where that says more than the mean.
@@ -94,11 +94,11 @@ class MDP:
 
     @property
     def state_names(self) -> Sequence[Label]:
-        return self.frame.state_names
+        return self.spaces.state_names
 
     @property
     def action_names(self) -> Sequence[Label]:
-        return self.frame.action_names
+        return self.spaces.action_names
 
     @property
     def sign(self) -> float:
@@ -159,7 +159,7 @@ class MDP:
         fresh, times = np.repeat(ending, copies), np.count_nonzero(ending)
         target[fresh] = np.tile(starts, times)
         chance[fresh] *= np.tile(self.start[starts] / self.start[starts].sum(), times)
-        outcomes = Outcomes.gather(self.frame, state, action, target, chance, reward)
+        outcomes = Outcomes.gather(self.spaces, state, action, target, chance, reward)
         return self.adopting(
             outcomes, self.start * ~self.ends / self.start[starts].sum(), self.minimize
         )
@@ -168,7 +168,7 @@ class MDP:
         """The columns that `from_outcomes` takes."""
         model, lengths = self.choices, np.diff(self.choices.offsets)
         return (
-            np.repeat(transforms.owners(model), lengths),
+            np.repeat(transforms.choice_states(model), lengths),
             np.repeat(model.actions, lengths),
             model.next_states.astype(np.int64),
             model.probs.copy(),
@@ -184,7 +184,7 @@ class MDP:
     def tabulate(self, by_choice: Any, missing: Any) -> NDArray[Any]:
         """Lay out a number for each of `choices` as (S, A)."""
         table = np.full((self.states, self.actions), missing, by_choice.dtype)
-        table[transforms.owners(self.choices), self.choices.actions] = by_choice
+        table[transforms.choice_states(self.choices), self.choices.actions] = by_choice
         return table
 
     def __repr__(self) -> str:

@@ -19,7 +19,7 @@ def chain_of(mdp: MDP, policy: Any) -> MDP:
     """The MDP of one action that follows `policy`."""
     model, weights = mdp.choices, choice_weights(mdp, policy)
     used = np.flatnonzero(weights)
-    owners = transforms.owners(model)[used]
+    owners = transforms.choice_states(model)[used]
     lengths, places = transforms.outcomes_of(model, used)
     outcomes = Outcomes(
         Spaces(mdp.state_names, ("policy",)),
@@ -34,13 +34,15 @@ def chain_of(mdp: MDP, policy: Any) -> MDP:
 
 def choice_weights(mdp: MDP, policy: Any) -> Floats:
     """The chance of each choice, from an action for each state, (S, A) chances, or "uniform"."""
-    owners = transforms.owners(mdp.choices)
+    owners = transforms.choice_states(mdp.choices)
     if isinstance(policy, str):
         checks.one_of("policy", policy, ["uniform"])
         return 1 / np.diff(mdp.choices.first)[owners]
     table = _table(mdp, getattr(policy, "policy", policy))
     if (missing := (table > 0) & ~mdp.available).any():
-        raise InputError(f"the policy takes {mdp.frame.pair(missing.argmax())}, which is not there")
+        raise InputError(
+            f"the policy takes {mdp.spaces.pair(missing.argmax())}, which is not there"
+        )
     sums = table.sum(axis=1)
     if not sums.all():
         moot = (sums == 0) & _indifferent(mdp)
@@ -56,7 +58,7 @@ def _table(mdp: MDP, policy: Any) -> Floats:
     table = np.zeros((mdp.states, mdp.actions))
     if isinstance(policy, Mapping):
         for state, action in policy.items():
-            table[mdp.frame.state(state), mdp.frame.action(action)] = 1
+            table[mdp.spaces.state(state), mdp.spaces.action(action)] = 1
         return table
     if hasattr(policy, "__array__"):
         given = np.asarray(policy, None if isinstance(policy, np.ndarray) else object)
@@ -71,7 +73,7 @@ def _table(mdp: MDP, policy: Any) -> Floats:
             f"{table.shape}; this one has shape {given.shape}"
         )
     if given.dtype.kind in "OU" and all(isinstance(name, str) for name in given):
-        given = np.array([mdp.frame.action(name) for name in given.tolist()])
+        given = np.array([mdp.spaces.action(name) for name in given.tolist()])
     elif not isinstance(policy, np.ndarray) and _misnumbered(mdp.action_names):
         raise InputError(
             "these actions have numbers for names, so a list could mean either: give a mapping "
@@ -92,6 +94,6 @@ def _indifferent(mdp: MDP) -> Any:
     """The states whose actions are all alike, such as ends, where a policy need say nothing."""
     model = mdp.choices
     # Two different laws almost surely give a random function different means.
-    probe = transforms.ahead(model, np.random.default_rng(0).random(mdp.states))
-    differences = transforms.shortfalls(model, probe) + transforms.shortfalls(model, model.rewards)
+    probe = transforms.expected_next(model, np.random.default_rng(0).random(mdp.states))
+    differences = transforms.gaps(model, probe) + transforms.gaps(model, model.rewards)
     return np.maximum.reduceat(differences, model.first[:-1]) == 0

@@ -24,7 +24,7 @@ class Spaces:
     action_names: Sequence[Label]
 
     @classmethod
-    def of(cls, states: int, actions: int, state_names: Any, action_names: Any) -> "Spaces":
+    def create(cls, states: int, actions: int, state_names: Any, action_names: Any) -> "Spaces":
         check_size(states * actions, 0)
         return cls(_names("state", state_names, states), _names("action", action_names, actions))
 

@@ -31,7 +31,7 @@ class SparseMDP(NamedTuple):
     count: Ints  # type: ignore[assignment]
 
     @classmethod
-    def empty(cls, states: int, choices: int, outcomes: int, shared: Floats | None = None) -> Self:
+    def create(cls, states: int, choices: int, outcomes: int, shared: Floats | None = None) -> Self:
         """Room for a learner to fill, again and again."""
         return cls(
             np.zeros(states + 1, np.uint32),
@@ -49,7 +49,7 @@ class SparseMDP(NamedTuple):
     def dense(cls, allowed: Bools) -> Self:
         """A choice for each pair that exists, with a chance, to be filled in, for every state."""
         states, choices = len(allowed), int(allowed.sum())
-        model = cls.empty(states, choices, choices * states)
+        model = cls.create(states, choices, choices * states)
         model.first[1:] = allowed.sum(axis=1).cumsum()
         model.actions[:] = allowed.nonzero()[1]
         model.offsets[:] = np.arange(choices + 1) * states
@@ -57,7 +57,7 @@ class SparseMDP(NamedTuple):
         model.count[0] = choices
         return model
 
-    def law(self, choice: int) -> Floats:
+    def distribution(self, choice: int) -> Floats:
         """The chances of a choice, to read or to write."""
         return self.probs[self.offsets[choice] : self.offsets[choice + 1]]
 

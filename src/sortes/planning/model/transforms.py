@@ -74,23 +74,23 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
 
 
-def size_of(model: SparseMDP) -> int:
+def state_count(model: SparseMDP) -> int:
     return model.first.size - 1
 
 
-def owners(model: SparseMDP) -> Ints:
+def choice_states(model: SparseMDP) -> Ints:
     """The state of each choice."""
-    return np.repeat(np.arange(size_of(model)), np.diff(model.first))
+    return np.repeat(np.arange(state_count(model)), np.diff(model.first))
 
 
-def ahead(model: SparseMDP, values: Any) -> Floats:
+def expected_next(model: SparseMDP, values: Any) -> Floats:
     """The mean of `values` after each choice."""
     out = np.empty(model.rewards.size)
     look_ahead(model, np.array(values, np.float64), out)
     return out
 
 
-def shortfalls(model: SparseMDP, worth: Floats) -> Floats:
+def gaps(model: SparseMDP, worth: Floats) -> Floats:
     """How far the `worth` of each choice is below the best of its state."""
     best: Floats = np.maximum.reduceat(worth, model.first[:-1])
     return np.repeat(best, np.diff(model.first)) - worth

@@ -20,7 +20,7 @@ from sortes.planning.model.sparse import SparseMDP
 class Outcomes:
     """The unchecked outcomes of each cell (state·A + action), with mean rewards or one for each."""
 
-    frame: Spaces
+    spaces: Spaces
     cells: Ints
     lengths: Ints
     next_states: Any
@@ -30,21 +30,21 @@ class Outcomes:
 
     @classmethod
     def gather(
-        cls, frame: Spaces, state: Ints, action: Ints, target: Ints, chance: Floats, reward: Floats
+        cls, spaces: Spaces, state: Ints, action: Ints, target: Ints, chance: Floats, reward: Floats
     ) -> "Outcomes":
         """From a row for each outcome, in any order."""
-        cell = state * frame.actions + action
+        cell = state * spaces.actions + action
         order = np.argsort(cell, kind="stable")
         lengths = np.bincount(cell)
         cells = np.flatnonzero(lengths)
-        return cls(frame, cells, lengths[cells], target[order], chance[order], None, reward[order])
+        return cls(spaces, cells, lengths[cells], target[order], chance[order], None, reward[order])
 
     def checked(self, minimize: bool) -> tuple[SparseMDP, Floats | None]:
         """The model, which takes over these arrays, and its payoffs if they say more than means."""
-        counts = np.bincount(self.cells // self.frame.actions, minlength=self.frame.states)
+        counts = np.bincount(self.cells // self.spaces.actions, minlength=self.spaces.states)
         if not counts.all():
             raise InputError(
-                f"state {self.frame.state_names[int(counts.argmin())]!r} has no action"
+                f"state {self.spaces.state_names[int(counts.argmin())]!r} has no action"
             )
         self._normalize()
         starts = np.cumsum(self.lengths) - self.lengths
@@ -58,11 +58,11 @@ class Outcomes:
         valid = np.abs(rewards) <= MAX_REWARD
         if not valid.all():
             raise InputError(
-                f"the reward of {self.frame.pair(self.cells[valid.argmin()])} is "
+                f"the reward of {self.spaces.pair(self.cells[valid.argmin()])} is "
                 f"{rewards[valid.argmin()]}; it must be finite, and at most {MAX_REWARD:g} in size"
             )
         sign = -1.0 if checks.flag("minimize", minimize) else 1.0
-        actions = self.cells % self.frame.actions
+        actions = self.cells % self.spaces.actions
         model = transforms.assemble(
             counts, actions, sign * rewards, self.lengths, self.next_states, self.probs
         )
@@ -74,7 +74,7 @@ class Outcomes:
         if not lowest >= 0:
             place = np.argmin(self.probs >= 0)
             cell = self.cells[np.searchsorted(ends, place, "right")]
-            raise InputError(f"a probability of {self.frame.pair(cell)} is {self.probs[place]}")
+            raise InputError(f"a probability of {self.spaces.pair(cell)} is {self.probs[place]}")
         filled = self.lengths > 0
         sums = np.zeros(self.cells.size)
         sums[filled] = np.add.reduceat(self.probs, (ends - self.lengths)[filled])
@@ -83,7 +83,7 @@ class Outcomes:
             row = np.argmax(misses > ROW_SLACK)
             hint = "; if it does not exist there, mark it so in `available`" * int(sums[row] == 0)
             raise InputError(
-                f"the probabilities of {self.frame.pair(self.cells[row])} "
+                f"the probabilities of {self.spaces.pair(self.cells[row])} "
                 f"sum to {sums[row]:.6g}, not 1{hint}"
             )
         if misses.max() > 2e-15:
@@ -108,22 +108,22 @@ def from_arrays(
             + "; for (A, S, S), swap the first two axes" * swapped
         )
     actions = shape[0] // states if stacked else shape[1]
-    frame = Spaces.of(states, actions, state_names, action_names)
-    cells = _cells(available, frame)
+    spaces = Spaces.create(states, actions, state_names, action_names)
+    cells = _cells(available, spaces)
     matrix = matrix.reshape(states * actions, states)
     lengths, next_states, probs = _entries(matrix if available is None else matrix[cells])
 
     paid = _matrix("rewards", rewards)
     if paid.shape in ((states, actions), (states * actions,)):
         means = paid if isinstance(paid, np.ndarray) else paid.toarray()
-        return Outcomes(frame, cells, lengths, next_states, probs, means.ravel()[cells])
+        return Outcomes(spaces, cells, lengths, next_states, probs, means.ravel()[cells])
     if paid.shape not in ((states, actions, states), matrix.shape):
         raise InputError(
             f"rewards must have shape {states, actions} or {states, actions, states}, "
             f"not {paid.shape}"
         )
     payoffs = paid.reshape(matrix.shape)[np.repeat(cells, lengths), next_states]
-    return Outcomes(frame, cells, lengths, next_states, probs, None, payoffs)
+    return Outcomes(spaces, cells, lengths, next_states, probs, None, payoffs)
 
 
 def from_columns(
@@ -147,8 +147,8 @@ def from_columns(
     states, actions = int(max(arrays[0].max(), arrays[2].max())) + 1, int(arrays[1].max()) + 1
     if isinstance(action_names, Sequence):
         actions = max(actions, len(action_names))
-    frame = Spaces.of(states, actions, state_names, action_names)
-    return Outcomes.gather(frame, *(array.ravel() for array in spread))
+    spaces = Spaces.create(states, actions, state_names, action_names)
+    return Outcomes.gather(spaces, *(array.ravel() for array in spread))
 
 
 def _matrix(name: str, given: Any) -> Any:
@@ -179,12 +179,14 @@ def _entries(matrix: Any) -> tuple[Ints, Any, Floats]:
     return lengths, columns[present], matrix[present]
 
 
-def _cells(available: Any, frame: Spaces) -> Ints:
+def _cells(available: Any, spaces: Spaces) -> Ints:
     if available is None:
-        return np.arange(frame.states * frame.actions)
+        return np.arange(spaces.states * spaces.actions)
     mask = checks.floats("available", available)
-    if mask.shape != (frame.states, frame.actions) or not np.isin(mask, (0, 1)).all():
-        raise InputError(f"available must be true or false, in shape {frame.states, frame.actions}")
+    if mask.shape != (spaces.states, spaces.actions) or not np.isin(mask, (0, 1)).all():
+        raise InputError(
+            f"available must be true or false, in shape {spaces.states, spaces.actions}"
+        )
     return np.flatnonzero(mask)
 
 

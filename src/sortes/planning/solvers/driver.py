@@ -26,7 +26,7 @@ class PlanningError(InputError):
     """The model has no answer, or none that can be certified to the tolerance."""
 
 
-class Plan(NamedTuple):
+class Iterate(NamedTuple):
     """Values, a choice for each state, and the range of the Bellman residual, with its rounding."""
 
     values: Floats
@@ -43,18 +43,18 @@ class Plan(NamedTuple):
         return (self.low + self.high) / 2
 
 
-def measure(model: SparseMDP, values: Floats, discount: float) -> Plan:
+def measure(model: SparseMDP, values: Floats, discount: float) -> Iterate:
     """The greedy policy for `values`, and their residual."""
     policy = np.empty(values.size, np.int64)
     low, high = backup(model, values, discount, np.empty(values.size), policy)
     return _plan(values, policy, low, high)
 
 
-class Search:
+class Solver:
     """One model's values and policy, on their way to optimal."""
 
     def __init__(self, model: SparseMDP) -> None:
-        self.model, size = model, transforms.size_of(model)
+        self.model, size = model, transforms.state_count(model)
         # The first backup from zero needs no transitions.
         self.values = np.maximum.reduceat(model.rewards, model.first[:-1])
         self.values -= self.values.max()
@@ -63,7 +63,7 @@ class Search:
         self.seems_split = False
         """Whether some state was found unable to reach the best one."""
 
-    def attempt(self, discount: float, aim: float) -> Plan:
+    def attempt(self, discount: float, aim: float) -> Iterate:
         """What value iteration reaches quickly: a residual of span `aim`, if mixing is fast."""
         plan = self._iterate_values(discount, aim, 2)
         size = self.values.size
@@ -73,7 +73,7 @@ class Search:
             np.arange(size) == self.values.argmax(),
             np.ones(self.model.rewards.size, bool),
         )
-        routes = graph.routes(self.model, graph.arrivals(self.model), best, usable)
+        routes = graph.routes(self.model, graph.predecessors(self.model), best, usable)
         lost = routes.distances == size
         self.seems_split = bool(lost.any())
         self.tour = np.append(routes.nearest_first[: size - lost.sum()], np.flatnonzero(lost))
@@ -84,7 +84,7 @@ class Search:
         np.copyto(self.policy, routes.policy, where=routes.policy >= 0)
         return plan
 
-    def improve(self, discount: float, aim: float) -> Plan:
+    def improve(self, discount: float, aim: float) -> Iterate:
         """Policy iteration, until the residual's span is `aim` or mere rounding, or gives up."""
         arrays = self.tour, self.values, self.policy
         for _ in range(_BATCHES):
@@ -93,11 +93,11 @@ class Search:
                 break
         return _plan(self.values, self.policy, low, high)
 
-    def converge(self, discount: float, aim: float) -> Plan:
+    def converge(self, discount: float, aim: float) -> Iterate:
         plan = self.attempt(discount, aim)
         return plan if plan.span <= aim else self.improve(discount, aim)
 
-    def undiscounted(self, aim: float) -> Plan:
+    def undiscounted(self, aim: float) -> Iterate:
         """`improve` for a discount of 1, which meets its aim only if all states have one gain."""
         first = measure(self.model, self.improve(NEARLY_ONE[0], aim / 2).values, 1.0)
         if first.span <= aim:
@@ -105,7 +105,7 @@ class Search:
         second = measure(self.model, self.improve(NEARLY_ONE[1], aim / 2).values, 1.0)
         return min(first, second, key=lambda plan: plan.span)
 
-    def _iterate_values(self, discount: float, aim: float, patience: int) -> Plan:
+    def _iterate_values(self, discount: float, aim: float, patience: int) -> Iterate:
         low, high = modified_policy_iteration(
             self.model, discount, aim, patience, self.values, self.policy
         )
@@ -117,6 +117,6 @@ def rounding(magnitude: float) -> float:
     return 2 * math.ulp(1.0) * magnitude
 
 
-def _plan(values: Floats, policy: Ints, low: float, high: float) -> Plan:
+def _plan(values: Floats, policy: Ints, low: float, high: float) -> Iterate:
     slack = rounding(float(np.abs(values).max()) + max(-low, high))
-    return Plan(values.copy(), policy.copy(), low - slack, high + slack)
+    return Iterate(values.copy(), policy.copy(), low - slack, high + slack)

@@ -12,7 +12,7 @@ from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.iteration import modified_policy_iteration, policy_iteration
 
 # The gain is planned for as a horizon of a billion steps, which any model has an answer to.
-PATIENCE = 1 - 1e-9
+NEAR_ONE_DISCOUNT = 1 - 1e-9
 
 
 @compiled
@@ -26,12 +26,14 @@ class Planner(NamedTuple):
     tour: Ints
 
     @classmethod
-    def start(cls, states: int) -> Self:
+    def create(cls, states: int) -> Self:
         return cls(np.zeros(states), np.zeros(states, np.int64), np.arange(states))
 
     def maximize_gain(self, model: SparseMDP, tolerance: float, rounds: int) -> float:
         """Returns the optimal gain, of the best state if it differs between states."""
-        return self.maximize_value(model, PATIENCE, tolerance, rounds) * (1 - PATIENCE)
+        return self.maximize_value(model, NEAR_ONE_DISCOUNT, tolerance, rounds) * (
+            1 - NEAR_ONE_DISCOUNT
+        )
 
     def maximize_value(
         self, model: SparseMDP, discount: float, tolerance: float, rounds: int
@@ -47,7 +49,15 @@ class Planner(NamedTuple):
 
     def break_ties(self, model: SparseMDP, slack: float, rng: Rng) -> None:
         """After `maximize_gain`, draw each choice among those within `slack` of the best."""
-        _choose(model, self.values, PATIENCE, slack, np.empty(self.values.size), self.policy, rng)
+        _choose(
+            model,
+            self.values,
+            NEAR_ONE_DISCOUNT,
+            slack,
+            np.empty(self.values.size),
+            self.policy,
+            rng,
+        )
 
 
 @compiled(inline=False)

@@ -102,7 +102,7 @@ def start_plan(problem: MDPProblem) -> BestPlan:
     states, horizon = problem.states, problem.horizon
     if horizon is None:
         return AverageRewardPolicy(
-            Planner.start(states), np.zeros((1, states), np.int64), np.zeros(1)
+            Planner.create(states), np.zeros((1, states), np.int64), np.zeros(1)
         )
     check_size("planning", horizon * states, MAX_CELLS, "horizon × states")
     actions = np.zeros((horizon, states), np.int64)

@@ -50,7 +50,7 @@ class TunedSampler(NamedTuple):
             known_rewards=frozen(np.array(known, np.float64).ravel()),
             allowed=problem.allowed(),
             schedule=Schedule.of(pairs),
-            model=SparseMDP.empty(states, pairs, outcomes, np.zeros(states)),
+            model=SparseMDP.create(states, pairs, outcomes, np.zeros(states)),
             plan=start_plan(problem),
             plans_made=np.zeros(1, np.int64),
             scores=np.zeros(problem.actions),

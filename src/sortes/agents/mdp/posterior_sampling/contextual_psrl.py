@@ -47,7 +47,7 @@ class ContextualSampler(NamedTuple):
             self.context[feature] = context[feature]
         for choice in range(self.pairs.size):
             self.laws.sample(self.pairs[choice], self.weights, rng)
-            fill_chances(self.weights, self.context, self.model.law(choice))
+            fill_chances(self.weights, self.context, self.model.distribution(choice))
             self.model.rewards[choice] = self.rewards.sample(self.counts, self.pairs[choice], rng)
         self.plan.solve(self.model, 0.0, rng)
 

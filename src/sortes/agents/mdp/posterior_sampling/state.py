@@ -142,7 +142,7 @@ class SamplingAgent(ModelBased):
             threshold=threshold,
             allowed=problem.allowed(),
             epochs=Episodes.of(problem.horizon) if problem.horizon else Doubling.of(pairs),
-            model=SparseMDP.empty(states, pairs * draws, outcomes),
+            model=SparseMDP.create(states, pairs * draws, outcomes),
             plan=start_plan(problem),
             plans_made=np.zeros(1, np.int64),
             best_rewards=np.zeros(states),
