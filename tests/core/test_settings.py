@@ -1,4 +1,7 @@
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from sortes import InputError, agents, envs
 from sortes.agents.registry import AGENTS
 from sortes.core import checks, files, text
 from sortes.core.labels import Labels
+from sortes.core.settings import Positive, Range, Settings, split_spec
 from sortes.envs.registry import ENVIRONMENTS
 
 
@@ -92,3 +96,33 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ZeroDivisionError), files.replacing(path) as draft:
         draft.write_text(str(1 / 0))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@dataclass(frozen=True)
+class Declared(Settings):
+    rate: Annotated[float, Range(0, 1)] = 0.5
+    draws: Annotated[int | None, Range(1)] = None
+    prior: Annotated[float | Literal["sparse"], Positive(9)] = "sparse"
+    means: Annotated[Sequence[float], Range(0, 1)] = (0.5,)
+    rule: Literal["a", "b"] = "a"
+    greedy: bool = False
+
+
+def test_declared_settings_take_their_plain_form():
+    made = Declared(rate=1, draws=1e3, prior=2, means=[0, 1], greedy=1)
+    assert repr(made) == repr(Declared.from_options(split_spec(made.spec())[1]))
+    assert repr(made) == (
+        "Declared(rate=1.0, draws=1000, prior=2.0, means=(0.0, 1.0), rule='a', greedy=True)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *(("rate", 1.5), ("rate", None), ("draws", 0), ("draws", 1.5), ("prior", 0)),
+        *(("prior", "dense"), ("means", [2]), ("means", []), ("rule", "c"), ("greedy", "x")),
+    ],
+)
+def test_a_value_outside_what_is_declared_is_refused(field, value):
+    with pytest.raises(InputError, match=field):
+        Declared(**{field: value})

@@ -161,7 +161,7 @@ def test_damaged_and_newer_studies_are_refused(comparison, tmp_path):
     np.savez(path, **arrays | {"times_0": np.arange(3)})
     with pytest.raises(InputError, match="damaged"):
         sortes.load(path)
-    np.savez(path, header=json.dumps({"format": "sortes.study", "version": 2}))
+    np.savez(path, header=json.dumps({"format": "sortes.study", "version": 99}))
     with pytest.raises(InputError, match="upgrade Sortes"):
         sortes.load(path)
 

@@ -3,13 +3,17 @@
 import difflib
 import importlib
 import reprlib
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from numbers import Number
 from types import ModuleType
 from typing import Any, cast
 
 _NAMES_LISTED, _NAMES_COMPARED, _LONGEST_SHOWN = 12, 10_000, 80
+_ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 
 PARSE_ERRORS = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 """What code raises that takes damaged data for sound."""
@@ -42,6 +46,34 @@ def short_repr(value: object) -> str:
     # NumPy is not imported here, since the command's start would wait for it.
     is_numpy_scalar = type(value).__module__ == "numpy" and isinstance(value, Number | str)
     return _Brief().repr(cast(Any, value).item() if is_numpy_scalar else value)
+
+
+def option(keyword: str, value: object = None, *, flag: str | None = None) -> str:
+    """How the reader of a message would give an option: as a keyword, or on the command line.
+
+    option("reward")                    reward=               --reward
+    option("pool", True)                pool=True             --pool
+    option("count", "page views")       count='page views'    --count 'page views'
+    option("where", {"site": "a"})      where={'site': 'a'}   --where site=a
+    option("ends", flag="--end")        ends=                 --end
+    """
+    if not _ON_COMMAND_LINE.get():
+        return f"{keyword}={'' if value is None else short_repr(value)}"
+    flag = flag or f"--{keyword.replace('_', '-')}"
+    if value is None or isinstance(value, bool):
+        return flag.replace("--", "--no-", 1) if value is False else flag
+    words = [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else [str(value)]
+    return " ".join(f"{flag} {shlex.quote(word[:_LONGEST_SHOWN])}" for word in words)
+
+
+@contextmanager
+def on_command_line() -> Iterator[None]:
+    """Within this, `option` names flags."""
+    token = _ON_COMMAND_LINE.set(True)
+    try:
+        yield
+    finally:
+        _ON_COMMAND_LINE.reset(token)
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:

@@ -1,28 +1,65 @@
 """Agents and environments are frozen dataclasses of settings, each with a text form: its spec."""
 
 import dataclasses
+import functools
+import math
 import re
 import types
 import typing
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.errors import InputError, short_repr, unknown
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclasses.dataclass(frozen=True)
+class Range:
+    """The values that a setting may take, ends included: `rate: Annotated[float, Range(0, 1)]`."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+    def check(self, name: str, value: Any, number_type: type) -> float:
+        if number_type is int:
+            low, high = max(self.low, -checks.MAX_COUNT), min(self.high, checks.MAX_COUNT)
+            return checks.integer(name, value, int(low), int(high))
+        return checks.number(name, value, self.low, self.high)
+
+
+class Positive(Range):
+    """The numbers above 0, up to `high`."""
+
+    def __init__(self, high: float = math.inf) -> None:
+        super().__init__(0, high)
+
+    def check(self, name: str, value: Any, number_type: type) -> float:
+        return super().check(name, checks.positive(name, value, self.high), number_type)
+
+
+@dataclasses.dataclass(frozen=True)
 class Settings:
-    """Subclasses validate their fields in `__post_init__`, with `sortes.core.checks`."""
+    """A field's annotation says what it may hold: a `Range`, a `Literal` or a `bool`.
+
+    A subclass whose fields constrain each other extends `__post_init__`, and calls it first.
+    """
 
     name: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", cls.__name__).lower()
+
+    def __post_init__(self) -> None:
+        for field, hint in _annotations(type(self)).items():
+            value = getattr(self, field)
+            # A default of None is allowed, whatever the annotation says.
+            if not (value is None and getattr(type(self), field, dataclasses.MISSING) is None):
+                self._set_validated(**{field: _check_value(field, value, hint)})
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
@@ -58,6 +95,50 @@ class Settings:
             object.__setattr__(self, field, value)
 
 
+@functools.cache
+def _annotations(settings: type) -> dict[str, Any]:
+    """The annotation of each field that a caller sets."""
+    fields = {field.name: field.type for field in dataclasses.fields(settings) if field.init}
+    try:
+        hints = typing.get_type_hints(settings, include_extras=True)
+    except NameError:
+        # A user's annotation may name a type that only the type checker imports.
+        return fields
+    return {field: hints[field] for field in fields}
+
+
+def _check_value(name: str, value: Any, hint: Any, limits: Range | None = None) -> Any:
+    """`value` in the plain form of the type `hint`, if it is within what that declares."""
+    origin, members = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        limits = next((member for member in members if isinstance(member, Range)), limits)
+        return _check_value(name, value, members[0], limits)
+    if origin in (typing.Union, types.UnionType):
+        if value is None and type(None) in members:
+            return None
+        if isinstance(value, str) and value in _words(members):
+            return value
+        # Of a union of several other types, the annotation does not say which one is meant.
+        others = [m for m in members[1:] if m is not type(None) and not _words([m])]
+        return value if others else _check_value(name, value, members[0], limits)
+    if origin is Literal:
+        return checks.one_of(name, value, members)
+    if hint is bool:
+        return checks.flag(name, value)
+    if limits is None:
+        return value
+    if origin in (Sequence, tuple, list):
+        numbers = checks.numbers(name, value, limits.low, limits.high).tolist()
+        if members[0] is float and not isinstance(limits, Positive):
+            return tuple(numbers)
+        return tuple(limits.check(f"{name}[{i}]", n, members[0]) for i, n in enumerate(numbers))
+    return limits.check(name, value, hint)
+
+
+def _words(hints: Sequence[Any]) -> list[Any]:
+    return [word for hint in hints if typing.get_origin(hint) is Literal for word in hint.__args__]
+
+
 def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     """`name:key=value:key=value` as its name and its options."""
     name, *parts = re.split(r":(?=[^:=]*=)", spec.strip())
@@ -84,8 +165,7 @@ def read_value(name: str, text: str, hint: Any) -> Any:
     if origin in (typing.Union, types.UnionType):
         if type(None) in members and text.lower() == "none":
             return None
-        words = (word for m in members if typing.get_origin(m) is Literal for word in m.__args__)
-        return text if text in words else read_value(name, text, members[0])
+        return text if text in _words(members) else read_value(name, text, members[0])
     if origin in (Sequence, tuple, list):
         return tuple(read_value(name, item.strip(), members[0]) for item in text.split(","))
     if hint is bool:

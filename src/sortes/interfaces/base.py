@@ -106,6 +106,10 @@ class Agent(Settings, ABC):
         """Whether it asks to be told an MDP's mean rewards, by a setting `known_rewards`."""
         return bool(getattr(self, "known_rewards", False))
 
+    def display_name(self) -> str | None:
+        """What tables and plots call it, where its spec alone would mislead."""
+        return None
+
     @abstractmethod
     def start(self, problem: Any) -> Any:
         """A new state. The same problem must give the same state: randomness belongs in `act`."""

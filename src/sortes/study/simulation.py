@@ -104,7 +104,8 @@ def compare(
         regret, realized, visits = runner.run(label, job, starts.pop(label), runs)
         visits = visits.reshape(runs, *job.problem().visits_shape)
         setup = dataclasses.replace(shared, agent=job.agent.spec(defaults=True))
-        results.append(Result(label, setup, times.copy(), regret, realized, visits))
+        shown = (label == job.agent.spec() and job.agent.display_name()) or label
+        results.append(Result(label, setup, times.copy(), regret, realized, visits, shown))
     return Comparison(results)
 
 

@@ -15,7 +15,7 @@ from sortes.core.npz import read_arrays
 from sortes.study.engine.job import MAX_RESULT_BYTES
 from sortes.study.results.result import Comparison, Result, Setup
 
-FORMAT, VERSION = "sortes.study", 1
+FORMAT, VERSION = "sortes.study", 2
 _ARRAYS = ("times", "regret", "realized_regret", "visits")
 _MOST_AGENTS_BYTES = 8 * MAX_RESULT_BYTES
 
@@ -29,7 +29,10 @@ def check_path(path: files.PathLike) -> Path:
 
 def save_study(results: Sequence[Result], path: files.PathLike, *, single: bool) -> None:
     write = _WRITERS[check_path(path).suffix.lower()]
-    entries = [{"label": r.label, **dataclasses.asdict(r.setup)} for r in results]
+    entries = [
+        {"label": r.label, "display_name": r.display_name, **dataclasses.asdict(r.setup)}
+        for r in results
+    ]
     header = {"format": FORMAT, "version": VERSION, "single": single, "results": entries}
     with files.replacing(path) as draft:
         write(results, header, draft)
@@ -50,6 +53,7 @@ def load_study(path: files.PathLike) -> Result | Comparison:
 
 def _result(saved: dict[str, Any], place: int, entry: dict[str, Any]) -> Result:
     label = str(entry.pop("label"))
+    display_name = str(entry.pop("display_name", label))
     times, regret, realized, visits = (saved[f"{name}_{place}"] for name in _ARRAYS)
     fits = regret.size and regret.shape == realized.shape == (len(visits), *times.shape)
     kinds = "".join(array.dtype.kind for array in (times, regret, realized, visits))
@@ -57,7 +61,7 @@ def _result(saved: dict[str, Any], place: int, entry: dict[str, Any]) -> Result:
         raise ValueError(f"the arrays of {label} do not fit together")
     if not (np.isfinite(regret).all() and np.isfinite(realized).all()):
         raise ValueError(f"a regret of {label} is not finite")
-    return Result(label, Setup(**entry), times, regret, realized, visits)
+    return Result(label, Setup(**entry), times, regret, realized, visits, display_name)
 
 
 def _write_npz(results: Sequence[Result], header: dict[str, Any], path: Path) -> None:

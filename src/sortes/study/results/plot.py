@@ -82,6 +82,6 @@ def _draw_agent(ax: Axes, result: Result, band: str, realized: bool, place: int)
         low, high = np.quantile(curves, [0.1, 0.9], axis=0)
     lap, colour = divmod(place, len(figures.COLOURS))
     style: Any = {"color": figures.COLOURS[colour], "linestyle": ("-", *_DASHES)[lap % 4]}
-    ax.plot(result.times, mean, label=figures.literal(result.label), **style)
+    ax.plot(result.times, mean, label=figures.literal(result.display_name), **style)
     ax.fill_between(result.times, low, high, color=style["color"], alpha=0.2, linewidth=0)
     return float(mean[-1])

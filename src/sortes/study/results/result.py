@@ -76,6 +76,8 @@ class Result(_Reportable):
     """(runs, checkpoints) what an optimal agent expects to earn, less the reward received."""
     visits: Ints
     """(runs, arms) or (runs, states, actions), at the end of each run."""
+    display_name: str
+    """What tables and plots call the agent. It is the label, unless that would mislead."""
 
     @property
     def steps(self) -> int:

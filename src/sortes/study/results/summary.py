@@ -85,8 +85,8 @@ class Summary:
         measure = "mean realized regret" if self.realized else "mean regret"
         header = "agent", measure, "95% interval", "median", "worst 10%", "worst run"
         rows = (
-            (row.agent, row.mean, _interval(row), row.median, row.worst_tenth, row.worst)
-            for row in self.rows
+            (result.display_name, row.mean, _interval(row), row.median, row.worst_tenth, row.worst)
+            for row, result in zip(self.rows, self.results, strict=True)
         )
         return f"{heading}\n\n{text.table(header, rows)}"
 
