@@ -8,18 +8,11 @@ import math
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.simd.math import dot
+from sortes.numerics.arrays import dot
 from sortes.numerics.simd.vector import SIMD_WIDTH, load, multiply_add, store
 
 # Four sums side by side keep the CPU busy.
 STRIP = 4 * SIMD_WIDTH
-
-
-@compiled
-def add_multiple(target: Floats, multiple: float, source: Floats) -> None:
-    """target += multiple · source, over the length of `target`."""
-    for start in range(0, target.size, SIMD_WIDTH):
-        store(target, start, load(target, start, 0.0) + multiple * load(source, start, 0.0))
 
 
 @compiled(inline=False)

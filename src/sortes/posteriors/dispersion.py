@@ -51,7 +51,7 @@ class Noise(NamedTuple):
         if trials < 1.5:
             lowest = self.scaled(ledger.extremes[LOWEST])
             return bool(trials > 0 and self.mean(ledger, arm) < lowest + 1e-8)
-        return bool(ledger.squares[arm] < 1e-16 * trials * self.frame[_WIDTH] ** 2)
+        return bool(ledger.sum_sq_dev[arm] < 1e-16 * trials * self.frame[_WIDTH] ** 2)
 
     @compiled(inline=False)
     def fit(self, ledger: ArmStats, lowest: float, highest: float) -> None:
@@ -74,11 +74,11 @@ class Noise(NamedTuple):
         centre = self.scaled(centre)
         spread, room = min(seen / width, 1.0) ** 2 / 4, centre * (1 - centre) + 1e-300
         for arm in range(self.worths.size):
-            spread, room = spread + ledger.squares[arm] / width**2, room + self.room(ledger, arm)
+            spread, room = spread + ledger.sum_sq_dev[arm] / width**2, room + self.room(ledger, arm)
         pooled = _admissible(spread / room)
         for arm in range(self.worths.size):
             room = self.room(ledger, arm)
-            own = min(ledger.squares[arm] / width**2 / (room + 1e-300), 1e300)
+            own = min(ledger.sum_sq_dev[arm] / width**2 / (room + 1e-300), 1e300)
             # Among mostly zeros, only the other rewards say anything about the spread.
             evidence = min(max(ledger.trials[arm] - 1, 0.0), room / pooled)
             dispersion = (_BORROWED * pooled + evidence * own) / (_BORROWED + evidence)

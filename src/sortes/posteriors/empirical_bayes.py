@@ -31,7 +31,7 @@ class Pooled(NamedTuple):
     def start(cls, arms: int, reward_range: tuple[float, float], binary: bool) -> Self:
         noise = Noise.unknown(arms, reward_range, binary)
         return cls(
-            ArmStats.empty(arms), noise, np.ones((2, 2)), np.zeros(arms), np.full(arms, math.nan)
+            ArmStats.create(arms), noise, np.ones((2, 2)), np.zeros(arms), np.full(arms, math.nan)
         )
 
     def shapes(self, arm: int, prior: int) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, kernel
-from sortes.numerics.stirling import stirling_error
+from sortes.numerics.special import stirling_error
 from sortes.posteriors.summaries import Beliefs, BetaPosteriors, experiment_edges
 
 _NODES = 16

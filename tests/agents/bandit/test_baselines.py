@@ -8,8 +8,7 @@ from scipy import optimize, special, stats
 
 import sortes
 from sortes import BanditProblem, InputError, Rng, agents, envs
-from sortes.agents.bandit.kl_ucb import kl_upper_bound
-from sortes.numerics.beta_quantile import upper_quantile
+from sortes.numerics.special import beta_upper_quantile, kl_upper_bound
 
 
 def kl_bound_by_bisection(mean, divergence):
@@ -76,7 +75,7 @@ def test_the_kl_bound_agrees_with_bisection(wins, losses, level):
 def test_the_beta_quantile_has_the_tail_asked_for(log_a, log_b, log_excess):
     a, b = 10**log_a, 10**log_b
     tail = 1 / ((a + b) * 10**log_excess)
-    quantile, slack = upper_quantile(a, b, tail), 1e-4 * stats.beta.std(a, b) + 1e-15
+    quantile, slack = beta_upper_quantile(a, b, tail), 1e-4 * stats.beta.std(a, b) + 1e-15
     above, below = min(quantile + slack, 1), quantile - slack
     assert special.betaincc(a, b, above) <= tail <= special.betaincc(a, b, below)
 

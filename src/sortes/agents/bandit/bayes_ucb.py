@@ -17,8 +17,8 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
-from sortes.numerics.beta_quantile import upper_quantile
 from sortes.numerics.random.rng import Rng
+from sortes.numerics.special import beta_upper_quantile
 from sortes.posteriors.beta import Beta
 
 
@@ -30,7 +30,7 @@ class Quantiles(NamedTuple):
     @compiled(inline=False)
     def index_at(self, arm: int, rounds: float) -> float:
         tail = 1 / ((rounds + 1) * self.caution)
-        return upper_quantile(self.posterior.alphas[arm], self.posterior.betas[arm], tail)
+        return beta_upper_quantile(self.posterior.alphas[arm], self.posterior.betas[arm], tail)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.posterior.update(arm, reward, rng)

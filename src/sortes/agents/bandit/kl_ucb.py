@@ -15,8 +15,7 @@ from sortes.core.jit import compiled
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.numerics.random.rng import Rng
-
-_SMALL = 0.01
+from sortes.numerics.special import kl_upper_bound
 
 
 @compiled
@@ -38,40 +37,6 @@ class KLBounds(NamedTuple):
 
     def observe(self, arm: int, trials: float, total: float) -> None:
         self.averages.observe(arm, trials, total)
-
-
-@compiled
-def kl_upper_bound(mean: float, divergence: float, last_step: float) -> float:
-    """The q above `mean` with KL(mean ‖ q) = divergence.
-
-    Newton's method runs on u = ln((1 - mean) / (1 - q)), in which the divergence is convex. It ends
-    on a step below `last_step` times u, which leaves a relative error of about its square.
-    """
-    rest = 1 - mean
-    if rest <= 0 or divergence <= 0:
-        return min(mean, 1.0)
-    if divergence > 40 * rest:  # Then q rounds to 1.
-        return 1.0
-    u = (math.sqrt(2 * mean * rest * divergence) + divergence) / rest
-    for _ in range(50):
-        gain = rest * _rise(u)
-        reached = rest * u - (mean * log1p(gain / mean) if mean > 1e-300 else 0.0)
-        step = (reached - divergence) * (mean + gain) / gain
-        u -= step
-        if abs(step) < last_step * u:
-            break
-    return mean + rest * _rise(u)
-
-
-@compiled
-def _rise(x: float) -> float:
-    """1 - exp(-x). What is exact near 0 takes far longer, so it is used only there."""
-    return 1 - math.exp(-x) if x > _SMALL else -math.expm1(-x)
-
-
-@compiled
-def log1p(x: float) -> float:
-    return math.log(1 + x) if x > _SMALL else math.log1p(x)
 
 
 @dataclass(frozen=True)

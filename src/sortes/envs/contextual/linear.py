@@ -13,9 +13,9 @@ from sortes.core.jit import compiled
 from sortes.envs.bandit.arms import check_arms
 from sortes.interfaces.base import Environment
 from sortes.interfaces.contextual import LARGEST_FEATURE, MAX_FEATURES, ContextualProblem
+from sortes.numerics.arrays import dot
 from sortes.numerics.random.distributions import fill_normal
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.math import dot
 
 _MAX_CELLS = 10**7
 

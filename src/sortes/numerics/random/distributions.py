@@ -7,6 +7,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng, gamma_root, gamma_surely_accepts
 from sortes.numerics.simd import math as simd_math
 from sortes.numerics.simd.vector import (
@@ -91,24 +92,6 @@ def fill_dirichlet(weights: Floats, out: Floats, rng: Rng) -> None:
     mass = simd_math.total(mass)
     for start in range(0, out.size, SIMD_WIDTH):
         store(out, start, load(out, start, 0.0) / mass)
-
-
-@compiled
-def argmax(values: Floats, rng: Rng) -> int:
-    """The place of the largest value, with ties broken at random. NaN never wins."""
-    top = load(values, values.size, -math.inf)
-    for start in range(0, values.size, SIMD_WIDTH):
-        top = simd_math.maximum(load(values, start, -math.inf), top)
-    top = simd_math.largest(top)
-    best, ties = 0, 0
-    for start in range(0, values.size, SIMD_WIDTH):
-        winners = bits(load(values, start, math.nan) == top)
-        while winners:
-            ties += 1
-            if ties == 1 or rng.integer(ties) == 0:
-                best = start + lowest_bit(winners)
-            winners &= winners - 1
-    return best
 
 
 @compiled

@@ -2,12 +2,9 @@
 
 import math
 
-from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.simd.vector import (
-    SIMD_WIDTH,
     Vec,
-    load,
     multiply_add,
     reinterpret,
     swap,
@@ -84,15 +81,6 @@ def total(x: Vec) -> Vec:
     x = x + swap(x, 4)
     x = x + swap(x, 2)
     return x + swap(x, 1)
-
-
-@compiled
-def dot(a: Floats, b: Floats) -> float:
-    """Over the length of `a`; `b` may be longer."""
-    sums = load(a, 0, 0.0) * load(b, 0, 0.0)
-    for start in range(SIMD_WIDTH, a.size, SIMD_WIDTH):
-        sums = sums + load(a, start, 0.0) * load(b, start, 0.0)
-    return float(total(sums)[0])
 
 
 @compiled

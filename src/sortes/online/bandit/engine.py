@@ -20,7 +20,7 @@ from sortes.online.bandit import kernels as calls
 from sortes.online.bandit.allocation import exact_shares
 from sortes.online.rewards import RANGES, Prior, beta_moments
 from sortes.online.validation import parts
-from sortes.posteriors.arm_stats import ArmStats, fade
+from sortes.posteriors.arm_stats import ArmStats, discount
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
 
@@ -54,7 +54,7 @@ class Engine:
             self.require("act", "update", to="play")
             tree.check_state(self.state, type(self.state).__name__)
             self._core = calls.Recorded(
-                self.state, tree.copy_of(self.state), ArmStats.empty(self.arms)
+                self.state, tree.copy_of(self.state), ArmStats.create(self.arms)
             )
         self.ledger = self._core.memory()
         self._calls: dict[Any, Callable[..., Any]] = {}
@@ -70,7 +70,7 @@ class Engine:
             raise InputError(f"an arm can have at most {checks.MAX_COUNT:.0e} trials")
         if rounds and self._half_life is not None:
             rate = math.log(2) / self._half_life
-            fade(self.ledger, math.exp(-rate * rounds))
+            discount(self.ledger, math.exp(-rate * rounds))
             for sums in ledger[:3]:
                 sums *= min(math.expm1(-rate * rounds) / math.expm1(-rate) / rounds, 1.0)
         self.recall(ledger, places, to="take counts")
@@ -79,7 +79,7 @@ class Engine:
         """Add the sums in `ledger`, as they are, to the arms at `places`."""
         if ledger.trials.any():
             self.require("observe", to=to)
-            self.ledger.add(places, ledger.trials, ledger.totals, ledger.squares)
+            self.ledger.add(places, ledger.trials, ledger.totals, ledger.sum_sq_dev)
             self.ledger.extend_range(*ledger.extremes)
             self._stale = True
             # The next call refits first.

@@ -9,7 +9,7 @@ from sortes.agents.bandit.common.forgetting import Forgetting, Remembering
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled, restore
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.arm_stats import ArmStats
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.arrays import combine, span
-from sortes.numerics.simd.math import dot
+from sortes.numerics.arrays import combine, dot, span
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.ilu import Factors, substitute
 from sortes.planning.solvers.policy_matrix import PolicyRows, follow

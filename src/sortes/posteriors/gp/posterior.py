@@ -8,8 +8,9 @@ import numpy as np
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.numerics import cholesky
+from sortes.numerics.arrays import dot
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.math import dot, largest, maximum
+from sortes.numerics.simd.math import largest, maximum
 from sortes.numerics.simd.vector import SIMD_WIDTH, load
 from sortes.posteriors.gp.inducing_points import Clusters
 from sortes.posteriors.gp.input_warping import Metric

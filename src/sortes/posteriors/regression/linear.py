@@ -13,10 +13,11 @@ import numpy as np
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics import cholesky
-from sortes.numerics.cholesky import add_multiple, add_rows
+from sortes.numerics.arrays import axpy, dot
+from sortes.numerics.cholesky import add_rows
 from sortes.numerics.random.distributions import fill_normal
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.math import dot, maximum, total
+from sortes.numerics.simd.math import maximum, total
 from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
 from sortes.posteriors.regression import logistic
 from sortes.posteriors.regression.prior import LinearPrior
@@ -143,7 +144,7 @@ class Linear(NamedTuple):
         for i in range(projected.size):
             gain = dot(root[i], projected)
             self.slopes[model, i] += gain * step
-            add_multiple(root[i], gain * shrink, projected)
+            axpy(root[i], gain * shrink, projected)
         scales.record(target, row, entry)
         self.moments.add(model, entry, weight)
         if scales.due(1.0):

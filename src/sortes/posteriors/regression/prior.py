@@ -10,7 +10,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.simd.math import dot
+from sortes.numerics.arrays import dot
 from sortes.posteriors.regression.standardizer import Stored
 
 # The intercept's starting variance, as a share of a slope's.

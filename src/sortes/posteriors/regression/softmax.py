@@ -115,7 +115,7 @@ class Softmax(NamedTuple):
         """Draw W, in the layout that `fill_chances` takes."""
         fill_normal(out, rng)
         cholesky.solve(self.roots[model], out)
-        cholesky.add_multiple(out, 1.0, self.modes[model])
+        cholesky.axpy(out, 1.0, self.modes[model])
 
     @compiled(inline=False)
     def fit(self, model: int, held: int) -> None:
@@ -138,7 +138,7 @@ class Softmax(NamedTuple):
                 for i in range(start, start + features):
                     moved += abs(self.slope[i])
                 reach = max(reach, 2 * moved)
-            cholesky.add_multiple(mode, math.log1p(reach) / reach, self.slope)
+            cholesky.axpy(mode, math.log1p(reach) / reach, self.slope)
             if reach < _LOGIT_TOLERANCE:
                 break
         self.fitted[model] = self.counts[model]
@@ -159,4 +159,4 @@ class Softmax(NamedTuple):
                     for j in range(features):
                         precision[start + i, start + j] += self.spread[start + i] * context[j]
             for i in range(self.spread.size):
-                cholesky.add_multiple(precision[i], -self.spread[i], self.spread)
+                cholesky.axpy(precision[i], -self.spread[i], self.spread)

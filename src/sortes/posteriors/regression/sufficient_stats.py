@@ -6,8 +6,8 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.cholesky import add_multiple, add_rows
-from sortes.numerics.simd.math import dot
+from sortes.numerics.arrays import axpy, dot
+from sortes.numerics.cholesky import add_rows
 from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
 from sortes.posteriors.regression.standardizer import Scales, Stored
 
@@ -46,7 +46,7 @@ class Moments(NamedTuple):
             self.gaps[j] = entry[j] - means[j]
             means[j] += self.gaps[j] * share
         for j in range(entry.size):
-            add_multiple(self.products[model, j], before * share * self.gaps[j], self.gaps)
+            axpy(self.products[model, j], before * share * self.gaps[j], self.gaps)
 
     @compiled(inline=False)
     def forget(self, kept: float) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.stirling import stirling_error
+from sortes.numerics.special import stirling_error
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
 

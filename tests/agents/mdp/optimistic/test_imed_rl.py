@@ -6,7 +6,7 @@ from scipy import optimize, special
 
 import sortes
 from sortes import agents, envs
-from sortes.numerics.divergence import divergence_to_mean
+from sortes.numerics.special import k_inf
 from tests.agents.mdp.histories import STATES, history, mean_and_error, problem, tallied, taught
 
 
@@ -20,7 +20,7 @@ def plain_divergence(atoms, weights, target, ceiling):
 @given(st.floats(0.001, 0.99), st.floats(0.01, 0.99))
 def test_the_divergence_of_a_coin_is_its_kl(mean, share):
     target = mean + share * (1 - mean)
-    found = divergence_to_mean(np.array([0.0, 1.0]), np.array([1 - mean, mean]), target, 1.0)
+    found = k_inf(np.array([0.0, 1.0]), np.array([1 - mean, mean]), target, 1.0)
     assert found == pytest.approx(special.rel_entr([mean, 1 - mean], [target, 1 - target]).sum())
 
 
@@ -30,7 +30,7 @@ def test_the_divergence_matches_scipy(seed, share):
     atoms, weights = 3 * random.random(4), random.random(4) ** 3
     mean = np.average(atoms, weights=weights)
     arguments = atoms, weights, mean + share * (3 - mean), 3.0
-    assert divergence_to_mean(*arguments) == pytest.approx(plain_divergence(*arguments), rel=1e-5)
+    assert k_inf(*arguments) == pytest.approx(plain_divergence(*arguments), rel=1e-5)
 
 
 @pytest.mark.parametrize("index", ["package", "paper"])

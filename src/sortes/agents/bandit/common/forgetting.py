@@ -9,7 +9,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.bandit import ScoringAgent
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.arm_stats import ArmStats, fade
+from sortes.posteriors.arm_stats import ArmStats, discount
 
 # Fading touches every arm, so it is done in steps, each of about 2%.
 _STEPS = 32
@@ -43,7 +43,7 @@ class Forgetting(NamedTuple):
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         if self.unfaded[0] * _STEPS >= self.half_life:
-            fade(self.memory(), 0.5 ** (self.unfaded[0] / self.half_life))
+            discount(self.memory(), 0.5 ** (self.unfaded[0] / self.half_life))
             self.agent.refit()
             self.unfaded[0] = 0
         self.agent.update(arm, reward, rng)

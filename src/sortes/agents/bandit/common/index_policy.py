@@ -11,7 +11,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 
 _ROUNDS, _EXPIRY = 0, 1

@@ -10,11 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.bandit.kl_ucb import kl_upper_bound, log1p
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.numerics.random.distributions import argmax, argmax_of_draws
+from sortes.numerics.arrays import argmax
+from sortes.numerics.random.distributions import argmax_of_draws
 from sortes.numerics.random.rng import Rng
+from sortes.numerics.special import kl_upper_bound, log1p
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.empirical_bayes import LEARNED, VAGUE, Pooled

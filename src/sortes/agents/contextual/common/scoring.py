@@ -14,7 +14,7 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTEXTUAL_BANDIT, Agent
 from sortes.interfaces.contextual import ContextualProblem
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, sqrt, store, where
 from sortes.posteriors.gp.posterior import GaussianProcess

@@ -6,7 +6,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
-from sortes.numerics.simd import math as simd_math
+from sortes.numerics.arrays import dot
 from sortes.planning.model.sparse import SparseMDP
 
 _MOST_STATES = 32
@@ -42,4 +42,4 @@ class DenseMDP(NamedTuple):
         return 0.0
 
     def expected(self, choice: int, values: Floats, shared_mean: float) -> float:
-        return simd_math.dot(values, self.laws[choice])
+        return dot(values, self.laws[choice])

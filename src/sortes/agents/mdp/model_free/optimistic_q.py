@@ -16,7 +16,7 @@ from sortes.core import checks
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING, Agent
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 
 

@@ -22,7 +22,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.base import EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 
 

@@ -26,9 +26,9 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.divergence import divergence_to_mean
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.numerics.special import k_inf
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _BINS = 9
@@ -148,7 +148,7 @@ class MinimumDivergence(NamedTuple):
                 self.atoms[size] = self.bin_totals[pair, place] / rewards + self.bias[state]
                 self.weights[size] = rewards * self.tallies[state]
                 size += 1
-        return divergence_to_mean(self.atoms[:size], self.weights[:size], target, ceiling)
+        return k_inf(self.atoms[:size], self.weights[:size], target, ceiling)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 
 MAX_POLICIES = 4096

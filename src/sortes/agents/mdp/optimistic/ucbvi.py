@@ -23,7 +23,7 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.interfaces.base import EPISODIC
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
