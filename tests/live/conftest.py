@@ -14,8 +14,6 @@ import httpx
 import pytest
 
 import sortes
-from sortes.live.policies import plain
-from sortes.live.state import aggregates
 
 
 class Postgres:
@@ -89,11 +87,11 @@ def create(tmp_path):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """The time that experiments see: it stands still until a test adds to `now`."""
+    """The clock of every experiment in this test: it stands still until the test adds to `now`."""
     fake = SimpleNamespace(now=1.8e9)
-    fake.time = fake.monotonic = lambda: fake.now
-    monkeypatch.setattr(aggregates, "time", fake)
-    monkeypatch.setattr(plain, "time", fake)
+    fake.time = lambda: fake.now
+    for maker in (sortes.Experiment.create, sortes.Experiment.open):
+        monkeypatch.setitem(maker.__kwdefaults__, "clock", fake.time)
     return fake
 
 

@@ -5,27 +5,23 @@ import math
 import random
 import secrets
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any, NamedTuple
-from uuid import UUID
 
 from sortes.core import checks
 from sortes.core.errors import InputError, short_repr, unknown
-from sortes.core.labels import Label
-from sortes.live.config import MAX_TEXT, check_text
 from sortes.live.errors import ConflictError
 from sortes.live.state.replica import Replica
 from sortes.live.storage.store import Record
+from sortes.live.validation import MAX_BATCH, ArmName, identifier
 from sortes.online.contextual.contexts import as_record
 
-MAX_BATCH = 100_000
 MAX_CONTEXT = 100_000
 """Characters of JSON."""
 
 
 class Decision(NamedTuple):
     id: str
-    arm: Label
+    arm: ArmName
     propensity: float
     """The probability with which this arm was chosen."""
 
@@ -44,9 +40,9 @@ def request(
         raise InputError(f"give the eligible arms as a list, not {short_repr(eligible)}")
     return Request(
         None if eligible is None else checks.listed("eligible arms", eligible, MAX_BATCH),
-        None if unit is None else _identifier("unit", unit),
+        None if unit is None else identifier("unit", unit),
         None if context is None else _context_json(context),
-        None if key is None else _identifier("key", key),
+        None if key is None else identifier("key", key),
     )
 
 
@@ -58,8 +54,8 @@ def requests(given: Any, key: Any) -> list[Request]:
     if any(one.key for one in asked):
         raise InputError("give a key to the batch or to its requests, not to both")
     # No key of a user's can hold the tab.
-    key = _identifier("key", key)
-    return [one._replace(key=f"{key}\t{place}") for place, one in enumerate(asked)]
+    key = identifier("key", key)
+    return [one._replace(key=f"{key}\t{index}") for index, one in enumerate(asked)]
 
 
 def _unkeyed(given: Any) -> list[Request]:
@@ -79,21 +75,21 @@ def _unkeyed(given: Any) -> list[Request]:
 
 def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list[Decision]:
     """Nothing is written until every request has been answered."""
-    design, store, now = replica.design, replica.store, replica.ledger.now()
+    config, store, now = replica.config, replica.store, replica.now()
     if not asked:
         return []
-    if asked[0].context is None and not design.plays_plain:
-        raise InputError(f"{design.agent} needs a context for each decision")
+    if asked[0].context is None and not config.plays_plain:
+        raise InputError(f"{config.agent} needs a context for each decision")
     policy = replica.policy(asked[0].context)
     by_key: dict[str, Record] = {}
     by_unit: dict[str, list[Record]] = {}
     new: list[Record] = []
     answers = []
     for eligible, unit, context, key in asked:
-        mask = design.available(eligible)
+        mask = config.available(eligible)
         record = None if key is None else by_key.get(key) or store.with_key(key)
         if record is not None:
-            allowed = eligible is None or record.arm in map(design.place, eligible)
+            allowed = eligible is None or record.arm in map(config.index, eligible)
             if (record.unit, record.context) != (unit, context) or not allowed:
                 raise ConflictError(f"the key {key!r} was already used for another request")
         elif unit is not None:
@@ -103,23 +99,17 @@ def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list
         if record is None:
             if not mask:
                 raise InputError("none of the eligible arms is active")
-            arm, chance = policy.split(mask, context).draw(draws)
-            number, token = replica.ledger.decisions + len(new) + 1, secrets.token_hex(6)
-            record = Record(number, token, now, arm, chance, f"{mask:x}", unit, key, context)
+            arm, propensity = policy.split(mask, context).draw(draws)
+            number, token = replica.aggregates.decisions + len(new) + 1, secrets.token_hex(6)
+            record = Record(number, token, now, arm, propensity, f"{mask:x}", unit, key, context)
             new.append(record)
             if key is not None:
                 by_key[key] = record
             if unit is not None:
                 by_unit[unit].append(record)
-        answers.append(Decision(record.id, design.arms[record.arm].name, record.propensity))
+        answers.append(Decision(record.id, config.arms[record.arm].name, record.propensity))
     replica.add_decisions(new)
     return answers
-
-
-def _identifier(what: str, value: Any) -> str:
-    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
-    spelled = abs(value) < 10**MAX_TEXT if is_integer else isinstance(value, UUID)
-    return check_text(f"a {what}", str(value) if spelled else value)
 
 
 def _context_json(context: Any) -> str:

@@ -1,7 +1,8 @@
 """A bandit whose decisions and rewards are kept in a database."""
 
 import random
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from typing import Any, Self
@@ -9,10 +10,10 @@ from uuid import UUID
 
 from sortes.core import checks, files
 from sortes.core.errors import InputError
-from sortes.core.labels import Label
 from sortes.interfaces.base import Agent
 from sortes.live import decisions, rewards
-from sortes.live.config import Rewards, check_name, new_design
+from sortes.live.config import Goal, Rewards
+from sortes.live.creation import new_config
 from sortes.live.decisions import Decision
 from sortes.live.export import csv_chunks
 from sortes.live.report import experiment_report
@@ -21,6 +22,7 @@ from sortes.live.state.session import Session
 from sortes.live.storage.database import Database
 from sortes.live.storage.schema import open_database
 from sortes.live.storage.store import Store, add_experiment, experiment_names
+from sortes.live.validation import ArmName, experiment_name
 from sortes.online.arms_report import ArmsReport
 
 
@@ -31,10 +33,16 @@ class Experiment:
     processes may open the same experiment.
     """
 
-    def __init__(self, database: Database, name: str, seed: int | None = None) -> None:
+    def __init__(
+        self,
+        database: Database,
+        name: str,
+        seed: int | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
         self.name = name
         self._database = database
-        self._session = Session(Store(database, check_name(name)))
+        self._session = Session(Store(database, experiment_name(name)), clock)
         self._draws: random.Random = random.SystemRandom()
         if seed is not None:
             # Salted, or a simulation that uses the same seed would share our random numbers.
@@ -45,7 +53,7 @@ class Experiment:
         cls,
         database: files.PathLike,
         name: str,
-        arms: Iterable[Label] | int,
+        arms: Iterable[ArmName] | int,
         *,
         rewards: Rewards = "binary",
         window: float | str | timedelta = "1d",
@@ -53,7 +61,12 @@ class Experiment:
         half_life: float | None = None,
         counts: Mapping[Any, Any] | None = None,
         agent: Agent | str = "thompson",
+        control: ArmName | None = None,
+        goal: Goal = "earn",
+        minimize: bool = False,
+        shares: Mapping[Any, float] | None = None,
         seed: int | None = None,
+        clock: Callable[[], float] = time.time,
     ) -> Self:
         """Add an experiment to `database`, a path or a postgresql:// URL, making it if need be.
 
@@ -62,17 +75,36 @@ class Experiment:
         `half_life` decisions. `counts` gives arms a past: (trials, successes), or for other than
         binary rewards (trials, mean, sd). `seed` fixes this object's draws, and is not stored.
         """
-        design = new_design(arms, rewards, agent, window, floor, half_life, counts)
-        check_name(name)
+        config = new_config(
+            arms,
+            rewards=rewards,
+            window=window,
+            floor=floor,
+            half_life=half_life,
+            counts=counts,
+            agent=agent,
+            control=control,
+            goal=goal,
+            minimize=minimize,
+            shares=shares,
+        )
+        experiment_name(name)
         checks.seed(seed)
         with open_database(database, create=True).closing_on_failure() as opened:
-            add_experiment(opened, name, design.to_json())
-            return cls(opened, name, seed)
+            add_experiment(opened, name, config.to_json())
+            return cls(opened, name, seed, clock)
 
     @classmethod
-    def open(cls, database: files.PathLike, name: str, *, seed: int | None = None) -> Self:
+    def open(
+        cls,
+        database: files.PathLike,
+        name: str,
+        *,
+        seed: int | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> Self:
         with open_database(database).closing_on_failure() as opened:
-            return cls(opened, name, seed)
+            return cls(opened, name, seed, clock)
 
     @staticmethod
     def names(database: files.PathLike) -> list[str]:
@@ -82,7 +114,7 @@ class Experiment:
 
     def decide(
         self,
-        eligible: Iterable[Label] | None = None,
+        eligible: Iterable[ArmName] | None = None,
         *,
         unit: str | int | UUID | None = None,
         context: Any = None,
@@ -116,24 +148,24 @@ class Experiment:
         with self._session.writing() as replica:
             return rewards.record(replica, sent)
 
-    def add_arm(self, arm: Label) -> None:
+    def add_arm(self, arm: ArmName) -> None:
         """Add a new arm, or bring back a removed one with its history."""
         with self._session.writing() as replica:
-            replica.redesign(replica.design.with_arm(arm))
+            replica.reconfigure(replica.config.with_arm(arm))
 
-    def pause_arm(self, arm: Label) -> None:
+    def pause_arm(self, arm: ArmName) -> None:
         """Stop serving an arm. It stays in the report."""
         with self._session.writing() as replica:
-            replica.redesign(replica.design.with_status(arm, "paused"))
+            replica.reconfigure(replica.config.with_status(arm, "paused"))
 
-    def resume_arm(self, arm: Label) -> None:
+    def resume_arm(self, arm: ArmName) -> None:
         with self._session.writing() as replica:
-            replica.redesign(replica.design.with_status(arm, "active"))
+            replica.reconfigure(replica.config.with_status(arm, "active"))
 
-    def remove_arm(self, arm: Label) -> None:
+    def remove_arm(self, arm: ArmName) -> None:
         """Take an arm out of the running. Its decisions stay in the log, and still take rewards."""
         with self._session.writing() as replica:
-            replica.redesign(replica.design.with_status(arm, "removed"))
+            replica.reconfigure(replica.config.with_status(arm, "removed"))
 
     def report(self) -> ArmsReport:
         with self._session.reading() as replica:
@@ -142,8 +174,8 @@ class Experiment:
     def timeline(self) -> dict[str, Any]:
         """Each arm's `decisions` and total `reward` in periods of `seconds`, from `start` on."""
         with self._session.reading() as replica:
-            arms = [arm.name for arm in replica.design.arms]
-            return {"arms": arms, **replica.ledger.timeline.to_dict()}
+            arms = [arm.name for arm in replica.config.arms]
+            return {"arms": arms, **replica.aggregates.timeline.to_dict()}
 
     def export(self, path: files.PathLike) -> None:
         """Write the log as CSV, one row a decision."""

@@ -15,24 +15,24 @@ from sortes.live.state.replica import Replica
 from sortes.live.storage.store import Store
 from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, WAITING
 
-_ROWS_A_CHUNK = 2000
+_ROWS_PER_CHUNK = 2000
 
 
 def csv_chunks(replica: Replica) -> Iterator[str]:
     """The log as it stands at this call, however long the chunks take to read."""
-    design, ledger = replica.design, replica.ledger
-    evidence, closing = ledger.evidence(), ledger.now() - design.window
+    config, aggregates = replica.config, replica.aggregates
+    evidence, closing = aggregates.evidence(replica.now()), replica.now() - config.window
     zeros_left = (evidence.expired + evidence.presumed).tolist()
-    records, rewarded = replica.store.decisions(0, ledger.decisions), ledger.rewarded
+    records, rewarded = replica.store.decisions(0, aggregates.decisions), aggregates.rewarded
     first_context = replica.first_context()
-    names = [spreadsheet_safe(str(arm.name)) for arm in design.arms]
+    names = [spreadsheet_safe(str(arm.name)) for arm in config.arms]
 
     @functools.lru_cache(1024)
     def eligible(mask: str) -> str:
-        places = design.places(int(mask, 16))
-        if len(places) == len(design.arms):
+        indexes = config.indexes(int(mask, 16))
+        if len(indexes) == len(config.arms):
             return ""
-        return json.dumps([design.arms[place].name for place in places], ensure_ascii=False)
+        return json.dumps([config.arms[index].name for index in indexes], ensure_ascii=False)
 
     def rows() -> Iterator[list[Any]]:
         features = list(_features(first_context))
@@ -40,7 +40,7 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
         for record in records:
             reward: float | None = record.reward
             if record.reward_number is not None and record.reward_number <= rewarded:
-                status = "late" if record.is_late(design.window) else "rewarded"
+                status = "late" if record.is_late(config.window) else "rewarded"
             else:
                 zeros_left[record.arm] -= 1
                 counted = "presumed" if zeros_left[record.arm] >= 0 else WAITING
@@ -77,7 +77,7 @@ def _cell(value: Any) -> Any:
 
 def _chunks(rows: Iterator[Any], store: Store) -> Iterator[str]:
     try:
-        while chunk := list(islice(rows, _ROWS_A_CHUNK)):
+        while chunk := list(islice(rows, _ROWS_PER_CHUNK)):
             text = io.StringIO()
             csv.writer(text).writerows(chunk)
             yield text.getvalue()

@@ -9,30 +9,30 @@ from sortes.online.arms_report import ArmsReport
 
 
 def experiment_report(name: str, replica: Replica) -> ArmsReport:
-    design, ledger = replica.design, replica.ledger
+    config, aggregates = replica.config, replica.aggregates
     policy = replica.policy()
-    evidence = policy.refresh(design)
+    evidence = policy.refresh(config, replica.now())
     report, shares = policy.report()
     rows = tuple(
-        row._replace(split=shares.get(place, 0.0))
-        for place, row in zip(design.kept, report.arms, strict=True)
+        row._replace(split=shares.get(index, 0.0))
+        for index, row in zip(config.kept, report.arms, strict=True)
     )
     extra = {
         "name": name,
-        "decisions": ledger.decisions,
-        "rewarded": ledger.rewarded,
-        "late": ledger.late,
+        "decisions": aggregates.decisions,
+        "rewarded": aggregates.rewarded,
+        "late": aggregates.late,
         "expired": int(evidence.expired.sum()),
         "presumed": int(evidence.presumed.sum()),
         "waiting": int(evidence.waiting.sum()),
-        "paused": [arm.name for arm in design.arms if arm.status == "paused"],
-        "removed": [arm.name for arm in design.arms if arm.status == "removed"],
+        "paused": [arm.name for arm in config.arms if arm.status == "paused"],
+        "removed": [arm.name for arm in config.arms if arm.status == "removed"],
         "settings": {
-            "rewards": design.rewards,
-            "agent": design.agent,
-            "window": design.window,
-            "floor": design.floor,
-            "half_life": design.half_life,
+            "rewards": config.rewards,
+            "agent": config.agent,
+            "window": config.window,
+            "floor": config.floor,
+            "half_life": config.half_life,
             "contextual": replica.first_context() is not None,
         },
     }
@@ -41,18 +41,20 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
 
 
 def _notes(replica: Replica, evidence: Evidence) -> list[str]:
-    ledger = replica.ledger
+    aggregates = replica.aggregates
     outcomes = {
-        "rewarded": ledger.rewarded,
+        "rewarded": aggregates.rewarded,
         "expired as zeros": evidence.expired.sum(),
         "overdue and counted as zeros for now": evidence.presumed.sum(),
         "waiting and not yet counted": evidence.waiting.sum(),
     }
     listed = "".join(f"; {what}: {count:,.0f}" for what, count in outcomes.items() if count)
-    notes = [f"Decisions: {ledger.decisions:,}{listed}."]
-    if ledger.late:
-        notes.append(f"Rewards that came after the window, and replaced a zero: {ledger.late:,}.")
-    paused = [cell(str(arm.name)) for arm in replica.design.arms if arm.status == "paused"]
+    notes = [f"Decisions: {aggregates.decisions:,}{listed}."]
+    if aggregates.late:
+        notes.append(
+            f"Rewards that came after the window, and replaced a zero: {aggregates.late:,}."
+        )
+    paused = [cell(str(arm.name)) for arm in replica.config.arms if arm.status == "paused"]
     if paused:
         notes.append(f"Paused: {', '.join(paused)}.")
     return notes

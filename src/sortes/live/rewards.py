@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from sortes.core import checks
 from sortes.core.errors import InputError, short_repr
-from sortes.live.decisions import MAX_BATCH
 from sortes.live.errors import ConflictError, NotFoundError
 from sortes.live.state.replica import Replica
 from sortes.live.storage.store import Record
+from sortes.live.validation import MAX_BATCH
 from sortes.online.rewards import check_reward
 
 _ID = re.compile(r"([0-9]{1,18})-[0-9a-f]+")
@@ -37,24 +37,24 @@ def pairs(given: Any) -> list[tuple[Any, Any]]:
 
 def record(replica: Replica, sent: list[tuple[Any, Any]]) -> list[Receipt]:
     """Nothing is written until every reward has been accepted."""
-    design, now = replica.design, replica.ledger.now()
+    config, now = replica.config, replica.now()
     new: dict[int, Record] = {}
     receipts = []
     for id_, value in sent:
-        reward = check_reward(design.rewards, value)
+        reward = check_reward(config.rewards, value)
         found = _find(replica, id_)
         found = new.get(found.number, found)
         repeated = found.reward is not None
         if not repeated:
-            place = replica.ledger.rewarded + len(new) + 1
-            found = found._replace(reward=reward, reward_time=now, reward_number=place)
+            index = replica.aggregates.rewarded + len(new) + 1
+            found = found._replace(reward=reward, reward_time=now, reward_number=index)
             new[found.number] = found
         elif found.reward != reward:
             raise ConflictError(
                 f"decision {id_} already has the reward {found.reward:.15g}; "
                 f"it cannot become {reward:.15g}"
             )
-        receipts.append(Receipt(id_, repeated, found.is_late(design.window)))
+        receipts.append(Receipt(id_, repeated, found.is_late(config.window)))
     replica.add_rewards(list(new.values()))
     return receipts
 

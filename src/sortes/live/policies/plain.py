@@ -5,7 +5,6 @@ quick and makes each logged propensity exact.
 """
 
 import random
-import time
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -26,47 +25,47 @@ _SPLITS_KEPT = 1024
 
 
 class Split:
-    def __init__(self, places: Sequence[int], weights: Sequence[float], floor: float) -> None:
-        self.shares = dict(zip(places, with_floor(weights, floor).tolist(), strict=True))
-        self._places = [place for place, share in self.shares.items() if share > 0]
-        self._bounds = list(accumulate(self.shares[place] for place in self._places[:-1]))
+    def __init__(self, indexes: Sequence[int], weights: Sequence[float], floor: float) -> None:
+        self.shares = dict(zip(indexes, with_floor(weights, floor).tolist(), strict=True))
+        self._indexes = [index for index, share in self.shares.items() if share > 0]
+        self._bounds = list(accumulate(self.shares[index] for index in self._indexes[:-1]))
 
     def draw(self, draws: random.Random) -> tuple[int, float]:
         """An arm's place, and its probability."""
-        place = self._places[bisect_right(self._bounds, draws.random())]
-        return place, self.shares[place]
+        index = self._indexes[bisect_right(self._bounds, draws.random())]
+        return index, self.shares[index]
 
 
 class Policy(ABC):
-    def __init__(self, ledger: Aggregates, design: ExperimentConfig) -> None:
-        self._ledger, self._design = ledger, design
+    def __init__(self, aggregates: Aggregates, config: ExperimentConfig) -> None:
+        self._aggregates, self._config = aggregates, config
         self._next_decisions = self._next_rewarded = self._next_time = 0.0
 
-    def keep_fresh(self, design: ExperimentConfig) -> None:
-        ledger = self._ledger
+    def keep_fresh(self, config: ExperimentConfig, now: float) -> None:
+        aggregates = self._aggregates
         if (
-            design is not self._design
-            or ledger.decisions >= self._next_decisions
-            or ledger.rewarded >= self._next_rewarded
-            or time.monotonic() >= self._next_time
+            config is not self._config
+            or aggregates.decisions >= self._next_decisions
+            or aggregates.rewarded >= self._next_rewarded
+            or now >= self._next_time
         ):
-            self.refresh(design)
+            self.refresh(config, now)
 
-    def refresh(self, design: ExperimentConfig) -> Evidence:
-        ledger, self._design = self._ledger, design
-        evidence = ledger.evidence()
+    def refresh(self, config: ExperimentConfig, now: float) -> Evidence:
+        aggregates, self._config = self._aggregates, config
+        evidence = aggregates.evidence(now)
         self._learn(evidence)
-        most = min(_MOST_EVENTS_AN_ARM * len(design.arms), _GROWTH * (design.half_life or 1e9))
+        most = min(_MOST_EVENTS_AN_ARM * len(config.arms), _GROWTH * (config.half_life or 1e9))
         self._next_decisions, self._next_rewarded = (
             count + 1 + int(min(_GROWTH * count, most))
-            for count in (ledger.decisions, ledger.rewarded)
+            for count in (aggregates.decisions, aggregates.rewarded)
         )
-        self._next_time = time.monotonic() + _LONGEST_HOLD
+        self._next_time = now + _LONGEST_HOLD
         return evidence
 
     @abstractmethod
-    def make_room(self, design: ExperimentConfig) -> None:
-        """For the arms that `design` adds."""
+    def make_room(self, config: ExperimentConfig) -> None:
+        """For the arms that `config` adds."""
 
     @abstractmethod
     def _learn(self, evidence: Evidence) -> None: ...
@@ -85,15 +84,15 @@ class Policy(ABC):
 
 
 class PlainPolicy(Policy):
-    def make_room(self, design: ExperimentConfig) -> None:
+    def make_room(self, config: ExperimentConfig) -> None:
         """Its bandit is made anew for each split."""
 
     def _learn(self, evidence: Evidence) -> None:
-        design, kept = self._design, self._design.kept
+        config, kept = self._config, self._config.kept
         # An agent for contexts gets here only to report, before the first decision.
-        agent = design.agent if design.plays_plain else "thompson"
+        agent = config.agent if config.plays_plain else "thompson"
         # Seeded, so that servers agree even on a split that can only be estimated.
-        self._bandit = Bandit(design.names(kept), design.rewards, seed=0, agent=agent)
+        self._bandit = Bandit(config.names(kept), config.rewards, seed=0, agent=agent)
         self._bandit.observe_all(
             evidence.trials[kept], evidence.totals[kept], evidence.squares[kept]
         )
@@ -105,14 +104,14 @@ class PlainPolicy(Policy):
         if mask not in self._splits:
             if len(self._splits) == _SPLITS_KEPT:
                 self._splits.clear()
-            places = self._design.places(mask)
-            names = self._design.names(places)
+            indexes = self._config.indexes(mask)
+            names = self._config.names(indexes)
             shares = self._bandit.allocation(names)
-            self._splits[mask] = Split(places, [shares[n] for n in names], self._design.floor)
+            self._splits[mask] = Split(indexes, [shares[n] for n in names], self._config.floor)
         return self._splits[mask]
 
     def report(self) -> tuple[ArmsReport, dict[int, float]]:
-        return self._bandit.report(), self.split(self._design.active, None).shares
+        return self._bandit.report(), self.split(self._config.active, None).shares
 
     def to_dict(self) -> None:
         """The ledger holds all that it knows."""

@@ -16,7 +16,7 @@ from sortes.live.service import routes, schemas
 from sortes.live.service.auth import Guard, is_loopback
 from sortes.live.service.errors import refusal
 from sortes.live.service.fast_routes import Express
-from sortes.live.service.group_commit import Desk
+from sortes.live.service.group_commit import GroupCommitQueue
 from sortes.live.service.metrics import ExperimentMetrics, Timing
 from sortes.live.service.pages import add_pages
 from sortes.posteriors.prob_best import always_compile
@@ -29,12 +29,12 @@ def create_app(database: files.PathLike, token: str | None = None) -> ASGIApp:
     """The service on an existing store. With no `token`, it answers only as localhost."""
     if token is not None and not token.strip():
         raise InputError("the token is empty")
-    desk, registry = Desk(database), CollectorRegistry()
+    queue, registry = GroupCommitQueue(database), CollectorRegistry()
     # Compile before the first request, not during it.
     always_compile()
-    for name in desk.names():
-        desk.experiment(name).report()
-    registry.register(ExperimentMetrics(desk))
+    for name in queue.names():
+        queue.experiment(name).report()
+    registry.register(ExperimentMetrics(queue))
 
     app = FastAPI(
         title="Sortes",
@@ -46,14 +46,14 @@ def create_app(database: files.PathLike, token: str | None = None) -> ASGIApp:
         responses={"4XX": {"model": schemas.Refusal}, 503: {"model": schemas.Refusal}},
         exception_handlers={SortesError: _refuse},
     )
-    routes.add_decision_routes(app, desk)
-    routes.add_experiment_routes(app, desk)
-    add_pages(app, desk)
+    routes.add_decision_routes(app, queue)
+    routes.add_experiment_routes(app, queue)
+    add_pages(app, queue)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
         """200 if the database answers. Needs no token."""
-        await asyncio.to_thread(desk.names)
+        await asyncio.to_thread(queue.names)
         return {"status": "ok"}
 
     @app.get("/metrics", response_class=Response)

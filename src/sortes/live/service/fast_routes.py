@@ -63,8 +63,8 @@ def _parse(model: Any, body: bytearray) -> Any:
         return model.model_validate_json(body or b"{}")
     except ValidationError as error:
         problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "the body"
-        raise InputError(f"{place:.200}: {problem['msg']}") from None
+        index = ".".join(map(str, problem["loc"])) or "the body"
+        raise InputError(f"{index:.200}: {problem['msg']}") from None
 
 
 def _headers(route: APIRoute, given: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:

@@ -22,7 +22,7 @@ _SHORT_WAIT = 1e-3
 _SHORT_WAIT_ALONE = 20e-3
 
 
-class Desk:
+class GroupCommitQueue:
     """All experiments share one connection."""
 
     def __init__(self, location: files.PathLike) -> None:

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sortes.live.errors import StoreError
-from sortes.live.service.group_commit import Desk
+from sortes.live.service.group_commit import GroupCommitQueue
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10)
 
@@ -42,12 +42,12 @@ class Timing:
 
 
 class ExperimentMetrics(Collector):
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, queue: GroupCommitQueue) -> None:
+        self._queue = queue
 
     def collect(self) -> Iterator[Metric]:
         try:
-            reports = [self._desk.experiment(name).report() for name in self._desk.names()]
+            reports = [self._queue.experiment(name).report() for name in self._queue.names()]
         except StoreError:
             reports = None
         yield GaugeMetricFamily(

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from sortes.live.experiment import Experiment
-from sortes.live.service.group_commit import Desk
+from sortes.live.service.group_commit import GroupCommitQueue
 
 _FILES = Path(__file__).with_name("page")
 _HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}
@@ -17,7 +17,7 @@ _ARMS_DRAWN = 8
 _POINTS = 80
 
 
-def add_pages(app: FastAPI, desk: Desk) -> None:
+def add_pages(app: FastAPI, queue: GroupCommitQueue) -> None:
     @app.get("/", include_in_schema=False)
     async def status_page() -> FileResponse:
         return FileResponse(_FILES / "index.html", headers=_HEADERS)
@@ -29,7 +29,7 @@ def add_pages(app: FastAPI, desk: Desk) -> None:
     @app.get("/experiments/{name}/status")
     async def status(name: str) -> dict[str, Any]:
         """The report, with the leading arms' posteriors, traffic and reward over time."""
-        return await desk.read(name, _status)
+        return await queue.read(name, _status)
 
     app.mount("/page", StaticFiles(directory=_FILES), name="page")
 
@@ -39,15 +39,15 @@ def _status(experiment: Experiment) -> dict[str, Any]:
     lows, highs = report.beliefs.interval(0.999)
     leaders = np.argsort([-row.p_best for row in report.arms], kind="stable")[:_ARMS_DRAWN]
     drawn = []
-    for place in sorted(leaders):
-        row = report.arms[place]
-        means = np.linspace(lows[place], highs[place], 0 if np.isnan(row.mean) else _POINTS)
+    for index in sorted(leaders):
+        row = report.arms[index]
+        means = np.linspace(lows[index], highs[index], 0 if np.isnan(row.mean) else _POINTS)
         history = timeline["arms"].index(row.arm)
         drawn.append(
             {
                 "arm": row.arm,
                 "means": means.tolist(),
-                "density": np.nan_to_num(report.beliefs[[place]].density(means)[0]).tolist(),
+                "density": np.nan_to_num(report.beliefs[[index]].density(means)[0]).tolist(),
                 "decisions": timeline["decisions"][history],
                 "reward": timeline["reward"][history],
             }

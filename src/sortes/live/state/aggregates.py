@@ -3,7 +3,6 @@
 The ledger depends on the log alone, so every server that has read as far holds the same one.
 """
 
-import time
 from bisect import bisect_right
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
@@ -63,26 +62,22 @@ class Evidence(NamedTuple):
 
 
 class Aggregates:
-    def __init__(self, design: ExperimentConfig) -> None:
-        self._window, self._half_life = design.window, design.half_life
+    def __init__(self, config: ExperimentConfig) -> None:
+        self._window, self._half_life = config.window, config.half_life
         self.decisions = self.rewarded = self.late = 0
         self.latest = 0.0
         """The time of the last decision or reward."""
         self._unit_weight_at = 0
         self._moments: list[Moments] = []
-        self._cohorts, self._delays, self.timeline = Cohorts(design.window), Delays(), Timeline()
-        self.follow(design)
+        self._cohorts, self._delays, self.timeline = Cohorts(config.window), Delays(), Timeline()
+        self.follow(config)
 
-    def follow(self, design: ExperimentConfig) -> None:
+    def follow(self, config: ExperimentConfig) -> None:
         """Make room for the arms that have been added."""
-        added = design.arms[len(self._moments) :]
+        added = config.arms[len(self._moments) :]
         self._moments += [Moments(*arm.past) for arm in added]
         for part in (self._cohorts, self._delays, self.timeline):
             part.add_arms(len(added))
-
-    def now(self) -> float:
-        """The clock, kept from running backwards."""
-        return max(time.time(), self.latest)
 
     def add_decision(self, record: Record) -> None:
         self.decisions, self.latest = record.number, max(self.latest, record.time)
@@ -106,8 +101,8 @@ class Aggregates:
         self._delays.add(record.arm, record.reward, record.reward_time - record.time)
         self.timeline.add_reward(record.time, record.arm, record.reward)
 
-    def evidence(self) -> Evidence:
-        now, cohorts = self.now(), self._cohorts
+    def evidence(self, now: float) -> Evidence:
+        cohorts = self._cohorts
         made, silent, weights = cohorts.counts
         closed = bisect_right(cohorts.ends, now - self._window)
         # Idle time passes in whole seconds, so that reading twice gives one answer.
@@ -148,17 +143,17 @@ class Aggregates:
         }
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any], design: ExperimentConfig) -> "Aggregates":
-        ledger = cls(design.with_arms(design.arms[: len(saved["moments"])]))
-        ledger.decisions, ledger.rewarded, ledger.late, ledger._unit_weight_at = (
+    def from_dict(cls, saved: dict[str, Any], config: ExperimentConfig) -> "Aggregates":
+        aggregates = cls(config.with_arms(config.arms[: len(saved["moments"])]))
+        aggregates.decisions, aggregates.rewarded, aggregates.late, aggregates._unit_weight_at = (
             checks.integer(name, saved[name])
             for name in ("decisions", "rewarded", "late", "unit_weight_at")
         )
-        ledger.latest = checks.number("latest", saved["latest"])
-        ledger._moments = [Moments(*moments) for moments in saved["moments"]]
-        ledger._cohorts.restore(saved["cohorts"])
-        ledger._delays.restore(saved["delays"])
-        ledger.timeline.restore(saved["timeline"])
-        ledger.follow(design)
-        checks.numbers("the evidence", ledger.evidence(), ndim=2)
-        return ledger
+        aggregates.latest = checks.number("latest", saved["latest"])
+        aggregates._moments = [Moments(*moments) for moments in saved["moments"]]
+        aggregates._cohorts.restore(saved["cohorts"])
+        aggregates._delays.restore(saved["delays"])
+        aggregates.timeline.restore(saved["timeline"])
+        aggregates.follow(config)
+        checks.numbers("the evidence", aggregates.evidence(aggregates.latest), ndim=2)
+        return aggregates

@@ -1,6 +1,6 @@
 """Keeping a replica true to its store, through other writers, refusals and failed commits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sortes.core.errors import PARSE_ERRORS, InputError
@@ -12,7 +12,8 @@ from sortes.live.storage.store import Head, Store
 class Session:
     """A replica is kept only while it is sure to match the store; otherwise it is read anew."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._store, self._lock = store, store.database.lock
         self._trusted: Replica | None = None
         self._in_transaction = False
@@ -62,13 +63,13 @@ class Session:
         return self._trusted
 
     def _caught_up(self, head: Head | None) -> Replica:
-        replica, self._trusted = self._trusted or Replica(self._store), None
+        replica, self._trusted = self._trusted or Replica(self._store, self._clock), None
         head = head or self._store.head()
         if replica.head != head:
             try:
                 if any(ours > stored for ours, stored in zip(replica.head, head, strict=True)):
                     # The database has gone back, as when a backup is restored.
-                    replica = Replica(self._store)
+                    replica = Replica(self._store, self._clock)
                 replica.catch_up(head)
             except PARSE_ERRORS as error:
                 raise self._store.damaged("log", error) from error

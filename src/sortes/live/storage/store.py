@@ -63,13 +63,13 @@ def experiment_names(database: Database) -> list[str]:
     return sorted(name for (name,) in database.run("SELECT name FROM sortes_experiments"))
 
 
-def add_experiment(database: Database, name: str, design: str) -> None:
+def add_experiment(database: Database, name: str, config: str) -> None:
     with database.transaction():
         if not database.run(
             "INSERT INTO sortes_experiments (name, revision, decisions, rewarded, design) "
-            "VALUES (:name, 1, 0, 0, :design) ON CONFLICT (name) DO NOTHING RETURNING id",
+            "VALUES (:name, 1, 0, 0, :config) ON CONFLICT (name) DO NOTHING RETURNING id",
             name=name,
-            design=design,
+            config=config,
         ):
             raise ConflictError(f"{database.name} already has an experiment named {name!r}")
 
@@ -104,15 +104,15 @@ class Store:
             **head._asdict(),
         )
 
-    def design(self) -> tuple[int, str]:
+    def config(self) -> tuple[int, str]:
         """The revision, and the design as JSON."""
         sql = "SELECT revision, design FROM sortes_experiments WHERE id = :id"
-        revision, design = self._run(sql, id=self._id)[0]
-        return revision, design
+        revision, config = self._run(sql, id=self._id)[0]
+        return revision, config
 
-    def put_design(self, design: str) -> None:
-        sql = "UPDATE sortes_experiments SET design = :design WHERE id = :id"
-        self._run(sql, id=self._id, design=design)
+    def put_config(self, config: str) -> None:
+        sql = "UPDATE sortes_experiments SET design = :config WHERE id = :id"
+        self._run(sql, id=self._id, config=config)
 
     def snapshot(self) -> str | None:
         rows = self._run("SELECT state FROM sortes_snapshots WHERE experiment = :id", id=self._id)
