@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 import sortes
-from sortes.core.errors import SortesError
+from sortes.core.errors import SortesError, on_command_line
 
 COMMANDS = (
     "run",
@@ -35,11 +35,15 @@ def _show_version(asked: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Thompson sampling, from the multi-armed bandit to reinforcement learning in MDPs."""
+    # The service's messages go to its clients, who have no flags.
+    if context.invoked_subcommand != "serve":
+        context.with_resource(on_command_line())
 
 
 def build_app() -> typer.Typer:
