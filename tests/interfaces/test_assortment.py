@@ -13,5 +13,5 @@ def test_an_impossible_offer_is_refused(offer, words):
     interaction = AssortmentProblem(items=3, capacity=2).interaction(None, None, None)
     interaction.check(np.array([0, 1]))
     interaction.check(np.array([1, 0]))
-    with pytest.raises(sortes.InputError, interaction=words):
+    with pytest.raises(sortes.InputError, match=words):
         interaction.check(np.array(offer))

@@ -16,15 +16,15 @@ def assert_within(found, expected, error):
 
 def shuffled(mdp):
     new = np.random.default_rng(0).permutation(mdp.states)
-    state, action, target, chance, reward = mdp.outcomes()
-    return MDP.from_outcomes(new[state], action, new[target], chance, reward, start=new[0])
+    state, action, next_state, prob, reward = mdp.outcomes()
+    return MDP.from_outcomes(new[state], action, new[next_state], prob, reward, start=new[0])
 
 
 def with_ends(mdp, ends, reward):
     """`ends` absorb, and `reward` maps next states to what reaching them pays."""
-    state, action, target, chance, _ = mdp.outcomes()
-    paid = np.where(ends[state], 0, reward[target])
-    return MDP.from_outcomes(state, action, np.where(ends[state], state, target), chance, paid)
+    state, action, next_state, prob, _ = mdp.outcomes()
+    paid = np.where(ends[state], 0, reward[next_state])
+    return MDP.from_outcomes(state, action, np.where(ends[state], state, next_state), prob, paid)
 
 
 def test_riverswim_has_its_published_values():
@@ -94,11 +94,11 @@ def test_totals_agree_with_trying_every_policy():
         policies = oracles.all_policies(available)
         best = np.max([oracles.total_of(p, transitions, rewards) for p in policies], axis=0)
         mdp = MDP(transitions, rewards, available=available)
-        if np.isfinite(best).all():
+        if np.isfinite(best).all() or (best.max() < np.inf and np.isfinite(best[~mdp.ends]).any()):
             solution = solve(mdp, discount=1)
-            assert_within(solution.values, best, solution.error)
             earned = oracles.total_of(solution.policy, transitions, rewards)
-            assert_within(earned, best, solution.error)
+            for values in (solution.values, earned):
+                np.testing.assert_allclose(values, best, rtol=0, atol=solution.error + 1e-11)
         else:
             unbounded += 1
             with pytest.raises(InputError, match="unbounded"):

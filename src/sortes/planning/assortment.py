@@ -34,15 +34,15 @@ class OfferSet(NamedTuple):
 
 
 @kernel
-def optimize(shelf: OfferSet, weights: Floats, revenues: Floats) -> float:
+def optimize(offer_set: OfferSet, weights: Floats, revenues: Floats) -> float:
     """Put the best set on the shelf, and return its expected revenue."""
-    target = expected_revenue(shelf.offer(), weights, revenues)
+    threshold = expected_revenue(offer_set.offer(), weights, revenues)
     while True:
-        _select(shelf, weights, revenues, target)
-        earned = expected_revenue(shelf.offer(), weights, revenues)
-        if not earned > target * (1 + 1e-15):
+        _select(offer_set, weights, revenues, threshold)
+        earned = expected_revenue(offer_set.offer(), weights, revenues)
+        if not earned > threshold * (1 + 1e-15):
             return earned
-        target = earned
+        threshold = earned
 
 
 @compiled
@@ -55,35 +55,35 @@ def expected_revenue(offer: Ints, weights: Floats, revenues: Floats) -> float:
 
 
 @compiled
-def _select(shelf: OfferSet, weights: Floats, revenues: Floats, target: float) -> None:
+def _select(offer_set: OfferSet, weights: Floats, revenues: Floats, threshold: float) -> None:
     """Hold the items whose weight·(revenue − target) is largest and positive."""
-    capacity = shelf.items.size
+    capacity = offer_set.items.size
     for k in range(capacity):
-        shelf.scores[k] = 0.0
+        offer_set.scores[k] = 0.0
     for start in range(0, weights.size, SIMD_WIDTH):
-        scores = load(weights, start, 0.0) * (load(revenues, start, 0.0) - target)
-        candidates = bits(scores > shelf.scores[0])
+        scores = load(weights, start, 0.0) * (load(revenues, start, 0.0) - threshold)
+        candidates = bits(scores > offer_set.scores[0])
         while candidates:
             lane = lowest_bit(candidates)
             candidates &= candidates - 1
-            if scores[lane] > shelf.scores[0]:
-                _replace_weakest(shelf, start + lane, scores[lane])
+            if scores[lane] > offer_set.scores[0]:
+                _replace_weakest(offer_set, start + lane, scores[lane])
     filled = 0
     for k in range(capacity):
-        if shelf.scores[k] > 0:
-            shelf.items[filled] = shelf.items[k]
+        if offer_set.scores[k] > 0:
+            offer_set.items[filled] = offer_set.items[k]
             filled += 1
-    shelf.filled[0] = filled
+    offer_set.filled[0] = filled
 
 
 @compiled
-def _replace_weakest(shelf: OfferSet, item: int, score: float) -> None:
-    items, scores, place = shelf.items, shelf.scores, 0
-    while 2 * place + 1 < items.size:
-        child = 2 * place + 1
+def _replace_weakest(offer_set: OfferSet, item: int, score: float) -> None:
+    items, scores, index = offer_set.items, offer_set.scores, 0
+    while 2 * index + 1 < items.size:
+        child = 2 * index + 1
         if child + 1 < items.size and scores[child + 1] < scores[child]:
             child += 1
         if scores[child] >= score:
             break
-        items[place], scores[place], place = items[child], scores[child], child
-    items[place], scores[place] = item, score
+        items[index], scores[index], index = items[child], scores[child], child
+    items[index], scores[index] = item, score

@@ -1,6 +1,5 @@
 """A solution beside the analysis of its model: what `sortes solve` prints and draws."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,7 +11,7 @@ from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.planning.analysis.hitting_times import communication, diameter
 from sortes.planning.analysis.markov_chain import mixing_time, stationary_law
-from sortes.planning.solution import GainSolution, Solution
+from sortes.planning.solution import GainSolution, Solution, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +23,7 @@ _QUICK_STATES, _QUICK_WORK = 1000, 10**7
 
 
 @dataclass(frozen=True, eq=False)
-class Overview:
+class SolutionReport:
     """A figure is None if it was left out, or cannot be certified."""
 
     solution: Solution
@@ -34,9 +33,9 @@ class Overview:
     full: bool
 
     @classmethod
-    def of(cls, solution: Solution, *, full: bool = False) -> "Overview":
+    def create(cls, solution: Solution, *, full: bool = False) -> "SolutionReport":
         """With `full`, find the diameter and mixing time of a large model too, and list it all."""
-        mdp, kind, law = solution.mdp, communication(solution.mdp), None
+        mdp, kind, distribution = solution.mdp, communication(solution.mdp), None
         quick = (
             mdp.states <= _QUICK_STATES and mdp.states * mdp.choices.next_states.size <= _QUICK_WORK
         )
@@ -49,22 +48,22 @@ class Overview:
             wanted = full or mdp.states <= _QUICK_STATES
             figures["bias_span"] = solution.bias_span
             figures["mixing_time"] = _try(lambda: mixing_time(mdp, solution), wanted)
-            law = _try(lambda: stationary_law(mdp, solution), full or mdp.states <= 10**5)
-        return cls(solution, kind, figures, law, full)
+            distribution = _try(lambda: stationary_law(mdp, solution), full or mdp.states <= 10**5)
+        return cls(solution, kind, figures, distribution, full)
 
     def to_dict(self) -> dict[str, Any]:
         """What is infinite is "inf", and the gap of an action that does not exist is null."""
-        law = self.stationary_law
+        distribution = self.stationary_law
         return {
             **self.solution.to_dict(),
             "communication": self.communication,
-            **{name: _plain(figure) for name, figure in self.figures.items()},
-            "stationary_law": None if law is None else law.tolist(),
-            "gaps": [list(map(_plain, row)) for row in self.solution.gaps.tolist()],
+            **{name: plain(figure) for name, figure in self.figures.items()},
+            "stationary_law": None if distribution is None else distribution.tolist(),
+            "gaps": plain(self.solution.gaps),
         }
 
     def __str__(self) -> str:
-        mdp, law = self.solution.mdp, self.stationary_law
+        mdp, distribution = self.solution.mdp, self.stationary_law
         left_out = "out of reach" if self.full else "left out (see --full)"
         facts = [f"{mdp.states:,} states, {mdp.actions:,} actions, {self.communication}"]
         facts += [
@@ -72,12 +71,12 @@ class Overview:
             for name, x in self.figures.items()
         ]
         table = self.solution.table(
-            {} if law is None else {"share": law.round(12)}, whole=self.full
+            {} if distribution is None else {"share": distribution.round(12)}, whole=self.full
         )
         return "\n".join([self.solution.headline(), *facts, "", table])
 
     def plot(self, path: files.PathLike | None = None, floor: Any = None) -> "Figure":
-        """Each state's worth and best action. `floor` is a mask that lays states out as a map."""
+        """Each state's value and best action. `floor` is a mask that lays states out as a map."""
         from sortes.planning.plot import draw
 
         return draw(self.solution, self.stationary_law, floor, path)
@@ -88,9 +87,3 @@ def _try(compute: Callable[[], T], wanted: bool) -> T | None:
         return compute() if wanted else None
     except InputError:
         return None
-
-
-def _plain(number: float | None) -> float | str | None:
-    if number is None or math.isnan(number):
-        return None
-    return number if math.isfinite(number) else "inf"

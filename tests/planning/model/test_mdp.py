@@ -42,7 +42,7 @@ def test_a_short_row_is_named():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"transitions": np.full((3, 2, 2), 0.5)}, "swap the first two axes"),
+        ({"transitions": np.full((3, 2, 2), 0.5)}, "say actions_first=True"),
         ({"transitions": []}, "shape"),
         ({"transitions": 1}, "shape"),
         ({"transitions": [[1], [1, 2]]}, "array of numbers"),

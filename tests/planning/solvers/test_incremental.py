@@ -25,7 +25,7 @@ def filled(transitions, rewards, shared_prob=0.0):
     return model
 
 
-@pytest.mark.parametrize("spill", [0, 1e-4, 0.1])
+@pytest.mark.parametrize("shared_prob", [0, 1e-4, 0.1])
 def test_a_warm_planner_finds_the_best_policy_of_each_new_model(shared_prob):
     planner, rng = Planner.create(100), Rng.from_seed(0)
     problems = [envs.Garnet(100, 2, 1 + seed % 3, seed) for seed in range(6)]

@@ -14,9 +14,14 @@ def _name(help: str, *flags: str) -> Any:
 def model_options(
     *,
     transitions: Annotated[str | None, _name("The array of transitions.")] = None,
+    actions_first: Annotated[
+        bool | None, typer.Option("--actions-first", help="That array is (A, S, S), not (S, A, S).")
+    ] = None,
     reward: Annotated[str | None, _name("The array or column of rewards.")] = None,
     cost: Annotated[str | None, _name("The array or column of costs to minimise.")] = None,
-    start: Annotated[str | None, _name("The first state, or the array of its law.")] = None,
+    start: Annotated[
+        str | None, _name("The first state, or the array of its distribution.")
+    ] = None,
     state: Annotated[str | None, _name("The column of states.")] = None,
     action: Annotated[str | None, _name("The column of actions.")] = None,
     next_state: Annotated[str | None, _name("The column of next states.")] = None,

@@ -58,11 +58,11 @@ def _is_model(path: str, options: dict[str, Any]) -> bool:
 
 
 def _model(path: str, options: dict[str, Any]) -> Environment:
-    from sortes.planning.io.table import read_model
+    from sortes.planning.model.mdp import MDP
 
     _allow(options, set(options).difference(_NOT_MODEL), "a model")
     play = {key: options.pop(key) for key in _PLAY if key in options}
-    return envs.Tabular(read_model(path, **options), **play)
+    return envs.Tabular(MDP.read(path, **options), **play)
 
 
 def _counts(path: str, options: dict[str, Any]) -> Environment:

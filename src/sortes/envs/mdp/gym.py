@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from sortes.core import checks
 from sortes.envs.mdp.tabular import TabularEnvironment
-from sortes.planning.io.gymnasium import read_gymnasium
 from sortes.planning.model.mdp import MDP
 
 
@@ -28,4 +27,4 @@ class Gym(TabularEnvironment):
 
     def build(self) -> MDP:
         given = {name: getattr(self, name) for name in ("map_name", "is_slippery", "is_rainy")}
-        return read_gymnasium(self.id, **{k: v for k, v in given.items() if v is not None})
+        return MDP.from_gymnasium(self.id, **{k: v for k, v in given.items() if v is not None})

@@ -4,10 +4,9 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
-from sortes.planning.analysis import graph
 from sortes.planning.criteria.average import average_reward
 from sortes.planning.criteria.finite_horizon import finite_horizon
-from sortes.planning.model import transforms
+from sortes.planning.model import graph, transforms
 from sortes.planning.model.mdp import MDP
 
 # As shares of the largest reward. Smaller gaps are ties, or rounding would add up over a long run.

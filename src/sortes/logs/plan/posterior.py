@@ -26,7 +26,7 @@ def posterior_draws(
     """With a `policy`, only its choices are drawn, and each model has no others."""
     choices = np.arange(models.tries.size) if policy is None else policy
     layout = models.frequencies if policy is None else models.following(policy)
-    lengths, places = transforms.outcomes_of(models.frequencies, choices)
+    lengths, places = transforms.outcome_indices(models.frequencies, choices)
     outcomes, owners = models.outcomes.at(places), models.owners[places]
     singles = np.bincount(models.owners, models.outcomes.trials == 1)
     novelty = np.where(models.tries > 0, singles / np.maximum(models.tries, 1), 1)

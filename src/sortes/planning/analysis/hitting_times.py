@@ -8,8 +8,7 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
-from sortes.planning.analysis import graph
-from sortes.planning.model import transforms
+from sortes.planning.model import graph, transforms
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.policies import chain_of
 from sortes.planning.model.sparse import SparseMDP
@@ -73,26 +72,28 @@ def _to_each_state(mdp: MDP, tolerance: float) -> Iterator[Floats]:
             f"{mdp!r} is too large to time every pair of states: states times transitions "
             f"must be at most {MAX_PAIRWISE_WORK:,}"
         )
-    into = graph.predecessors(mdp.choices)
+    preds = graph.predecessors(mdp.choices)
     for target in range(mdp.states):
-        yield _times_to(mdp.choices, into, np.arange(mdp.states) == target, tolerance)
+        yield _times_to(mdp.choices, preds, np.arange(mdp.states) == target, tolerance)
 
 
-def _times_to(model: SparseMDP, into: graph.Predecessors, goals: Bools, tolerance: float) -> Floats:
+def _times_to(
+    model: SparseMDP, preds: graph.Predecessors, goals: Bools, tolerance: float
+) -> Floats:
     """As every step costs 1, the Bellman residual bounds the relative error."""
-    routes, usable = graph.sure_routes(model, into, goals)
+    routes, available = graph.sure_routes(model, preds, goals)
     end = int(goals.argmax())
-    timed = transforms.timed(model, usable & ~goals[into.owners], end)
-    timed.rewards[:] *= -1
-    search = Solver(timed)
-    search.policy[routes >= 0] = np.flatnonzero(
-        timed.actions == routes[transforms.choice_states(timed)]
+    with_unit_rewards = transforms.with_unit_rewards(model, available & ~goals[preds.owners], end)
+    with_unit_rewards.rewards[:] *= -1
+    solver = Solver(with_unit_rewards)
+    solver.policy[routes >= 0] = np.flatnonzero(
+        with_unit_rewards.actions == routes[transforms.choice_states(with_unit_rewards)]
     )
-    plan = search.undiscounted(tolerance / 2)
-    if plan.span <= tolerance / 2:
-        times = plan.values[end] - plan.values
+    iterate = solver.undiscounted(tolerance / 2)
+    if iterate.span <= tolerance / 2:
+        times = iterate.values[end] - iterate.values
         return np.where(goals, 0.0, np.where(routes >= 0, times, np.inf))
     raise PlanningError(
-        f"a hitting time is over {np.ptp(plan.values) / 2:.0e} steps, too long to certify to a "
+        f"a hitting time is over {np.ptp(iterate.values) / 2:.0e} steps, too long to certify to a "
         f"relative error of {tolerance:g}"
     )

@@ -1,4 +1,4 @@
-"""The long run of a policy's Markov chain: its stationary law, and how soon it gets there."""
+"""The stationary distribution and the mixing time of a policy's Markov chain."""
 
 import math
 from typing import Any
@@ -22,7 +22,7 @@ _POWER_STEPS = 2000
 
 
 def stationary_law(mdp: Any, policy: Any = None) -> Floats:
-    """The long-run share of steps in each state, from the start. By default, of the best policy."""
+    """The stationary distribution that a policy, by default the best, reaches from the start."""
     chain = _chain(mdp, policy)
     matrix = chain.transitions
     labels, recurrent = _classes(matrix)
@@ -30,13 +30,13 @@ def stationary_law(mdp: Any, policy: Any = None) -> Floats:
     classes = np.unique(labels[recurrent], return_inverse=True)[1]
     if classes.max() > 0:
         weights = np.bincount(classes, _first_arrivals(matrix, recurrent, chain.start))
-    law = np.zeros(chain.states)
-    law[recurrent] = _balance(matrix[recurrent][:, recurrent], classes) * weights[classes]
-    return law
+    distribution = np.zeros(chain.states)
+    distribution[recurrent] = _balance(matrix[recurrent][:, recurrent], classes) * weights[classes]
+    return distribution
 
 
 def mixing_time(mdp: Any, policy: Any = None, *, distance: float = 0.25) -> float:
-    """The steps after which the state's law is within `distance` of stationary, from any start.
+    """The steps that bring the chain within `distance` of stationary, from any start.
 
     The distance is total variation. It is inf for a periodic or multichain policy.
     """
@@ -47,10 +47,10 @@ def mixing_time(mdp: Any, policy: Any = None, *, distance: float = 0.25) -> floa
         return math.inf
     if chain.states > MAX_MIXING_STATES:
         raise InputError(f"the mixing time is computed for at most {MAX_MIXING_STATES:,} states")
-    law = stationary_law(chain, "uniform")
+    distribution = stationary_law(chain, "uniform")
 
     def is_mixed(power: Floats) -> bool:
-        return bool(np.abs(power - law).sum(axis=1).max() <= 2 * distance)
+        return bool(np.abs(power - distribution).sum(axis=1).max() <= 2 * distance)
 
     # Square until mixed, then find the last unmixed step bit by bit.
     powers = [matrix.toarray()]
@@ -73,18 +73,18 @@ def _chain(mdp: Any, policy: Any) -> MDP:
 def _classes(matrix: Any) -> tuple[Ints, Bools]:
     """The communicating class of each state, and whether it is closed."""
     _, labels = csgraph.connected_components(matrix, connection="strong")
-    source, target = (labels[states] for states in matrix.tocoo().coords)
-    return labels.astype(np.int64), ~np.isin(labels, source[source != target])
+    source, next_state = (labels[states] for states in matrix.tocoo().coords)
+    return labels.astype(np.int64), ~np.isin(labels, source[source != next_state])
 
 
 def _period(matrix: Any) -> int:
     depth = csgraph.dijkstra(matrix, indices=[0], unweighted=True).ravel().astype(np.int64)
-    source, target = matrix.tocoo().coords
-    return int(np.gcd.reduce(depth[source] + 1 - depth[target]))
+    source, next_state = matrix.tocoo().coords
+    return int(np.gcd.reduce(depth[source] + 1 - depth[next_state]))
 
 
 def _first_arrivals(matrix: Any, recurrent: Bools, start: Floats) -> Floats:
-    """The law of the first recurrent state: the balance of a chain that starts again there."""
+    """The distribution of the first recurrent state, from a chain that starts again there."""
     size = start.size
     onward = sparse.diags_array(1.0 * ~recurrent) @ matrix
     again = sparse.csr_array(1.0 * recurrent[:, np.newaxis])
@@ -97,11 +97,11 @@ def _first_arrivals(matrix: Any, recurrent: Bools, start: Floats) -> Floats:
 
 
 def _balance(matrix: Any, classes: Any) -> Floats:
-    """The stationary law of each closed class of a chain that has no other states."""
-    # As flows between different states, so that no small chance is lost in 1 - P[s, s].
-    moves = sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
-    rates = np.where(moves.sum(axis=1) > 0, moves.sum(axis=1), 1.0)
-    jumps = (sparse.diags_array(1 / rates) @ moves).T.tocsc()
+    """The stationary distribution of each closed class of a chain that has no other states."""
+    # As flows between different states, so that no small probability is lost in 1 - P[s, s].
+    transitions = sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
+    rates = np.where(transitions.sum(axis=1) > 0, transitions.sum(axis=1), 1.0)
+    jumps = (sparse.diags_array(1 / rates) @ transitions).T.tocsc()
     flow = np.ones(rates.size)
     width = _bandwidth(jumps)
     if width > _NARROW:
@@ -110,7 +110,9 @@ def _balance(matrix: Any, classes: Any) -> Floats:
             if np.abs(flow - before).sum() < 1e-14 * (classes.max() + 1):
                 return _shares(flow / rates, classes)
     if width > _WIDEST_FACTORS:
-        raise PlanningError("this chain is too large, and mixes too slowly, for its stationary law")
+        raise PlanningError(
+            "this chain is too large, and mixes too slowly, for its stationary distribution"
+        )
     # Inverse iteration needs no state of known weight, which could be 1e-300 of the largest.
     factors = splu(sparse.csc_array((1 + 1e-14) * sparse.eye_array(rates.size) - jumps))
     for _ in range(5):
@@ -129,9 +131,9 @@ def _bandwidth(matrix: Any) -> float:
     links = links[ordinary][:, ordinary]
     if links.nnz == 0:
         return 0.0
-    place = np.argsort(csgraph.reverse_cuthill_mckee(links, symmetric_mode=True))
-    source, target = links.tocoo().coords
-    return float(np.abs(place[source] - place[target]).mean())
+    index = np.argsort(csgraph.reverse_cuthill_mckee(links, symmetric_mode=True))
+    source, next_state = links.tocoo().coords
+    return float(np.abs(index[source] - index[next_state]).mean())
 
 
 def _shares(weights: Floats, classes: Ints) -> Floats:

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.planning.analysis import graph
 from sortes.planning.criteria.shortest_path import Totals, collapse, expand, until_end
 from sortes.planning.criteria.total import total_reward
-from sortes.planning.model import transforms
+from sortes.planning.model import graph, transforms
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.driver import Iterate, Solver
 
@@ -18,91 +17,96 @@ class Gains(NamedTuple):
     bias: Floats
     policy: Ints
     error: float
-    bias_residual: float
-    keeping: Bools | None = None
+    residual: float
+    keeps_gain: Bools | None = None
     """The choices that lose no gain; None if all do."""
 
 
-def average_reward(model: SparseMDP, aim: float) -> Gains:
+def average_reward(model: SparseMDP, target_error: float) -> Gains:
     """Whatever the values, every state's optimal gain lies within the range of their residual."""
-    search = Solver(model)
-    plan = search.attempt(1.0, aim)
-    if plan.span > aim and not search.seems_split:
-        plan = search.undiscounted(aim)
-    gain = np.full(plan.values.size, plan.middle)
-    single = Gains(gain, plan.values, plan.policy, plan.span, plan.span)
-    if single.error <= aim:
+    solver = Solver(model)
+    iterate = solver.attempt(1.0, target_error)
+    if iterate.span > target_error and not solver.seems_split:
+        iterate = solver.undiscounted(target_error)
+    gain = np.full(iterate.values.size, iterate.middle)
+    single = Gains(gain, iterate.values, iterate.policy, iterate.span, iterate.span)
+    if single.error <= target_error:
         return single
-    return min(single, _multichain(model, aim), key=lambda found: found.error)
+    return min(single, _multichain(model, target_error), key=lambda found: found.error)
 
 
-def _multichain(model: SparseMDP, aim: float) -> Gains:
+def _multichain(model: SparseMDP, target_error: float) -> Gains:
     """Find each end component's gain, then the best components to end in, and then the bias."""
     labels, inside = graph.end_components(model, np.ones(model.rewards.size, bool))
-    prizes, staying, error = _component_gains(model, labels, inside)
-    least = prizes[prizes > -np.inf].min()
+    stop_rewards, staying, error = component_gains(model, labels, inside)
+    # A component that can be left is no place to stop if it pays less than all that cannot.
+    is_open = np.bincount(labels[transforms.choice_states(model)], ~inside)[labels] > 0
+    least = stop_rewards[~is_open].min()
     unpaid = model._replace(rewards=np.zeros(inside.size))
-    merged, places = collapse(unpaid, labels, inside, prizes - least)
-    extra, chosen, routing_error = until_end(merged, aim / 4)
-    gain, error = least + extra[places], error + routing_error
+    surplus = np.where(stop_rewards < least, np.nan, stop_rewards - least)
+    merged, new_index = collapse(unpaid, labels, inside, surplus)
+    extra, chosen, routing_error = until_end(merged, target_error / 4)
+    gain, error = least + extra[new_index], error + routing_error
 
     losses = np.zeros(inside.size + 1)
-    losses[merged.actions] = transforms.gaps(
-        merged, merged.rewards + transforms.expected_next(merged, extra)
-    )
+    losses[merged.actions] = transforms.gaps(merged, transforms.q_values(merged, extra))
     losses = losses[:-1]
     # Gains that differ by rounding alone are ties.
-    keeping = losses <= max(min(2 * error, aim / 1000), _noise(extra))
-    kept = transforms.restrict(model, keeping)
+    keeps_gain = losses <= max(min(2 * error, target_error / 1000), _noise(extra))
+    kept = transforms.restrict(model, keeps_gain)
     kept.rewards[:] -= gain[transforms.choice_states(kept)]
-    plan = _single_gain(kept, aim / 1000)
-    policy, residual = kept.actions[plan.policy], max(-plan.low, plan.high)
+    iterate = _single_gain(kept, target_error / 1000)
+    policy, residual = kept.actions[iterate.policy], max(-iterate.low, iterate.high)
     # The policy that is best for the bias too is preferred, if it can be certified.
-    further = residual + _total_loss(model, policy, losses, aim)
-    if error + further <= aim:
-        return Gains(gain, plan.values, policy, error + further, residual, keeping)
+    further = residual + _total_loss(model, policy, losses, target_error)
+    if error + further <= target_error:
+        return Gains(gain, iterate.values, policy, error + further, residual, keeps_gain)
     policy = expand(model, merged.actions[chosen], inside, staying)
-    return Gains(gain, plan.values, policy, error, residual, keeping)
+    return Gains(gain, iterate.values, policy, error, residual, keeps_gain)
 
 
-def _total_loss(model: SparseMDP, policy: Ints, losses: Floats, aim: float) -> float:
+def _total_loss(model: SparseMDP, policy: Ints, losses: Floats, target_error: float) -> float:
     """A bound on the gain that a policy gives away, over all its near ties."""
     if not losses[policy].any():
         return 0.0
-    chain = transforms.select(model._replace(rewards=losses), policy, np.ones_like(policy))
-    values, _, error = total_reward(chain, aim / 4)
+    chain = transforms.markov_chain(model._replace(rewards=losses), policy)
+    values, _, error = total_reward(chain, target_error / 4)
     return float(values.max() + error)
 
 
-def _component_gains(model: SparseMDP, labels: Ints, inside: Bools) -> Totals:
+def component_gains(model: SparseMDP, labels: Ints, inside: Bools) -> Totals:
     """Each state's gain and choice if it stays in its end component; -inf if it has none."""
     owners, sizes = transforms.choice_states(model), np.bincount(labels)
-    worth = np.where(inside, model.rewards, -np.inf)
-    gains = np.maximum.reduceat(worth, model.first[:-1])
+    q_values = np.where(inside, model.rewards, -np.inf)
+    gains = np.maximum.reduceat(q_values, model.first[:-1])
     policy = np.zeros(labels.size, np.int64)
-    best = np.flatnonzero(worth == gains[owners])
+    best = np.flatnonzero(q_values == gains[owners])
     policy[owners[best]] = best
 
     # That settles components of one state. Each larger one is a model of its own.
-    places = np.empty_like(labels)
-    places[np.argsort(labels, kind="stable")] = transforms.ranges(np.zeros_like(sizes), sizes)
+    new_index = np.empty_like(labels)
+    new_index[np.argsort(labels, kind="stable")] = transforms.ranges(np.zeros_like(sizes), sizes)
     choices = np.flatnonzero(inside & (sizes[labels[owners]] > 1))
     choices = choices[np.argsort(labels[owners[choices]], kind="stable")]
     error = 0.0
     for own in np.split(choices, np.flatnonzero(np.diff(labels[owners[choices]])) + 1):
         if own.size:
-            part = transforms.select(model, own, np.bincount(places[owners[own]]), places)
-            plan = _single_gain(part, _noise(part.rewards))
-            chosen = own[plan.policy]
-            gains[owners[chosen]], policy[owners[chosen]] = plan.middle, chosen
-            error = max(error, plan.span)
+            part = transforms.select(model, own, np.bincount(new_index[owners[own]]), new_index)
+            iterate = _single_gain(part, _noise(_greedy_rewards(part)))
+            chosen = own[iterate.policy]
+            gains[owners[chosen]], policy[owners[chosen]] = iterate.middle, chosen
+            error = max(error, iterate.span)
     return Totals(gains, policy, error)
 
 
-def _single_gain(model: SparseMDP, aim: float) -> Iterate:
-    search = Solver(model)
-    plan = search.attempt(1.0, aim)
-    return plan if plan.span <= aim else search.undiscounted(aim)
+def _single_gain(model: SparseMDP, target_error: float) -> Iterate:
+    solver = Solver(model)
+    iterate = solver.attempt(1.0, target_error)
+    return iterate if iterate.span <= target_error else solver.undiscounted(target_error)
+
+
+def _greedy_rewards(model: SparseMDP) -> Floats:
+    return np.maximum.reduceat(model.rewards, model.first[:-1])
 
 
 def _noise(numbers: Floats) -> float:

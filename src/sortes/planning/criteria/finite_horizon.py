@@ -1,4 +1,4 @@
-"""Backward induction over a finite horizon."""
+"""Total reward over a finite horizon, by backward induction."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _WORK_AT_ONCE = 10**8
 
 
 def check_horizon(horizon: int, cells: int, outcomes: int) -> int:
-    """`horizon`, if there is room for `cells` numbers at each step and time for the outcomes."""
+    """`horizon`, if there is memory for `cells` numbers per step, and time for the outcomes."""
     horizon = checks.integer("horizon", horizon, 1)
     longest = min(MAX_CELLS // cells, MAX_WORK // outcomes)
     if horizon > longest:
@@ -24,35 +24,42 @@ def check_horizon(horizon: int, cells: int, outcomes: int) -> int:
     return horizon
 
 
-def finite_horizon(model: SparseMDP, discount: float, horizon: int) -> tuple[Floats, Ints, float]:
+def finite_horizon(
+    model: SparseMDP, discount: float, horizon: int, terminal: Floats | float = 0.0
+) -> tuple[Floats, Ints, float]:
     """The values and choices of every step, and a bound on their rounding error."""
     size = transforms.state_count(model)
     values, policy = np.zeros((horizon + 1, size)), np.empty((horizon, size), np.int64)
-    levels = np.zeros((horizon + 1, 2))
+    values[horizon], offsets = terminal, np.zeros((horizon + 1, 2))
     stride = max(_WORK_AT_ONCE // model.next_states.size, 1)
     for end in range(horizon, 0, -stride):
-        _induct(model, discount, values, levels, policy, max(end - stride, 0), end)
-    sizes = np.abs(values).max(axis=1) + np.abs(model.rewards).max()
-    error = rounding(float(sizes @ discount ** np.arange(horizon + 1) + np.abs(levels).max()))
-    values += levels.sum(axis=1, keepdims=True)
+        _compensated_backups(model, discount, values, offsets, policy, max(end - stride, 0), end)
+    sizes = np.abs(values).max(axis=1) + np.abs(model.rewards[policy]).max()
+    error = rounding(float(sizes @ discount ** np.arange(horizon + 1) + np.abs(offsets).max()))
+    values += offsets.sum(axis=1, keepdims=True)
     return values, policy, error
 
 
 @kernel
-def _induct(
+def _compensated_backups(
     model: SparseMDP,
     discount: float,
     values: Floats,
-    levels: Floats,
+    offsets: Floats,
     policy: Ints,
     start: int,
     end: int,
 ) -> None:
-    """Values are kept apart from their level, a compensated sum, so that rounding stays small."""
+    """Each stage's values are kept apart from an offset, a Kahan sum, so that rounding stays small.
+
+    The offset is the value nearest to 0, so that a state of vast value drowns no other.
+    """
     for stage in range(end - 1, start - 1, -1):
         backup(model, values[stage + 1], discount, values[stage], policy[stage])
-        rise, level = values[stage, 0], discount * levels[stage + 1, 0]
+        rise, offset = values[stage, 0], discount * offsets[stage + 1, 0]
+        for value in values[stage]:
+            rise = value if abs(offset + value) < abs(offset + rise) else rise
         for state in range(values.shape[1]):
             values[stage, state] -= rise
-        levels[stage, 0] = level + rise
-        levels[stage, 1] = discount * levels[stage + 1, 1] + (level - levels[stage, 0] + rise)
+        offsets[stage, 0] = offset + rise
+        offsets[stage, 1] = discount * offsets[stage + 1, 1] + (offset - offsets[stage, 0] + rise)

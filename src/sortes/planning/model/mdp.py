@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,19 +13,23 @@ from sortes.core.arrays import Bools, Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.planning.model import transforms
+from sortes.planning.model.io.gymnasium import make_env, read_gymnasium
+from sortes.planning.model.io.table import read_model
 from sortes.planning.model.spaces import MAX_OUTCOMES, Spaces
-from sortes.planning.model.validation import Outcomes, from_arrays, from_columns
+from sortes.planning.model.validation import CheckedModel, Outcomes, from_arrays, from_columns
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
 class MDP:
-    """States, actions, the law of the next state, and rewards. It is stored sparse, and is fixed.
+    """States, actions, transition probabilities and rewards. It is stored sparse, and is fixed.
 
-    `transitions` is (S, A, S), or a sparse (S*A, S) matrix whose row s*A + a is for action a in
-    state s. `rewards` is (S, A), or shaped like `transitions`. `start` is a state or a law.
-    `available` is (S, A), false where an action does not exist. With `minimize`, rewards are costs.
+    `transitions` is (S, A, S); or (A, S, S), with `actions_first`; or a sparse (S*A, S) matrix
+    whose row s*A + a is for action a in state s; or a list of a sparse matrix for each action.
+    `rewards` is (S, A), (S,), or shaped like `transitions`. `start` is a state or a distribution.
+    An action does not exist where `available`, (S, A), is false, or where its reward is -inf.
+    With `minimize`, rewards are costs.
     """
 
     def __init__(
@@ -37,9 +42,11 @@ class MDP:
         state_names: Sequence[Label] | None = None,
         action_names: Sequence[Label] | None = None,
         minimize: bool = False,
+        actions_first: bool = False,
     ) -> None:
-        outcomes = from_arrays(transitions, rewards, available, state_names, action_names)
-        self._adopt(outcomes, start, minimize)
+        names = state_names, action_names
+        outcomes = from_arrays(transitions, rewards, available, *names, actions_first)
+        self._hold(outcomes.checked(start, minimize))
 
     @classmethod
     def from_outcomes(
@@ -62,35 +69,34 @@ class MDP:
         columns = state, action, next_state, probability, reward
         return cls.adopting(from_columns(*columns, state_names, action_names), start, minimize)
 
-    @staticmethod
-    def from_gymnasium(env: Any) -> "MDP":
-        """From a toy-text environment, or its id. States keep their numbers."""
-        from sortes.planning.io.gymnasium import read_gymnasium
+    @classmethod
+    def from_gymnasium(cls, env: Any, **settings: Any) -> "MDP":
+        """From a toy-text environment, or its id and settings. States keep their numbers."""
+        env = make_env(env, **settings) if isinstance(env, str) else env
+        inner = getattr(env, "unwrapped", env)
+        own = getattr(inner, "mdp", None)
+        return own if isinstance(own, MDP) else cls._holding(read_gymnasium(inner))
 
-        return read_gymnasium(env)
-
-    @staticmethod
-    def read(source: files.PathLike | Any, **options: Any) -> "MDP":
+    @classmethod
+    def read(cls, source: files.PathLike | Any, **options: Any) -> "MDP":
         """From an .npz file, or a table as a path or a data frame; see `read_model`."""
-        from sortes.planning.io.table import read_model
-
-        return read_model(source, **options)
+        return cls._holding(read_model(source, **options))
 
     @classmethod
     def adopting(cls, outcomes: Outcomes, start: Any = 0, minimize: bool = False) -> "MDP":
         """From arrays that nothing else holds, which need not be copied."""
+        return cls._holding(outcomes.checked(start, minimize))
+
+    @classmethod
+    def _holding(cls, model: CheckedModel) -> "MDP":
         mdp = cls.__new__(cls)
-        mdp._adopt(outcomes, start, minimize)
+        mdp._hold(model)
         return mdp
 
-    def _adopt(self, outcomes: Outcomes, start: Any, minimize: bool) -> None:
-        self.spaces: Spaces = outcomes.spaces
+    def _hold(self, model: CheckedModel) -> None:
+        self.spaces, self.choices, self.payoffs, start, self.minimize = model
         self.states, self.actions = self.spaces.states, self.spaces.actions
-        self.start: Floats = frozen(self.spaces.law(start))
-        self.minimize = minimize
-        # What the solvers see, with costs negated. `payoffs` has the reward of each outcome,
-        # where that says more than the mean.
-        self.choices, self.payoffs = outcomes.checked(minimize)
+        self.start: Floats = frozen(start)
 
     @property
     def state_names(self) -> Sequence[Label]:
@@ -145,7 +151,7 @@ class MDP:
         return frozen(ends)
 
     def restarted(self) -> "MDP":
-        """The continuing MDP in which a move to an end is a move to a fresh start instead."""
+        """The continuing MDP in which a transition to an end leads to a fresh start instead."""
         if not self.ends.any() or self.ends[self.start > 0].all():
             return self
         model = self.choices
@@ -155,14 +161,23 @@ class MDP:
         if copies.sum() > MAX_OUTCOMES:
             raise InputError(f"restarting would make more than {MAX_OUTCOMES:,} transitions")
         columns: list[Any] = [np.repeat(column, copies) for column in self.outcomes()]
-        state, action, target, chance, reward = columns
+        state, action, next_state, prob, reward = columns
         fresh, times = np.repeat(ending, copies), np.count_nonzero(ending)
-        target[fresh] = np.tile(starts, times)
-        chance[fresh] *= np.tile(self.start[starts] / self.start[starts].sum(), times)
-        outcomes = Outcomes.gather(self.spaces, state, action, target, chance, reward)
+        next_state[fresh] = np.tile(starts, times)
+        prob[fresh] *= np.tile(self.start[starts] / self.start[starts].sum(), times)
+        outcomes = Outcomes.gather(self.spaces, state, action, next_state, prob, reward)
         return self.adopting(
             outcomes, self.start * ~self.ends / self.start[starts].sum(), self.minimize
         )
+
+    def restricted_to(self, states: Bools) -> tuple["MDP", Ints]:
+        """The MDP of some states and the choices that stay among them, and those choices."""
+        stays = transforms.expected_next(self.choices, ~states) == 0
+        model = transforms.submodel(self.choices, states, stays)
+        spaces = Spaces(list(compress(self.state_names, states)), self.action_names)
+        part = model._replace(actions=self.choices.actions[model.actions])
+        start = spaces.distribution(np.full(spaces.states, 1 / spaces.states))
+        return self._holding(CheckedModel(spaces, part, None, start, self.minimize)), model.actions
 
     def outcomes(self) -> tuple[Ints, Ints, Ints, Floats, Floats]:
         """The columns that `from_outcomes` takes."""

@@ -20,20 +20,20 @@ def chain_of(mdp: MDP, policy: Any) -> MDP:
     model, weights = mdp.choices, choice_weights(mdp, policy)
     used = np.flatnonzero(weights)
     owners = transforms.choice_states(model)[used]
-    lengths, places = transforms.outcomes_of(model, used)
+    lengths, indices = transforms.outcome_indices(model, used)
     outcomes = Outcomes(
         Spaces(mdp.state_names, ("policy",)),
         np.arange(mdp.states),
         np.bincount(owners, lengths).astype(np.int64),
-        model.next_states[places],
-        model.probs[places] * np.repeat(weights[used], lengths),
+        model.next_states[indices],
+        model.probs[indices] * np.repeat(weights[used], lengths),
         np.bincount(owners, mdp.sign * weights[used] * model.rewards[used]).astype(float),
     )
     return MDP.adopting(outcomes, mdp.start, mdp.minimize)
 
 
 def choice_weights(mdp: MDP, policy: Any) -> Floats:
-    """The chance of each choice, from an action for each state, (S, A) chances, or "uniform"."""
+    """The probability of each choice under a policy, in any form that users give one."""
     owners = transforms.choice_states(mdp.choices)
     if isinstance(policy, str):
         checks.one_of("policy", policy, ["uniform"])
@@ -50,7 +50,7 @@ def choice_weights(mdp: MDP, policy: Any) -> Floats:
         sums[moot] = 1
     if (wrong := np.abs(sums - 1) > ROW_SLACK).any():
         name, total = mdp.state_names[wrong.argmax()], sums[wrong.argmax()]
-        raise InputError(f"the policy's chances in state {name!r} sum to {total:.6g}, not 1")
+        raise InputError(f"the policy's probabilities in state {name!r} sum to {total:.6g}, not 1")
     return table[owners, mdp.choices.actions] / sums[owners]  # type: ignore[no-any-return]
 
 
@@ -69,7 +69,7 @@ def _table(mdp: MDP, policy: Any) -> Floats:
         return checks.numbers("policy", given, 0, 1 + ROW_SLACK, ndim=2)
     if given.shape != (mdp.states,):
         raise InputError(
-            f"a policy is an action for each of {mdp.states:,} states, or chances in shape "
+            f"a policy is an action for each of {mdp.states:,} states, or probabilities in shape "
             f"{table.shape}; this one has shape {given.shape}"
         )
     if given.dtype.kind in "OU" and all(isinstance(name, str) for name in given):
@@ -77,7 +77,7 @@ def _table(mdp: MDP, policy: Any) -> Floats:
     elif not isinstance(policy, np.ndarray) and _misnumbered(mdp.action_names):
         raise InputError(
             "these actions have numbers for names, so a list could mean either: give a mapping "
-            "from states to the actions' names, or an array of their places from 0"
+            "from states to the actions' names, or an array of their indices from 0"
         )
     actions = checks.numbers("policy", given, 0, mdp.actions - 1)
     if (actions % 1).any():
@@ -87,13 +87,13 @@ def _table(mdp: MDP, policy: Any) -> Floats:
 
 
 def _misnumbered(names: Sequence[Label]) -> bool:
-    return any(isinstance(name, int) and name != place for place, name in enumerate(names))
+    return any(isinstance(name, int) and name != index for index, name in enumerate(names))
 
 
 def _indifferent(mdp: MDP) -> Any:
     """The states whose actions are all alike, such as ends, where a policy need say nothing."""
     model = mdp.choices
-    # Two different laws almost surely give a random function different means.
+    # Two different distributions almost surely give a random function different means.
     probe = transforms.expected_next(model, np.random.default_rng(0).random(mdp.states))
     differences = transforms.gaps(model, probe) + transforms.gaps(model, model.rewards)
     return np.maximum.reduceat(differences, model.first[:-1]) == 0

@@ -1,6 +1,6 @@
 """The states and actions of a model: their names, their number, and the limits on it."""
 
-from collections.abc import KeysView, Sequence, Set
+from collections.abc import KeysView, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from sortes.core.labels import Label, Labels
 
 MAX_PAIRS = 10**8
 MAX_OUTCOMES = 3 * 10**8
-# Wide enough for chances typed to four decimals. Such rows are scaled to sum to 1.
+# Wide enough for probabilities typed to four decimals. Such rows are scaled to sum to 1.
 ROW_SLACK = 2.5e-4
 
 
@@ -51,19 +51,33 @@ class Spaces:
     def _state_numbers(self) -> dict[Label, int]:
         return _numbers(self.state_names)
 
-    def law(self, start: Any) -> Floats:
-        """A state, or a chance for each, as the latter."""
-        if np.isscalar(start):
+    def by_state(self, what: str, given: Any, largest: float) -> Floats:
+        """A number for each state, from a list, or from a mapping in which the rest are 0."""
+        if isinstance(given, Mapping):
+            numbers = np.zeros(self.states)
+            for name, number in given.items():
+                numbers[self.state(name)] = checks.number(what, number, -largest, largest)
+            return numbers
+        numbers = checks.numbers(what, given, -largest, largest)
+        if numbers.size != self.states:
+            raise InputError(
+                f"{what} needs a number for each of {self.states:,} states, not {numbers.size:,}"
+            )
+        return numbers
+
+    def distribution(self, start: Any) -> Floats:
+        """A state, or a probability for each, as the latter."""
+        if np.isscalar(start) or _is_among(start, self._state_numbers):
             # 0 is the default, and means the first state unless a state has that name.
             first = start == 0 and 0 not in self._state_numbers
             return np.eye(1, self.states, 0 if first else self.state(start, "start state")).ravel()
-        law = checks.numbers("start", start, 0, 1 + ROW_SLACK)
-        if law.size != self.states or abs(law.sum() - 1) > ROW_SLACK:
+        distribution = checks.numbers("start", start, 0, 1 + ROW_SLACK)
+        if distribution.size != self.states or abs(distribution.sum() - 1) > ROW_SLACK:
             raise InputError(
-                f"start must be a state, or {self.states:,} chances that sum to 1; "
-                f"these {law.size:,} sum to {law.sum():.6g}"
+                f"start must be a state, or {self.states:,} probabilities that sum to 1; "
+                f"these {distribution.size:,} sum to {distribution.sum():.6g}"
             )
-        return law / float(law.sum())
+        return distribution / float(distribution.sum())
 
 
 def check_size(pairs: int, outcomes: int) -> None:
@@ -89,9 +103,18 @@ def _numbers(names: Sequence[Label]) -> dict[Label, int]:
     return {} if isinstance(names, range) else {name: i for i, name in enumerate(names)}
 
 
+def _is_among(name: Any, numbers: dict[Label, int]) -> bool:
+    try:
+        return name in numbers
+    except TypeError:
+        return False
+
+
 def _number(what: str, name: Any, numbers: dict[Label, int], count: int) -> int:
-    if isinstance(name, str | int | np.integer) and name in numbers:
-        return numbers[name]  # type: ignore[index]
-    if numbers and (isinstance(name, str) or isinstance(next(iter(numbers)), int)):
+    if _is_among(name, numbers):
+        return numbers[name]
+    # An index may stand for a name only where no name is a number.
+    is_index = isinstance(name, int | float | np.number)
+    if numbers and (not is_index or isinstance(next(iter(numbers)), int | float)):
         raise unknown(what, name, numbers)
     return checks.integer(what, name, 0, count - 1)

@@ -14,10 +14,11 @@ Indices = NDArray[np.uint32]
 
 @compiled
 class SparseMDP(NamedTuple):
-    """Each state has one or more choices, and each choice a reward and a sparse next-state law.
+    """Each state has one or more choices: state-action pairs, with a reward and sparse outcomes.
 
     State s has the choices first[s] to first[s + 1], and choice c the outcomes offsets[c] to
-    offsets[c + 1]. A further chance spill[c] goes to the law `shared`, unless that is empty.
+    offsets[c + 1]. With the further probability shared_prob[c], the next state is drawn from the
+    distribution `shared`, unless that is empty.
     """
 
     first: Indices
@@ -32,7 +33,7 @@ class SparseMDP(NamedTuple):
 
     @classmethod
     def create(cls, states: int, choices: int, outcomes: int, shared: Floats | None = None) -> Self:
-        """Room for a learner to fill, again and again."""
+        """An empty model of this capacity, for a learner to fill again and again."""
         return cls(
             np.zeros(states + 1, np.uint32),
             np.zeros(choices, np.int64),
@@ -47,7 +48,7 @@ class SparseMDP(NamedTuple):
 
     @classmethod
     def dense(cls, allowed: Bools) -> Self:
-        """A choice for each pair that exists, with a chance, to be filled in, for every state."""
+        """A choice for each available pair, with an outcome for every state, yet to be filled."""
         states, choices = len(allowed), int(allowed.sum())
         model = cls.create(states, choices, choices * states)
         model.first[1:] = allowed.sum(axis=1).cumsum()
@@ -58,7 +59,7 @@ class SparseMDP(NamedTuple):
         return model
 
     def distribution(self, choice: int) -> Floats:
-        """The chances of a choice, to read or to write."""
+        """The probabilities of a choice, to read or to write."""
         return self.probs[self.offsets[choice] : self.offsets[choice + 1]]
 
     def clear(self) -> None:
@@ -75,11 +76,11 @@ class SparseMDP(NamedTuple):
         )
         self.offsets[choice + 1] = self.offsets[choice]
 
-    def add_outcome(self, target: int, chance: float) -> None:
+    def add_outcome(self, next_state: int, prob: float) -> None:
         """Add to the latest choice."""
-        place = self.offsets[self.count[0]]
-        self.next_states[place], self.probs[place] = target, chance
-        self.offsets[self.count[0]] = place + 1
+        index = self.offsets[self.count[0]]
+        self.next_states[index], self.probs[index] = next_state, prob
+        self.offsets[self.count[0]] = index + 1
 
     def shared_mean(self, values: Floats) -> float:
         total = 0.0
@@ -97,7 +98,7 @@ class SparseMDP(NamedTuple):
     def best(
         self, state: int, values: Floats, shared_mean: float, discount: float
     ) -> tuple[float, int, float]:
-        """The highest reward plus next value, the first choice that has it, and its lead."""
+        """The highest Q-value, the first choice that has it, and its margin over the next."""
         top, second, chosen = -np.inf, -np.inf, int(self.first[state])
         for choice in range(self.first[state], self.first[state + 1]):
             value = self.rewards[choice] + discount * self.expected(choice, values, shared_mean)
@@ -121,7 +122,7 @@ def backup(
 
 
 @kernel
-def look_ahead(model: SparseMDP, values: Floats, out: Floats) -> None:
+def fill_expected_next(model: SparseMDP, values: Floats, out: Floats) -> None:
     """The mean of `values` after each choice."""
     shared_mean = model.shared_mean(values)
     for choice in range(out.size):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.planning.model.sparse import SparseMDP, look_ahead
+from sortes.planning.model.sparse import SparseMDP, fill_expected_next
 
 
 def assemble(
@@ -27,19 +27,31 @@ def assemble(
 
 def select(model: SparseMDP, choices: Ints, counts: Any, renamed: Ints | None = None) -> SparseMDP:
     """A model of these `choices`, `counts` to a state. Its actions are their numbers in `model`."""
-    lengths, places = outcomes_of(model, choices)
+    lengths, indices = outcome_indices(model, choices)
     next_states = (
-        model.next_states[places] if renamed is None else renamed[model.next_states[places]]
+        model.next_states[indices] if renamed is None else renamed[model.next_states[indices]]
     )
     rewards = model.rewards[choices]
-    return assemble(counts, choices, rewards, lengths, next_states, model.probs[places])
+    return assemble(counts, choices, rewards, lengths, next_states, model.probs[indices])
 
 
-def restrict(model: SparseMDP, usable: Any) -> SparseMDP:
+def restrict(model: SparseMDP, available: Any) -> SparseMDP:
     """`select` by a mask, which must leave every state a choice."""
     return select(
-        model, np.flatnonzero(usable), np.add.reduceat(usable, model.first[:-1], dtype=int)
+        model, np.flatnonzero(available), np.add.reduceat(available, model.first[:-1], dtype=int)
     )
+
+
+def submodel(model: SparseMDP, states: Bools, available: Bools) -> SparseMDP:
+    """`select` for some states, renumbered in order, and their choices that stay among them."""
+    choices = np.flatnonzero(available & states[choice_states(model)])
+    new_index = np.cumsum(states) - 1
+    return select(model, choices, np.bincount(new_index[choice_states(model)[choices]]), new_index)
+
+
+def markov_chain(model: SparseMDP, policy: Ints) -> SparseMDP:
+    """`select` for one choice in each state."""
+    return select(model, policy, np.ones_like(policy))
 
 
 def with_exit(model: SparseMDP, end: int) -> SparseMDP:
@@ -52,18 +64,18 @@ def with_exit(model: SparseMDP, end: int) -> SparseMDP:
     )
 
 
-def timed(model: SparseMDP, usable: Bools, end: int) -> SparseMDP:
-    """The usable choices, each paying 1. A state with none goes to `end`, and pays nothing."""
-    counts = np.add.reduceat(usable, model.first[:-1], dtype=int)
-    choices = np.full(np.maximum(counts, 1).sum(), usable.size)
-    choices[np.repeat(counts > 0, np.maximum(counts, 1))] = np.flatnonzero(usable)
+def with_unit_rewards(model: SparseMDP, available: Bools, end: int) -> SparseMDP:
+    """The available choices, each paying 1. A state with none goes to `end`, and pays nothing."""
+    counts = np.add.reduceat(available, model.first[:-1], dtype=int)
+    choices = np.full(np.maximum(counts, 1).sum(), available.size)
+    choices[np.repeat(counts > 0, np.maximum(counts, 1))] = np.flatnonzero(available)
     steps = select(with_exit(model, end), choices, np.maximum(counts, 1))
-    steps.rewards[:] = choices < usable.size
+    steps.rewards[:] = choices < available.size
     return steps
 
 
-def outcomes_of(model: SparseMDP, choices: Ints) -> tuple[Ints, Ints]:
-    """How many outcomes each of `choices` has, and the places of them all."""
+def outcome_indices(model: SparseMDP, choices: Ints) -> tuple[Ints, Ints]:
+    """How many outcomes each of `choices` has, and the indices of them all."""
     starts = model.offsets[choices].astype(np.int64)
     lengths = model.offsets[choices + 1] - starts
     return lengths, ranges(starts, lengths)
@@ -86,14 +98,21 @@ def choice_states(model: SparseMDP) -> Ints:
 def expected_next(model: SparseMDP, values: Any) -> Floats:
     """The mean of `values` after each choice."""
     out = np.empty(model.rewards.size)
-    look_ahead(model, np.array(values, np.float64), out)
+    fill_expected_next(model, np.array(values, np.float64), out)
     return out
 
 
-def gaps(model: SparseMDP, worth: Floats) -> Floats:
-    """How far the `worth` of each choice is below the best of its state."""
-    best: Floats = np.maximum.reduceat(worth, model.first[:-1])
-    return np.repeat(best, np.diff(model.first)) - worth
+def q_values(model: SparseMDP, values: Any, discount: float = 1.0) -> Floats:
+    return model.rewards + discount * expected_next(model, values)
+
+
+def gaps(model: SparseMDP, scores: Floats) -> Floats:
+    """How far the score of each choice, such as its Q-value, is below the best of its state."""
+    best = np.repeat(np.maximum.reduceat(scores, model.first[:-1]), np.diff(model.first))
+    # Where even the best is -inf, all tie.
+    out = np.zeros(scores.size)
+    np.subtract(best, scores, out=out, where=best != scores)
+    return out
 
 
 def _offsets(lengths: Any) -> Any:

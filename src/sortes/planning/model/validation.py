@@ -3,17 +3,29 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.checks import MAX_REWARD
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, option
 from sortes.planning.model import transforms
 from sortes.planning.model.spaces import MAX_PAIRS, ROW_SLACK, Spaces, check_size
 from sortes.planning.model.sparse import SparseMDP
+
+
+class CheckedModel(NamedTuple):
+    """All that an `MDP` holds."""
+
+    spaces: Spaces
+    choices: SparseMDP
+    """What the solvers see, with costs negated."""
+    payoffs: Floats | None
+    """The reward of each outcome, where that says more than the mean."""
+    start: Floats
+    minimize: bool
 
 
 @dataclass
@@ -30,17 +42,28 @@ class Outcomes:
 
     @classmethod
     def gather(
-        cls, spaces: Spaces, state: Ints, action: Ints, target: Ints, chance: Floats, reward: Floats
+        cls,
+        spaces: Spaces,
+        state: Ints,
+        action: Ints,
+        next_state: Ints,
+        prob: Floats,
+        reward: Floats,
     ) -> "Outcomes":
         """From a row for each outcome, in any order."""
         cell = state * spaces.actions + action
         order = np.argsort(cell, kind="stable")
         lengths = np.bincount(cell)
         cells = np.flatnonzero(lengths)
-        return cls(spaces, cells, lengths[cells], target[order], chance[order], None, reward[order])
+        return cls(
+            spaces, cells, lengths[cells], next_state[order], prob[order], None, reward[order]
+        )
 
-    def checked(self, minimize: bool) -> tuple[SparseMDP, Floats | None]:
-        """The model, which takes over these arrays, and its payoffs if they say more than means."""
+    def checked(self, start: Any = 0, minimize: bool = False) -> CheckedModel:
+        """The model, which takes over these arrays."""
+        start, minimize = self.spaces.distribution(start), checks.flag("minimize", minimize)
+        sign = -1.0 if minimize else 1.0
+        self._drop_forbidden(-sign * np.inf)
         counts = np.bincount(self.cells // self.spaces.actions, minlength=self.spaces.states)
         if not counts.all():
             raise InputError(
@@ -61,20 +84,35 @@ class Outcomes:
                 f"the reward of {self.spaces.pair(self.cells[valid.argmin()])} is "
                 f"{rewards[valid.argmin()]}; it must be finite, and at most {MAX_REWARD:g} in size"
             )
-        sign = -1.0 if checks.flag("minimize", minimize) else 1.0
         actions = self.cells % self.spaces.actions
         model = transforms.assemble(
             counts, actions, sign * rewards, self.lengths, self.next_states, self.probs
         )
-        return model, sign * payoffs if payoffs is not None and varied.any() else None
+        payoffs = sign * payoffs if payoffs is not None and varied.any() else None
+        return CheckedModel(self.spaces, model, payoffs, start, minimize)
+
+    def _drop_forbidden(self, forbidding: float) -> None:
+        """A reward of -inf, or a cost of inf, says that an action is not available."""
+        if self.rewards is not None:
+            kept = self.rewards != forbidding
+        else:
+            marked = np.flatnonzero((self.payoffs == forbidding) & (self.probs != 0))
+            kept = np.ones(self.cells.size, bool)
+            kept[np.searchsorted(np.cumsum(self.lengths), marked, "right")] = False
+        if not kept.all():
+            outcomes = np.repeat(kept, self.lengths)
+            self.cells, self.lengths = self.cells[kept], self.lengths[kept]
+            self.next_states, self.probs = self.next_states[outcomes], self.probs[outcomes]
+            self.rewards = None if self.rewards is None else self.rewards[kept]
+            self.payoffs = None if self.payoffs is None else self.payoffs[outcomes]
 
     def _normalize(self) -> None:
         ends = np.cumsum(self.lengths)
         lowest = self.probs.min(initial=1.0)
         if not lowest >= 0:
-            place = np.argmin(self.probs >= 0)
-            cell = self.cells[np.searchsorted(ends, place, "right")]
-            raise InputError(f"a probability of {self.spaces.pair(cell)} is {self.probs[place]}")
+            index = np.argmin(self.probs >= 0)
+            cell = self.cells[np.searchsorted(ends, index, "right")]
+            raise InputError(f"a probability of {self.spaces.pair(cell)} is {self.probs[index]}")
         filled = self.lengths > 0
         sums = np.zeros(self.cells.size)
         sums[filled] = np.add.reduceat(self.probs, (ends - self.lengths)[filled])
@@ -96,16 +134,24 @@ class Outcomes:
 
 
 def from_arrays(
-    transitions: Any, rewards: Any, available: Any, state_names: Any, action_names: Any
+    transitions: Any,
+    rewards: Any,
+    available: Any,
+    state_names: Any,
+    action_names: Any,
+    actions_first: bool = False,
 ) -> Outcomes:
-    matrix = _matrix("transitions", transitions)
+    matrix = _matrix("transitions", transitions, checks.flag("actions_first", actions_first))
     shape, states = matrix.shape, matrix.shape[-1] if matrix.ndim else 0
     stacked = len(shape) == 2 and states > 0 and shape[0] % states == 0
     if not (stacked or (len(shape) == 3 and shape[0] == states)) or 0 in shape:
+        if actions_first and len(shape) == 3:
+            given = shape[1], shape[0], shape[2]
+            raise InputError(f"with actions first, transitions must be (A, S, S), not {given}")
         swapped = len(shape) == 3 and shape[1] == states
         raise InputError(
             f"transitions must have shape (S, A, S) or (S*A, S), not {shape}"
-            + "; for (A, S, S), swap the first two axes" * swapped
+            + f"; for (A, S, S), say {option('actions_first', True)}" * swapped
         )
     actions = shape[0] // states if stacked else shape[1]
     spaces = Spaces.create(states, actions, state_names, action_names)
@@ -113,7 +159,9 @@ def from_arrays(
     matrix = matrix.reshape(states * actions, states)
     lengths, next_states, probs = _entries(matrix if available is None else matrix[cells])
 
-    paid = _matrix("rewards", rewards)
+    paid = _matrix("rewards", rewards, actions_first)
+    if paid.shape == (states,) and isinstance(paid, np.ndarray):
+        paid = np.repeat(paid, actions)
     if paid.shape in ((states, actions), (states * actions,)):
         means = paid if isinstance(paid, np.ndarray) else paid.toarray()
         return Outcomes(spaces, cells, lengths, next_states, probs, means.ravel()[cells])
@@ -129,15 +177,15 @@ def from_arrays(
 def from_columns(
     state: Any,
     action: Any,
-    target: Any,
-    chance: Any,
+    next_state: Any,
+    prob: Any,
     reward: Any,
     state_names: Any,
     action_names: Any,
 ) -> Outcomes:
-    given = {"state": state, "action": action, "next_state": target}
+    given = {"state": state, "action": action, "next_state": next_state}
     arrays: list[Any] = [_indices(name, column) for name, column in given.items()]
-    arrays += [checks.floats("probability", chance), checks.floats("reward", reward)]
+    arrays += [checks.floats("probability", prob), checks.floats("reward", reward)]
     try:
         spread = np.broadcast_arrays(*arrays)
     except ValueError:
@@ -151,10 +199,17 @@ def from_columns(
     return Outcomes.gather(spaces, *(array.ravel() for array in spread))
 
 
-def _matrix(name: str, given: Any) -> Any:
-    """A float64 array, or a SciPy CSR array if it came sparse."""
-    if not hasattr(given, "tocsr"):
-        return checks.floats(name, given)
+def _matrix(name: str, given: Any, actions_first: bool) -> Any:
+    """A float64 array, or a SciPy CSR array if it came sparse, with the states first."""
+    if _is_sparse_list(given):
+        given = _interleaved(name, list(given))
+    elif not hasattr(given, "tocsr"):
+        array = checks.floats(name, given)
+        return array.swapaxes(0, 1) if actions_first and array.ndim == 3 else array
+    elif actions_first and given.ndim == 3:
+        given = given.transpose((1, 0, 2))
+    elif actions_first and name == "transitions":
+        raise InputError("with actions first, give sparse transitions as a matrix for each action")
     from scipy.sparse import csr_array
 
     check_size(math.prod(given.shape[:-1]), given.nnz)
@@ -164,6 +219,23 @@ def _matrix(name: str, given: Any) -> Any:
         return matrix.astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not a valid sparse matrix of real numbers: {error}") from None
+
+
+def _is_sparse_list(given: Any) -> bool:
+    is_array = isinstance(given, np.ndarray) and given.dtype == object and given.ndim == 1
+    is_list = is_array or isinstance(given, list | tuple)
+    return is_list and any(hasattr(member, "tocsr") for member in given)
+
+
+def _interleaved(name: str, matrices: list[Any]) -> Any:
+    """One (S, S) matrix for each action, as one whose row s·A + a is for action a in state s."""
+    from scipy.sparse import csr_array, vstack
+
+    shapes: set[Any] = {getattr(matrix, "shape", ()) for matrix in matrices}
+    if len(shapes) > 1 or len(shape := shapes.pop()) != 2 or shape[0] != shape[1]:
+        raise InputError(f"a list of sparse {name} must hold one (S, S) matrix for each action")
+    order = np.arange(len(matrices) * shape[0]).reshape(len(matrices), -1).T.ravel()
+    return vstack(list(map(csr_array, matrices)), format="csr")[order]
 
 
 def _entries(matrix: Any) -> tuple[Ints, Any, Floats]:

@@ -11,18 +11,18 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.arrays import combine, dot, span
 from sortes.planning.model.sparse import SparseMDP
-from sortes.planning.solvers.ilu import Factors, substitute
-from sortes.planning.solvers.policy_matrix import PolicyRows, follow
+from sortes.planning.solvers.ilu import ILUFactors, substitute
+from sortes.planning.solvers.policy_matrix import PolicyMatrix, policy_residual
 
-DIRECTIONS = 24
+KRYLOV_DIMENSION = 24
 
 
 @compiled(inline=False)
-def refine(
+def gmres(
     model: SparseMDP,
-    picked: PolicyRows,
+    matrix: PolicyMatrix,
     discount: float,
-    lu: Factors,
+    lu: ILUFactors,
     values: Floats,
     goal: float,
     space: Floats,
@@ -33,13 +33,13 @@ def refine(
     `space` has 2·DIRECTIONS + 1 rows.
     """
     source = residual = space[0]
-    follow(model, picked, discount, 1.0, values, residual)
+    policy_residual(model, matrix, discount, 1.0, values, residual)
     gain = _centre(residual)
     goal, count = max(goal, 1e-13 * span(residual)), 0
-    while count < DIRECTIONS and span(residual) > goal:
+    while count < KRYLOV_DIMENSION and span(residual) > goal:
         step, image = space[2 * count + 1], space[2 * count + 2]
         substitute(lu, source, step)
-        follow(model, picked, discount, 0.0, step, image)
+        policy_residual(model, matrix, discount, 0.0, step, image)
         _centre(image)
         for other in range(count):
             overlap = dot(image, space[2 * other + 2])
@@ -47,7 +47,7 @@ def refine(
             combine(image, 1.0, space[2 * other + 2], -overlap, 0.0)
         length = math.sqrt(dot(image, image))
         if not 0 < length < np.inf:
-            count = DIRECTIONS
+            count = KRYLOV_DIMENSION
             break
         combine(step, 1 / length, step, 0.0, 0.0)
         combine(image, 1 / length, image, 0.0, 0.0)
@@ -57,7 +57,7 @@ def refine(
         source = residual if reach * reach > 0.2 * before else image
         count += 1
     if count:
-        follow(model, picked, discount, 1.0, values, residual)
+        policy_residual(model, matrix, discount, 1.0, values, residual)
         gain = _centre(residual)
     return gain, count
 

@@ -1,7 +1,7 @@
-"""Incomplete elimination of a policy's equations, for chains that mix slowly.
+"""Incomplete LU factorisation (ILU) of a policy's equations, for chains that mix slowly.
 
 States are eliminated from the lowest value up, which is roughly the way that a good policy flows,
-so fill fades fast and the faintest of it can be dropped. Pivots are sums of chances, never
+so fill fades fast and the faintest of it can be dropped. Pivots are sums of probabilities, never
 differences (Grassmann, Taksar and Heyman, 1985), and so stay accurate on nearly closed classes.
 """
 
@@ -13,10 +13,10 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.numerics.arrays import wide
 from sortes.planning.model.sparse import Indices
-from sortes.planning.solvers.policy_matrix import PolicyRows
+from sortes.planning.solvers.policy_matrix import PolicyMatrix
 
 
-class Factors(NamedTuple):
+class ILUFactors(NamedTuple):
     """Row i is about state order[i]: the lower triangle up to splits[i], and then the upper."""
 
     order: Ints
@@ -29,23 +29,23 @@ class Factors(NamedTuple):
     times: Floats
     """The steps spent among earlier states, for each step from this one."""
     leaks: Floats
-    """The chance that the discount, the shared law and dropping take from a row."""
+    """The probability that the discount, the shared distribution and dropping take from a row."""
     # The row being worked on. `pending` lists its columns: earlier ones at the front, in falling
     # order, and later ones at the back.
     row: Floats
     seen: Ints
     pending: Indices
-    places: Indices
+    indices: Indices
 
 
 @compiled
-def new_factors(size: int, room: int) -> Factors:
-    return Factors(
+def new_factors(size: int, capacity: int) -> ILUFactors:
+    return ILUFactors(
         np.empty(size, np.int64),
         np.empty(size + 1, np.uint32),
         np.empty(size, np.uint32),
-        np.empty(room, np.uint32),
-        np.empty(room),
+        np.empty(capacity, np.uint32),
+        np.empty(capacity),
         np.empty(size),
         np.empty(size),
         np.empty(size),
@@ -57,22 +57,22 @@ def new_factors(size: int, room: int) -> Factors:
 
 
 @compiled(inline=False)
-def eliminate(picked: PolicyRows, discount: float, drop: float, lu: Factors) -> bool:
-    """Factor I - discount·P, less the share `drop` of each row. Returns whether there was room."""
+def factorize(matrix: PolicyMatrix, discount: float, drop: float, lu: ILUFactors) -> bool:
+    """Factor I - discount·P, less the share `drop` of each row. Returns whether the factors fit."""
     size = lu.order.size
     for i in range(size):
-        lu.places[lu.order[i]], lu.seen[i] = i, -1
+        lu.indices[lu.order[i]], lu.seen[i] = i, -1
     end = lu.starts[0] = 0
     for i in range(size):
         if end + size > lu.columns.size:
             return False
         state = lu.order[i]
-        leak = 1 - discount + discount * picked.shared_prob[state]
+        leak = 1 - discount + discount * matrix.shared_prob[state]
         earlier, later, moving, time = wide(0), size, 0.0, 1.0
-        for k in range(picked.starts[state], picked.ends[state]):
-            j, chance = lu.places[picked.next_states[k]], discount * picked.probs[k]
-            moving += chance if j != i else 0.0
-            earlier, later = _scatter(lu, i, j, chance, earlier, later)
+        for k in range(matrix.starts[state], matrix.ends[state]):
+            j, prob = lu.indices[matrix.next_states[k]], discount * matrix.probs[k]
+            moving += prob if j != i else 0.0
+            earlier, later = _scatter(lu, i, j, prob, earlier, later)
         # A row of a path or a cycle costs next to nothing to keep whole.
         cut = drop if earlier + size - later > 2 else drop / 1000
         while earlier:
@@ -88,8 +88,8 @@ def eliminate(picked: PolicyRows, discount: float, drop: float, lu: Factors) -> 
             leak += visits * lu.leaks[via]
             time += visits * lu.times[via]
             for k in range(lu.splits[via], lu.starts[via + 1]):
-                chance = visits * lu.weights[k]
-                earlier, later = _scatter(lu, i, lu.columns[k], chance, earlier, later)
+                prob = visits * lu.weights[k]
+                earlier, later = _scatter(lu, i, lu.columns[k], prob, earlier, later)
         lu.splits[i] = end
         pivot = leak
         for k in range(later, size):
@@ -107,13 +107,13 @@ def eliminate(picked: PolicyRows, discount: float, drop: float, lu: Factors) -> 
 
 @compiled
 def _scatter(
-    lu: Factors, i: int, j: int, chance: float, earlier: int, later: int
+    lu: ILUFactors, i: int, j: int, prob: float, earlier: int, later: int
 ) -> tuple[int, int]:
-    """Add `chance` to column j of row i."""
+    """Add `prob` to column j of row i."""
     if lu.seen[j] == i:
-        lu.row[j] += chance
+        lu.row[j] += prob
     elif j != i:
-        lu.seen[j], lu.row[j] = i, chance
+        lu.seen[j], lu.row[j] = i, prob
         if j > i:
             lu.pending[later - 1] = j
             return earlier, later - 1
@@ -127,7 +127,7 @@ def _scatter(
 
 
 @compiled(inline=False)
-def substitute(lu: Factors, rewards: Floats, out: Floats) -> None:
+def substitute(lu: ILUFactors, rewards: Floats, out: Floats) -> None:
     """The values of `rewards` less their gain, relative to the last state's."""
     size, work = out.size, lu.row
     for i in range(size):

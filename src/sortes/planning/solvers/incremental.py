@@ -17,13 +17,13 @@ NEAR_ONE_DISCOUNT = 1 - 1e-9
 
 @compiled
 class Planner(NamedTuple):
-    """The latest plan, from which the next one starts."""
+    """The latest solution, from which the next one starts."""
 
     values: Floats
     """Relative values, such as the bias; the highest is 0."""
     policy: Ints
     """The number of each state's best choice."""
-    tour: Ints
+    order_hint: Ints
 
     @classmethod
     def create(cls, states: int) -> Self:
@@ -39,11 +39,13 @@ class Planner(NamedTuple):
         self, model: SparseMDP, discount: float, tolerance: float, rounds: int
     ) -> float:
         """Plan until the Bellman residual's span is `tolerance`. Returns the best state's value."""
-        patience, limit, values, policy = wide(2), wide(rounds), self.values, self.policy
-        low, high = modified_policy_iteration(model, discount, tolerance, patience, values, policy)
+        max_stalls, limit, values, policy = wide(2), wide(rounds), self.values, self.policy
+        low, high = modified_policy_iteration(
+            model, discount, tolerance, max_stalls, values, policy
+        )
         if high - low > tolerance:
             low, high = policy_iteration(
-                model, discount, tolerance, limit, self.tour, values, policy
+                model, discount, tolerance, limit, self.order_hint, values, policy
             )
         return (low + high) / 2 / (1 - discount)
 

@@ -11,10 +11,10 @@ from sortes.planning.model.sparse import Indices, SparseMDP
 
 
 @compiled
-class PolicyRows(NamedTuple):
-    """Row s runs from starts[s] to ends[s], and has room for any choice of state s."""
+class PolicyMatrix(NamedTuple):
+    """Row s runs from starts[s] to ends[s], and is long enough for any choice of state s."""
 
-    held: Ints
+    choices: Ints
     starts: Indices
     ends: Indices
     next_states: Indices
@@ -22,13 +22,13 @@ class PolicyRows(NamedTuple):
     rewards: Floats
     shared_prob: Floats
 
-    def hold(self, model: SparseMDP, state: int, choice: int) -> None:
-        if self.held[state] != choice:
-            place = self.starts[state]
+    def set_row(self, model: SparseMDP, state: int, choice: int) -> None:
+        if self.choices[state] != choice:
+            index = self.starts[state]
             for k in range(model.offsets[choice], model.offsets[choice + 1]):
-                self.next_states[place], self.probs[place] = model.next_states[k], model.probs[k]
-                place = np.uint32(place + 1)
-            self.held[state], self.ends[state] = choice, place
+                self.next_states[index], self.probs[index] = model.next_states[k], model.probs[k]
+                index = np.uint32(index + 1)
+            self.choices[state], self.ends[state] = choice, index
             self.rewards[state] = model.rewards[choice]
             self.shared_prob[state] = model.shared_prob[choice] if model.shared.size else 0.0
 
@@ -40,26 +40,31 @@ class PolicyRows(NamedTuple):
 
 
 @compiled(inline=False)
-def new_policy_rows(model: SparseMDP) -> PolicyRows:
+def new_policy_matrix(model: SparseMDP) -> PolicyMatrix:
     size = model.first.size - 1
-    held, starts, room = np.empty(size, np.int64), np.empty(size, np.uint32), 0
+    choices, starts, capacity = np.empty(size, np.int64), np.empty(size, np.uint32), 0
     for state in range(size):
-        held[state], starts[state], longest = -1, room, 0
+        choices[state], starts[state], longest = -1, capacity, 0
         for choice in range(model.first[state], model.first[state + 1]):
             longest = max(longest, wide(model.offsets[choice + 1] - model.offsets[choice]))
-        room += longest
-    ends, next_states = np.empty(size, np.uint32), np.empty(room, np.uint32)
-    return PolicyRows(
-        held, starts, ends, next_states, np.empty(room), np.empty(size), np.empty(size)
+        capacity += longest
+    ends, next_states = np.empty(size, np.uint32), np.empty(capacity, np.uint32)
+    return PolicyMatrix(
+        choices, starts, ends, next_states, np.empty(capacity), np.empty(size), np.empty(size)
     )
 
 
 @compiled(inline=False)
-def follow(
-    model: SparseMDP, picked: PolicyRows, discount: float, paid: float, values: Floats, out: Floats
+def policy_residual(
+    model: SparseMDP,
+    matrix: PolicyMatrix,
+    discount: float,
+    reward_weight: float,
+    values: Floats,
+    out: Floats,
 ) -> None:
     """The residual of one step: paid·r + discount·P·values - values."""
     shared_mean = model.shared_mean(values)
     for state in range(values.size):
-        ahead = discount * picked.expected(state, values, shared_mean)
-        out[state] = paid * picked.rewards[state] + (ahead - values[state])
+        next_value = discount * matrix.expected(state, values, shared_mean)
+        out[state] = reward_weight * matrix.rewards[state] + (next_value - values[state])

@@ -8,6 +8,7 @@ import numpy as np
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.numerics import cholesky
+from sortes.numerics.arrays import axpy
 from sortes.numerics.random.distributions import fill_normal
 from sortes.numerics.random.rng import Rng
 
@@ -115,7 +116,7 @@ class Softmax(NamedTuple):
         """Draw W, in the layout that `fill_chances` takes."""
         fill_normal(out, rng)
         cholesky.solve(self.roots[model], out)
-        cholesky.axpy(out, 1.0, self.modes[model])
+        axpy(out, 1.0, self.modes[model])
 
     @compiled(inline=False)
     def fit(self, model: int, held: int) -> None:
@@ -138,7 +139,7 @@ class Softmax(NamedTuple):
                 for i in range(start, start + features):
                     moved += abs(self.slope[i])
                 reach = max(reach, 2 * moved)
-            cholesky.axpy(mode, math.log1p(reach) / reach, self.slope)
+            axpy(mode, math.log1p(reach) / reach, self.slope)
             if reach < _LOGIT_TOLERANCE:
                 break
         self.fitted[model] = self.counts[model]
@@ -159,4 +160,4 @@ class Softmax(NamedTuple):
                     for j in range(features):
                         precision[start + i, start + j] += self.spread[start + i] * context[j]
             for i in range(self.spread.size):
-                cholesky.axpy(precision[i], -self.spread[i], self.spread)
+                axpy(precision[i], -self.spread[i], self.spread)

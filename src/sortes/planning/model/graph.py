@@ -1,4 +1,4 @@
-"""What follows from which moves are possible, whatever their chances."""
+"""Graph searches: what follows from which transitions are possible, however unlikely."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ def predecessors(model: SparseMDP) -> Predecessors:
 
 def reachable(model: SparseMDP, sources: Bools) -> Bools:
     reached = sources.copy()
-    _spread(model, reached, np.empty(reached.size, np.int64))
+    _dfs(model, reached, np.empty(reached.size, np.int64))
     return reached
 
 
@@ -41,73 +41,77 @@ class Routes(NamedTuple):
     """The states that have a way, and then -1s."""
 
 
-def routes(model: SparseMDP, into: Predecessors, goals: Bools, usable: Bools) -> Routes:
+def routes(model: SparseMDP, preds: Predecessors, goals: Bools, available: Bools) -> Routes:
     found = Routes(*(np.full(goals.size, blank) for blank in (-1, goals.size, -1)))
-    _attract(model, into, goals, usable, *found)
+    _backward_bfs(model, preds, goals, available, *found)
     return found
 
 
-def sure_routes(model: SparseMDP, into: Predecessors, goals: Bools) -> tuple[Ints, Bools]:
+def sure_routes(model: SparseMDP, preds: Predecessors, goals: Bools) -> tuple[Ints, Bools]:
     """`routes` that reach a goal for certain, and the choices that keep that possible."""
-    usable = np.ones(model.rewards.size, bool)
+    available = np.ones(model.rewards.size, bool)
     while True:
-        policy = routes(model, into, goals, usable).policy
-        lost = (policy < 0) & ~goals
-        risky = usable & ((transforms.expected_next(model, lost) > 0) | lost[into.owners])
+        policy = routes(model, preds, goals, available).policy
+        cut_off = (policy < 0) & ~goals
+        risky = available & ((transforms.expected_next(model, cut_off) > 0) | cut_off[preds.owners])
         if not risky.any():
-            return policy, usable
-        usable &= ~risky
-        _strand(model, into, usable, goals.copy(), np.zeros_like(policy), np.empty_like(policy))
+            return policy, available
+        available &= ~risky
+        _prune_dead_ends(
+            model, preds, available, goals.copy(), np.zeros_like(policy), np.empty_like(policy)
+        )
 
 
-def end_components(model: SparseMDP, usable: Bools) -> tuple[Ints, Bools]:
-    """The largest sets of states that usable choices can stay in, and tour, for ever.
+def end_components(model: SparseMDP, available: Bools) -> tuple[Ints, Bools]:
+    """The maximal end components: connected sets of states that choices can stay in for ever.
 
     Returns a class for each state, and the choices that stay in theirs. A state of no such set
     has a class to itself, and no such choice.
     """
-    into, starts = predecessors(model), model.offsets[:-1]
+    preds, starts = predecessors(model), model.offsets[:-1]
 
     def stays(labels: Ints) -> Bools:
         after = labels.astype(np.uint32)[model.next_states]
         low, high = np.minimum.reduceat(after, starts), np.maximum.reduceat(after, starts)
-        within: Bools = (low == high) & (low == labels[into.owners])
+        within: Bools = (low == high) & (low == labels[preds.owners])
         return within
 
     size = transforms.state_count(model)
     # Loops are set aside: a state left with only loops then frees its neighbours at once.
-    loops = usable & stays(np.arange(size))
-    moves = usable & ~loops
+    loops = available & stays(np.arange(size))
+    transitions = available & ~loops
     while True:
-        _strand(model, into, moves, np.zeros(size, bool), *np.zeros((2, size), np.int64))
-        labels = strong_components(model, moves)
-        inside = moves & stays(labels)
-        if np.array_equal(inside, moves):
-            return labels, moves | loops
-        moves = inside
+        _prune_dead_ends(
+            model, preds, transitions, np.zeros(size, bool), *np.zeros((2, size), np.int64)
+        )
+        labels = strong_components(model, transitions)
+        inside = transitions & stays(labels)
+        if np.array_equal(inside, transitions):
+            return labels, transitions | loops
+        transitions = inside
 
 
-def strong_components(model: SparseMDP, usable: Bools) -> Ints:
+def strong_components(model: SparseMDP, available: Bools) -> Ints:
     """Numbers the sets of states that can reach one another."""
     labels, *scratch = np.full((7, transforms.state_count(model)), -1)
-    _tarjan(model, usable, labels, *scratch)
+    _tarjan(model, available, labels, *scratch)
     return labels.copy()  # type: ignore[no-any-return]
 
 
 @kernel
-def _transpose(model: SparseMDP, into: Predecessors) -> None:
-    for target in model.next_states:
-        into.offsets[target + 2] += 1
-    for state in range(2, into.offsets.size):
-        into.offsets[state] += into.offsets[state - 1]
+def _transpose(model: SparseMDP, preds: Predecessors) -> None:
+    for next_state in model.next_states:
+        preds.offsets[next_state + 2] += 1
+    for state in range(2, preds.offsets.size):
+        preds.offsets[state] += preds.offsets[state - 1]
     for choice in range(model.rewards.size):
         for k in range(model.offsets[choice], model.offsets[choice + 1]):
-            into.choices[into.offsets[model.next_states[k] + 1]] = choice
-            into.offsets[model.next_states[k] + 1] += 1
+            preds.choices[preds.offsets[model.next_states[k] + 1]] = choice
+            preds.offsets[model.next_states[k] + 1] += 1
 
 
 @kernel
-def _spread(model: SparseMDP, reached: Bools, stack: Ints) -> None:
+def _dfs(model: SparseMDP, reached: Bools, stack: Ints) -> None:
     depth = 0
     for state in range(reached.size):
         if reached[state]:
@@ -123,11 +127,11 @@ def _spread(model: SparseMDP, reached: Bools, stack: Ints) -> None:
 
 
 @kernel
-def _attract(
+def _backward_bfs(
     model: SparseMDP,
-    into: Predecessors,
+    preds: Predecessors,
     goals: Bools,
-    usable: Bools,
+    available: Bools,
     policy: Ints,
     distance: Ints,
     queue: Ints,
@@ -141,9 +145,9 @@ def _attract(
     while head < tail:
         state = queue[head]
         head += 1
-        for k in range(into.offsets[state], into.offsets[state + 1]):
-            source = into.owners[into.choices[k]]
-            if distance[source] == size and usable[into.choices[k]]:
+        for k in range(preds.offsets[state], preds.offsets[state + 1]):
+            source = preds.owners[preds.choices[k]]
+            if distance[source] == size and available[preds.choices[k]]:
                 queue[tail], distance[source] = source, distance[state] + 1
                 tail += 1
         top = 0.0
@@ -151,29 +155,29 @@ def _attract(
             nearer = 0.0
             for k in range(model.offsets[choice], model.offsets[choice + 1]):
                 nearer += model.probs[k] * (distance[model.next_states[k]] < distance[state])
-            if usable[choice] and nearer > top:
+            if available[choice] and nearer > top:
                 top, policy[state] = nearer, choice
 
 
 @kernel
-def _strand(
-    model: SparseMDP, into: Predecessors, usable: Bools, spared: Bools, left: Ints, stack: Ints
+def _prune_dead_ends(
+    model: SparseMDP, preds: Predecessors, available: Bools, spared: Bools, left: Ints, stack: Ints
 ) -> None:
-    """Strike out every choice that can lead to a state with no usable choice, unless spared."""
+    """Strike out every choice that can lead to a state with no available choice, unless spared."""
     depth = 0
     for state in range(left.size):
         for choice in range(model.first[state], model.first[state + 1]):
-            left[state] += usable[choice]
+            left[state] += available[choice]
         if left[state] == 0 and not spared[state]:
             stack[depth] = state
             depth += 1
     while depth:
         depth -= 1
         state = stack[depth]
-        for k in range(into.offsets[state], into.offsets[state + 1]):
-            source = into.owners[into.choices[k]]
-            if usable[into.choices[k]]:
-                usable[into.choices[k]] = False
+        for k in range(preds.offsets[state], preds.offsets[state + 1]):
+            source = preds.owners[preds.choices[k]]
+            if available[preds.choices[k]]:
+                available[preds.choices[k]] = False
                 left[source] -= 1
                 if left[source] == 0 and not spared[source]:
                     stack[depth] = source
@@ -183,7 +187,7 @@ def _strand(
 @kernel
 def _tarjan(
     model: SparseMDP,
-    usable: Bools,
+    available: Bools,
     labels: Ints,
     entered: Ints,
     lowest: Ints,
@@ -211,14 +215,14 @@ def _tarjan(
                 else:
                     lowest[parent[state]] = min(lowest[parent[state]], lowest[state])
                 state = parent[state]
-            elif not usable[choice[state]] or outcome[state] == model.offsets[choice[state] + 1]:
+            elif not available[choice[state]] or outcome[state] == model.offsets[choice[state] + 1]:
                 choice[state] += 1
                 outcome[state] = model.offsets[choice[state]]
             else:
-                target = wide(model.next_states[outcome[state]])
+                next_state = wide(model.next_states[outcome[state]])
                 outcome[state] += 1
-                if entered[target] < 0:
-                    parent[target] = state
-                    state = target
-                elif labels[target] < 0:
-                    lowest[state] = min(lowest[state], entered[target])
+                if entered[next_state] < 0:
+                    parent[next_state] = state
+                    state = next_state
+                elif labels[next_state] < 0:
+                    lowest[state] = min(lowest[state], entered[next_state])

@@ -9,11 +9,11 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Ints
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, option, unknown
 from sortes.core.labels import Label
-from sortes.planning.io.npz import read_archive
-from sortes.planning.model.mdp import MDP
-from sortes.planning.model.terminal_states import with_ends, with_loops
+from sortes.planning.model.io.npz import read_archive
+from sortes.planning.model.terminal_states import with_self_loops, with_terminal_state
+from sortes.planning.model.validation import CheckedModel, from_columns
 
 
 def read_model(
@@ -23,14 +23,16 @@ def read_model(
     cost: str | None = None,
     start: Label | None = None,
     transitions: str | None = None,
+    actions_first: bool | None = None,
     **table_options: Any,
-) -> MDP:
+) -> CheckedModel:
     """An MDP from an .npz file, or from a table with a row for each outcome.
 
     Arrays and columns with usual names are found; `transitions`, `reward` and `cost` name others.
-    `start` is a state, or an array of the file. For tables there are also `state`, `action`,
-    `next_state`, `probability` and `done`, which name columns; `ends`, the states that need no
-    rows; and the reader's `where`, `sheet` and `decimal`.
+    `start` is a state, or an array of the file; `actions_first` says that its transitions are
+    (A, S, S). For tables there are also `state`, `action`, `next_state`, `probability` and `done`,
+    which name columns; `ends`, the states that need no rows; and the reader's `where`, `sheet` and
+    `decimal`.
     """
     if reward is not None and cost is not None:
         raise InputError("name the rewards or the costs, not both")
@@ -38,7 +40,9 @@ def read_model(
     if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".npz"):
         if table_options:
             raise InputError(f"{next(iter(table_options))} is for tables, not for .npz files")
-        return read_archive(source, transitions, reward, cost, start)
+        return read_archive(source, transitions, reward, cost, start, actions_first)
+    if actions_first:
+        raise InputError(f"{option('actions_first')} is for .npz files, not for tables")
     if transitions is not None:
         raise InputError("transitions names an array of an .npz file; a table has a probability")
     return _read_table(source, reward, cost, start, **table_options)
@@ -59,7 +63,7 @@ def _read_table(
     where: Any = None,
     sheet: str | None = None,
     decimal: str | None = None,
-) -> MDP:
+) -> CheckedModel:
     from sortes.tables import read_table
 
     table = read_table(source, where=where, sheet=sheet, decimal=decimal)
@@ -67,7 +71,8 @@ def _read_table(
     next_state = table.column("next_state", next_state)
     probability, done = table.column("probability", probability), table.optional("done", done)
     if reward is None and cost is None and table.candidates("cost") and table.candidates("reward"):
-        raise InputError(f"{table.name} has rewards and costs; say which with --reward or --cost")
+        either = f"{option('reward')} or {option('cost')}"
+        raise InputError(f"{table.name} has rewards and costs; say which with {either}")
     cost = table.optional("cost", cost) if reward is None else None
     paid = cost or table.column("reward", reward)
     numbers = [probability, paid, *filter(None, [done])]
@@ -82,23 +87,23 @@ def _read_table(
     after = after._replace(names=[origins.names[0] if n == "" else n for n in after.names])
     states, (sources, next_states) = _numbered(origins, after)
     actions, (chosen,) = _numbered(rows.labels(action))
-    columns = sources, chosen, next_states, rows.numbers(probability, 0, 1.001), rows.numbers(paid)
-    places = {str(name): place for place, name in enumerate(states)}
-    declared = [_place("end", name, places) for name in checks.one_or_several("ends", ends)]
+    probs, rewards = rows.numbers(probability, 0, 1.001), rows.numbers(paid, -np.inf, np.inf)
+    columns = sources, chosen, next_states, probs, rewards
+    indices = {str(name): index for index, name in enumerate(states)}
+    declared = [_index("end", name, indices) for name in checks.one_or_several("ends", ends)]
     stuck = ~np.isin(next_states, sources)
-    if (lost := stuck & ~finished & ~np.isin(next_states, declared)).any():
-        name = states[next_states[lost.argmax()]]
+    if (cut_off := stuck & ~finished & ~np.isin(next_states, declared)).any():
+        name = states[next_states[cut_off.argmax()]]
         raise rows.error(
-            int(lost.argmax()),
-            f"the next state {name!r} has no rows of its own; if it is an end, say so with --end",
+            int(cut_off.argmax()),
+            f"the next state {name!r} has no rows of its own; "
+            f"if it is an end, say so with {option('ends', flag='--end')}",
         )
-    first = 0 if start is None else _place("start state", start, places)
-    columns, states = with_ends(columns, finished, states)
-    columns = with_loops(columns, np.unique(next_states[stuck]), np.arange(len(actions)))
+    first = 0 if start is None else _index("start state", start, indices)
+    columns, states = with_terminal_state(columns, finished, states)
+    columns = with_self_loops(columns, np.unique(next_states[stuck]), np.arange(len(actions)))
     try:
-        return MDP.from_outcomes(
-            *columns, states[first], state_names=states, action_names=actions, minimize=bool(cost)
-        )
+        return from_columns(*columns, states, actions).checked(states[first], minimize=bool(cost))
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
 
@@ -109,14 +114,14 @@ def _numbered(*columns: Any) -> tuple[Sequence[Label], list[Ints]]:
     names: list[Any] = list(dict.fromkeys(text for column in texts for text in column))
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
         names = sorted(map(int, names))
-    places = {str(name): place for place, name in enumerate(names)}
-    recoded = (np.array([places[text] for text in column]) for column in texts)
+    indices = {str(name): index for index, name in enumerate(names)}
+    recoded = (np.array([indices[text] for text in column]) for column in texts)
     return names, [new[column.codes] for new, column in zip(recoded, columns, strict=True)]
 
 
-def _place(what: str, name: Any, places: dict[str, int]) -> int:
+def _index(what: str, name: Any, indices: dict[str, int]) -> int:
     from sortes.tables import spelled
 
-    if (text := spelled(name)) not in places:
-        raise unknown(what, name, places)
-    return places[text]
+    if (text := spelled(name)) not in indices:
+        raise unknown(what, name, indices)
+    return indices[text]

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from sortes.core import files
-from sortes.core.errors import InputError, unknown
+from sortes.core.errors import InputError, option, unknown
 from sortes.core.labels import Label
 from sortes.core.npz import read_arrays
-from sortes.planning.model.mdp import MDP
+from sortes.planning.model.validation import CheckedModel, from_arrays
 
 MAX_BYTES = 8 << 30
 _USUAL = {
@@ -32,54 +32,72 @@ def read_archive(
     reward: str | None,
     cost: str | None,
     start: Label | None,
-) -> MDP:
+    actions_first: bool | None,
+) -> CheckedModel:
     """Each array is the one named, or the only one with a usual name, or the only one that fits."""
     archive = _Archive(read_arrays(path, MAX_BYTES))
     try:
-        mdp = archive.model(transitions, reward, cost, start)
+        model = archive.model(transitions, reward, cost, start, actions_first)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     took = ", ".join(f"{name!r} as {role}" for role, name in archive.taken.items())
     unused = ", ".join(repr(name) for name in archive.arrays if name not in archive.taken.values())
     _log.info("%s: took %s%s", path, took, f"; did not use {unused:.200}" if unused else "")
-    return mdp
+    if archive.axes_note:
+        _log.info("%s: %s", path, archive.axes_note)
+    return model
 
 
 class _Archive:
     def __init__(self, arrays: dict[str, Any]) -> None:
         self.arrays = arrays
         self.taken: dict[str, str] = {}
+        self.axes_note = ""
 
     def model(
-        self, transitions: str | None, reward: str | None, cost: str | None, start: Label | None
-    ) -> MDP:
+        self,
+        transitions: str | None,
+        reward: str | None,
+        cost: str | None,
+        start: Label | None,
+        actions_first: bool | None,
+    ) -> CheckedModel:
         if {"data", "indices", "indptr"} <= self.arrays.keys():
             self.arrays["transitions"] = _sparse(self.arrays)
         matrix = self.require("transitions", transitions, _is_stochastic)
         states = matrix.shape[-1] if matrix.ndim else 1
         actions = int(np.prod(matrix.shape)) // max(states, 1) ** 2
         if reward is None and cost is None and self.usual("cost") and self.usual("reward"):
-            raise InputError("it has rewards and costs; say which with --reward or --cost")
+            raise InputError(
+                f"it has rewards and costs; say which with {option('reward')} or {option('cost')}"
+            )
         costs = self.find("cost", cost) if reward is None else None
-        shapes = (states, actions), (states, actions, states)
+        shapes = (states, actions), matrix.shape
         paid = (
             self.require("reward", reward, lambda a: a.shape in shapes) if costs is None else costs
         )
-        law: Any = start
+        distribution: Any = start
         if start is None or str(start) in self.arrays:
-            law = self.find("start", start, lambda a: a.shape == (states,) and _is_mixed_law(a))
-            law = 0 if law is None else law[()]
+            distribution = self.find(
+                "start", start, lambda a: a.shape == (states,) and _is_start_distribution(a)
+            )
+            distribution = 0 if distribution is None else distribution[()]
         elif re.fullmatch(r"[0-9]{1,18}", str(start)):
-            law = int(start)
-        return MDP(
-            matrix,
-            paid,
-            law,
-            available=self.find("available"),
-            state_names=self.names("state_names"),
-            action_names=self.names("action_names"),
-            minimize=costs is not None,
-        )
+            distribution = int(start)
+        if actions_first is None:
+            actions_first = self.guess_axes(matrix.shape)
+        names = self.names("state_names"), self.names("action_names")
+        outcomes = from_arrays(matrix, paid, self.find("available"), *names, actions_first)
+        return outcomes.checked(distribution, minimize=costs is not None)
+
+    def guess_axes(self, shape: tuple[int, ...]) -> bool:
+        """Whether the actions come first. The shape tells, unless S equals A."""
+        if len(shape) == 3 and shape[0] == shape[1] > 1:
+            self.axes_note = (
+                "read the transitions as (state, action, next state); if they are (action, state, "
+                f"next state), as in pymdptoolbox, say {option('actions_first', True)}"
+            )
+        return len(shape) == 3 and shape[0] != shape[1] == shape[2]
 
     def usual(self, role: str) -> list[str]:
         return [n for n in self.arrays if re.fullmatch(_USUAL[role], n.lower().replace("_", ""))]
@@ -94,7 +112,7 @@ class _Archive:
             found = [name for name in free if fits(self.arrays[name])]
         if len(found) > 1:
             options = " or ".join(map(repr, found))
-            raise InputError(f"the {role} could be {options}; say which with --{role}")
+            raise InputError(f"the {role} could be {options}; say which with {option(role)}")
         if not found:
             return None
         self.taken[role] = found[0]
@@ -104,7 +122,7 @@ class _Archive:
         array = self.find(role, given, fits)
         if array is None:
             held = ", ".join(f"{name} {array.shape}" for name, array in self.arrays.items())
-            raise InputError(f"name the array of {role} with --{role}; it holds {held:.300}")
+            raise InputError(f"name the array of {role} with {option(role)}; it holds {held:.300}")
         return array
 
     def names(self, role: str) -> Any:
@@ -129,7 +147,7 @@ def _is_stochastic(array: Any) -> bool:
     return array.ndim == 3 and _sums_to_one(array)
 
 
-def _is_mixed_law(array: Any) -> bool:
+def _is_start_distribution(array: Any) -> bool:
     """A single 1 is as likely to mark an end or a goal as a start."""
     return _sums_to_one(array) and 0 <= array.min() <= array.max() < 1
 

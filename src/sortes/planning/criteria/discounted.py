@@ -1,0 +1,15 @@
+"""Discounted total reward."""
+
+import numpy as np
+
+from sortes.planning.criteria.shortest_path import Totals
+from sortes.planning.model.sparse import SparseMDP
+from sortes.planning.solvers.driver import Solver, rounding
+
+
+def discounted_reward(model: SparseMDP, discount: float, target_error: float) -> Totals:
+    """By MacQueen's bounds, each value is off by between low and high over 1 - discount."""
+    iterate = Solver(model).converge(discount, 0.9 * target_error * (1 - discount))
+    values = iterate.values + iterate.middle / (1 - discount)
+    error = iterate.span / (1 - discount) + rounding(float(np.abs(values).max()))
+    return Totals(values, iterate.policy, error)
