@@ -6,7 +6,7 @@ or are marked "compiled" are called from compiled code. The others are plain Pyt
 NumPy freely. Arms, states and actions are indexes.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -85,13 +85,21 @@ class AdmitsRows(Protocol):
     def learn(self, arm: int, reward: float) -> None: ...
 
 
-class Predictions(NamedTuple):
-    """What `predict` gave for some contexts: a row for each, and a column for each arm."""
+class LimitsOutliers(Protocol):
+    def as_learned(self, rows: Floats) -> Floats:
+        """The recent contexts as they were learned, for a report that averages over them."""
 
+
+class Draws(NamedTuple):
+    """The distribution of a choice in each of some contexts."""
+
+    reserved: Floats
+    """For each arm, the probability that it is chosen whatever the scores."""
+    contenders: Bools
+    """Otherwise, the one of these arms with the largest score is chosen."""
     means: Floats
     sds: Floats
-    context: Callable[[int], Floats]
-    """The context of a row, for a model in which the arms' scores are correlated."""
+    """Scores are Gaussian. These have a row for each context, and a column for each arm."""
 
 
 class Predicts(Protocol):
@@ -103,11 +111,11 @@ class Predicts(Protocol):
     def to_reward(self, score: float) -> float:
         """The mean reward that a score stands for (compiled). It rises with the score."""
 
-    def probabilities(self, predictions: Predictions, eligible: Bools) -> Floats:
-        """For each row, the probability that `choose` gives each arm."""
+    def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
+        """How `choose` draws where `predict` gives these rows, in scores or in rewards."""
 
-    def prob_best(self, predictions: Predictions) -> Floats:
-        """For each row, the posterior probability that each arm is the best."""
+    def loadings(self, context: Floats) -> Floats | None:
+        """A square root of the covariance of the arms' scores, or None if they are independent."""
 
 
 class Resizable(Protocol):

@@ -8,7 +8,8 @@ independent draws.
 
 from dataclasses import dataclass
 
-from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
+from sortes.agents.contextual.common.rule import Rule
+from sortes.agents.contextual.common.scoring import ContextualThompson, Sampling
 from sortes.core import checks
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.posteriors.gp.posterior import GaussianProcess

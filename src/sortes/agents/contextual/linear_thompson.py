@@ -7,7 +7,8 @@ features are standardised and there is an intercept, which the guarantee does no
 
 from dataclasses import dataclass
 
-from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
+from sortes.agents.contextual.common.rule import Rule
+from sortes.agents.contextual.common.scoring import ContextualThompson, Sampling
 from sortes.core import checks
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.posteriors.regression.linear import GAUSSIAN, TEXTBOOK, Linear

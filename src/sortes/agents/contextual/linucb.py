@@ -7,7 +7,8 @@ are given. A variant that the same authors analyse has regret of order √(dT).
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sortes.agents.contextual.common.scoring import Rule, Sampling
+from sortes.agents.contextual.common.rule import Rule
+from sortes.agents.contextual.common.scoring import Sampling
 from sortes.core import checks
 from sortes.interfaces.base import CONTEXTUAL_BANDIT, Agent
 from sortes.interfaces.contextual import ContextualProblem

@@ -6,7 +6,8 @@ keeps the full covariance, by assumed density filtering, and learns the prior.
 
 from dataclasses import dataclass
 
-from sortes.agents.contextual.common.scoring import ContextualThompson, Rule, Sampling
+from sortes.agents.contextual.common.rule import Rule
+from sortes.agents.contextual.common.scoring import ContextualThompson, Sampling
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.posteriors.regression.linear import LOGISTIC, Linear
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from sortes.agents.contextual.common import scoring_simd
 from sortes.agents.contextual.common.scoring import Sampling
 from sortes.agents.contextual.default.ensemble import Ensemble
 from sortes.core import jit
@@ -89,14 +88,10 @@ class Engine:
         self._update(1)
 
     def choose_many(self, rows: Floats, eligible: Bools) -> Ints:
-        chooser, chosen = self.desk.agent.chooser(), np.empty(len(rows), np.int64)
-        if scoring_simd.suits(chooser) and not self.desk.agent.newcomers().any():
-            state = chooser.posterior, chooser.rule, self.desk.rng
-            widenings = chooser.rule.widening(chooser.history.neglect)
-            for part in self.parts(len(rows)):
-                arrays = rows[part], widenings, eligible, chosen[part]
-                self._call(scoring_simd.choose_by_eights, state, *arrays)
+        chosen = self.desk.agent.choose_batch(rows, eligible, self.desk.rng)
+        if chosen is not None:
             return chosen
+        chosen = np.empty(len(rows), np.int64)
         for part, count in self._staged(rows):
             self.choose(eligible, count)
             chosen[part] = self._tray.arms[:count]
@@ -109,7 +104,7 @@ class Engine:
 
     def predict(self, rows: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the score of each arm, in each row."""
-        chooser = self.desk.agent.chooser()
+        chooser = self.desk.agent
         means, sds = np.empty((2, len(rows), self.every_arm.size))
         self._call(calls.predict, (chooser, self.desk.layout), rows, means, sds)
         return means, sds

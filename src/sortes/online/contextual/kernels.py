@@ -53,7 +53,9 @@ def update(desk: Desk, count: int) -> None:
         agent.learn(tray.arms[i], tray.rewards[i])
 
 
-def predict(bound: tuple[Sampling, Layout], rows: Floats, means: Floats, sds: Floats) -> None:
+def predict(
+    bound: tuple[Sampling | Ensemble, Layout], rows: Floats, means: Floats, sds: Floats
+) -> None:
     chooser, layout = bound
     for i in range(rows.shape[0]):
         chooser.predict(layout.spread_out(rows[i]), means[i], sds[i])

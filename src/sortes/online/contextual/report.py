@@ -5,15 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from sortes.agents.contextual.common.scoring import Rule
 from sortes.core import text
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
+from sortes.interfaces.capabilities import Draws
 from sortes.online.arms_report import WINNING_CHANCE, WINNING_TRIALS, ArmRow, ArmsReport
 from sortes.online.bandit.allocation import top_shares
 from sortes.online.contextual.engine import Engine
 from sortes.posteriors.prob_best import chances
-from sortes.posteriors.regression.linear import Linear
 from sortes.posteriors.summaries import StudentTPosteriors
 
 _DRAWS = 2048
@@ -35,31 +34,28 @@ class ContextualReport(ArmsReport):
 
 def allocations(engine: Engine, rows: Floats, eligible: Bools) -> Floats:
     """For each row, the chance that each arm is chosen."""
-    agent = engine.desk.agent
-    new = agent.newcomers() & eligible
-    shares = np.tile(new / eligible.sum(), (len(rows), 1))
-    if (settled := eligible & ~new).any():
-        left = settled.sum() / eligible.sum()
-        shares += left * _chances_under(agent.chooser().rule, engine, rows, settled)
-    return shares
-
-
-def _chances_under(rule: Rule, engine: Engine, rows: Floats, eligible: Bools) -> Floats:
-    chooser = engine.desk.agent.chooser()
-    posterior, widening = chooser.posterior, rule.widening(chooser.history.neglect[eligible])
     shares = np.zeros((len(rows), eligible.size))
     for part in engine.parts(len(rows)):
-        means, sds = (array[:, eligible] for array in engine.predict(rows[part]))
-        means += rule.optimism * widening * sds
-        if rule.spread == 0:
-            shares[part, eligible] = top_shares(means)
-        elif engine.shared and isinstance(posterior, Linear):
-            for i, mean in zip(range(len(rows))[part], means, strict=True):
-                loadings = rule.spread * posterior.loadings(engine.context(rows[i])[eligible])
-                shares[i, eligible] = _chances_together(mean, loadings)
-        else:
-            shares[part, eligible] = _chances_apart(means, rule.spread * widening * sds)[0]
+        draws = engine.desk.agent.draws(*engine.predict(rows[part]), eligible)
+        shares[part] = _chances_under(draws, engine, rows[part])
     return shares
+
+
+def _chances_under(draws: Draws, engine: Engine, rows: Floats) -> Floats:
+    reserved, among, means, sds = draws
+    shares, means, sds = np.zeros(means.shape), means[:, among], sds[:, among]
+    if not among.any():
+        return shares + reserved
+    if not sds.any():
+        shares[:, among] = top_shares(means)
+    elif engine.desk.agent.loadings(engine.context(rows[0])) is None:
+        shares[:, among] = _chances_apart(means, sds)[0]
+    else:
+        for i, row in enumerate(rows):
+            loadings = np.asarray(engine.desk.agent.loadings(engine.context(row)))[among]
+            loadings *= (sds[i] / (np.linalg.norm(loadings, axis=1) + 1e-300))[:, None]
+            shares[i, among] = _chances_together(means[i], loadings)
+    return np.asarray(reserved + (1 - reserved.sum()) * shares)
 
 
 def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualReport:
@@ -70,7 +66,8 @@ def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualRepo
     to_reward = np.vectorize(engine.desk.agent.to_reward)
     centres, lows, highs = (to_reward(means + z * sds) for z in (0, -_DEVIATIONS, _DEVIATIONS))
     scales = (highs - lows) / (2 * _DEVIATIONS)
-    p_best = _chances_under(Rule(spread=1.0), engine, rows, engine.every_arm).mean(axis=0)
+    posterior = Draws(np.zeros(len(arms)), engine.every_arm, means, sds)
+    p_best = _chances_under(posterior, engine, rows).mean(axis=0)
     losses, split = _chances_apart(centres, scales)[1], allocations(engine, rows, engine.every_arm)
     mean, low, high, loss, share = (x.mean(axis=0) for x in (centres, lows, highs, losses, split))
     figures = (x.tolist() for x in (mean, low, high, p_best, loss, share))

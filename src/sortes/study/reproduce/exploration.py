@@ -67,5 +67,5 @@ def history(means: Floats, times: tuple[int, ...], seed: int) -> Iterator[Bandit
     for rounds in np.diff(times, prepend=0):
         for luck in rng.random(rounds):
             arm = bandit.choose()
-            bandit.update(arm, int(luck < means[int(arm)]))
+            bandit.update(arm, int(luck < means[bandit.arms.index(arm)]))
         yield bandit

@@ -2,36 +2,26 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
 from sortes.agents.bandit.common.forgetting import check_half_life
+from sortes.agents.contextual.common import scoring_simd
 from sortes.agents.contextual.common.history import History
+from sortes.agents.contextual.common.rule import Rule, require_number
 from sortes.core import checks
-from sortes.core.arrays import Bools, Floats
-from sortes.core.errors import InputError
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTEXTUAL_BANDIT, Agent
+from sortes.interfaces.capabilities import Draws
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, sqrt, store, where
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, store, where
 from sortes.posteriors.gp.posterior import GaussianProcess
 from sortes.posteriors.regression.linear import Linear
 from sortes.posteriors.regression.standardizer import Stored
-
-
-@compiled
-class Rule(NamedTuple):
-    """A score is its mean plus (optimism + spread · a standard normal) · `widening` · its sd."""
-
-    spread: float
-    optimism: float = 0.0
-    patience: float = 0.0
-
-    def widening(self, neglect: Vec) -> Vec:
-        return sqrt(1.0 + self.patience * neglect)
 
 
 @compiled
@@ -92,9 +82,10 @@ class Sampling(NamedTuple):
         self.admit(arm, context[arm if self.history.shared else 0])
         self.learn(arm, reward)
 
-    def admit(self, arm: int, row: Floats) -> None:
+    def admit(self, arm: int, row: Floats) -> Floats:
         """The first half of `update`, which leaves `row` at the start of `history.latest`."""
         self.history.record(arm, row)
+        return self.history.latest
 
     def learn(self, arm: int, reward: float) -> None:
         """The second half."""
@@ -109,11 +100,23 @@ class Sampling(NamedTuple):
             means[arm] = self.posterior.mean(model)
             sds[arm] = self.posterior.sd(model)
 
-    def chooser(self) -> Self:
-        return self
+    def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
+        rule = self.rule
+        widths = rule.widening(self.history.neglect) * sds
+        centres = means + rule.optimism * widths
+        return Draws(np.zeros(eligible.size), eligible, centres, rule.spread * widths)
 
-    def newcomers(self) -> Bools:
-        return np.zeros_like(self.every_arm)
+    def loadings(self, context: Floats) -> Floats | None:
+        together = self.history.shared and isinstance(self.posterior, Linear)
+        return cast(Linear, self.posterior).loadings(context) if together else None
+
+    def choose_batch(self, rows: Floats, eligible: Bools, rng: Rng) -> Ints | None:
+        if self.history.shared or not scoring_simd.suits(self.posterior, self.rule):
+            return None
+        chosen, widenings = np.empty(len(rows), np.int64), self.rule.widening(self.history.neglect)
+        state = cast(Linear, self.posterior), self.rule, rng
+        scoring_simd.choose_by_eights(state, rows, widenings, eligible, chosen)
+        return chosen
 
     def to_reward(self, score: float) -> float:
         return self.posterior.to_reward(score)
@@ -124,13 +127,6 @@ class Sampling(NamedTuple):
     def rebuild(self) -> None:
         self.history.rebuild()
         self.posterior.rebuild()
-
-
-@compiled
-def require_number(top_score: float) -> None:
-    """Otherwise an arm that is not eligible could win."""
-    if not top_score > -math.inf:
-        raise InputError("no arm has a score: the model holds numbers that are out of range")
 
 
 @compiled

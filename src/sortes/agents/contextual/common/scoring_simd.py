@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from sortes.agents.contextual.common.scoring import Rule, Sampling, require_number
+from sortes.agents.contextual.common.rule import Rule, require_number
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.jit import compiled
+from sortes.core.jit import compiled, kernel
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, load_all, multiply_add, sqrt, where
 from sortes.posteriors.regression.linear import Linear
@@ -18,11 +18,12 @@ from sortes.posteriors.regression.linear import Linear
 _MOST_COLUMNS = 32
 
 
-def suits(agent: Sampling) -> bool:
-    small = isinstance(agent.posterior, Linear) and agent.posterior.seen.size <= _MOST_COLUMNS
-    return small and agent.rule.spread > 0 and not agent.history.shared
+def suits(posterior: object, rule: Rule) -> bool:
+    small = isinstance(posterior, Linear) and posterior.seen.size <= _MOST_COLUMNS
+    return small and rule.spread > 0
 
 
+@kernel
 def choose_by_eights(
     state: tuple[Linear, Rule, Rng], rows: Floats, widenings: Floats, eligible: Bools, chosen: Ints
 ) -> None:

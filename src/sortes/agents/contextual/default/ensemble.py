@@ -16,18 +16,20 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from sortes.agents.contextual.common.history import History
-from sortes.agents.contextual.common.scoring import Rule, Sampling
+from sortes.agents.contextual.common.rule import Rule
+from sortes.agents.contextual.common.scoring import Sampling
 from sortes.agents.contextual.default.model_selection import KERNEL, LINEAR, LOGISTIC, ModelSelector
 from sortes.agents.contextual.default.winsorize import winsorize
 from sortes.agents.contextual.kernel_thompson import KernelThompson
 from sortes.agents.contextual.linear_thompson import LinearThompson
 from sortes.agents.contextual.logistic_thompson import LogisticThompson
-from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import compiled
+from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.jit import compiled, kernel
+from sortes.interfaces.capabilities import Draws
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.gp.posterior import GaussianProcess
-from sortes.posteriors.regression.standardizer import Stored
+from sortes.posteriors.regression.standardizer import Scales, Stored
 
 _LINEAR_RULE = Rule(spread=0.3, optimism=0.7, patience=1.0)
 _LOGISTIC_RULE = Rule(spread=0.2, optimism=0.5, patience=1.0)
@@ -62,11 +64,12 @@ class Ensemble(NamedTuple):
         self.admit(arm, context[arm if self.history.shared else 0])
         self.learn(arm, reward)
 
-    def admit(self, arm: int, row: Floats) -> None:
+    def admit(self, arm: int, row: Floats) -> Floats:
         history = self.history
         history.record(arm, row)
         recent = history.recent[: int(history.rounds[0])]
         winsorize(history.latest[: row.size], recent, self.process.scales)
+        return history.latest
 
     def learn(self, arm: int, reward: float) -> None:
         referee, history, kernel = self.referee, self.history, self.process
@@ -94,9 +97,33 @@ class Ensemble(NamedTuple):
         """The arms that each get an even share of the traffic, whatever the context."""
         return self.history.trials < self.history.newcomer_trials()
 
+    def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
+        leader = self.referee.leader()
+        if leader == KERNEL:
+            self.kernel.predict(context, means, sds)
+        else:
+            self.regressions[leader].predict(context, means, sds)
+
     def to_reward(self, score: float) -> float:
-        unit = float(self.referee.prize[0]) if self.referee.leader() == LOGISTIC else 1.0
-        return unit * self.chooser().to_reward(score)
+        leader = self.referee.leader()
+        if leader == KERNEL:
+            return self.kernel.to_reward(score)
+        unit = float(self.referee.prize[0]) if leader == LOGISTIC else 1.0
+        return unit * self.regressions[leader].to_reward(score)
+
+    def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
+        new = self.newcomers() & eligible
+        draws = self.chooser().draws(means, sds, eligible & ~new)
+        return draws._replace(reserved=new / eligible.sum())
+
+    def loadings(self, context: Floats) -> Floats | None:
+        return self.chooser().loadings(context)
+
+    def choose_batch(self, rows: Floats, eligible: Bools, rng: Rng) -> Ints | None:
+        return None if self.newcomers().any() else self.chooser().choose_batch(rows, eligible, rng)
+
+    def as_learned(self, rows: Floats) -> Floats:
+        return _winsorized(rows, self.process.scales)
 
     def stored(self) -> Stored:
         stored = self.history.stored() | self.referee.stored()
@@ -111,6 +138,14 @@ class Ensemble(NamedTuple):
             member.posterior.rebuild()
         self.process.rebuild()
         self.process.set_resting(False)
+
+
+@kernel
+def _winsorized(recent: Floats, scales: Scales) -> Floats:
+    rows = recent.copy()
+    for i in range(rows.shape[0]):
+        winsorize(rows[i], recent, scales)
+    return rows
 
 
 def start_default(problem: ContextualProblem, half_life: float | None = None) -> Ensemble:
