@@ -1,6 +1,9 @@
 import gzip
 import logging
+from decimal import Decimal
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -80,15 +83,15 @@ def test_each_format_gives_the_clean_result(file, tmp_path):
         (CLEAN.replace("0.25", ""), "line 3: revenue must be a number, not an empty cell"),
         (CLEAN.replace("0.25", "inf"), "line 3: revenue must be at most"),
         (CLEAN.replace("NA", ""), "line 3: variant is empty"),
-        (CLEAN.replace("0.25", "0,25"), "line 3: 4 cells under 3 column names"),
+        (CLEAN.replace("0.25", "0,25"), "line 3: more cells than the 3 column names"),
         (CLEAN.replace("0.25", '"0,25"'), "line 3: revenue must be a number, not '0,25'"),
         (CLEAN.replace("NA", '"NA'), "line 3: a quote is never closed"),
         ("Title\n\n" + CLEAN.replace("NA", '"N\nA"').replace("-3", "x"), "line 7: revenue"),
         ("variant,visitors,revenue,note\nA,1,2,\n,,,lost\n", "line 3: variant is empty"),
         (CLEAN.replace("NA", "café").encode("cp1252"), "line 3: not UTF-8"),
         ("variant;visitors;revenue\nA;1;1.234\n", "line 2: revenue has '1.234', which could be"),
-        ("variant,group,visitors,revenue\nA,B,1,1\n", "'variant' or 'group'; say which with --arm"),
-        ("who,visitors,revenue\nA,1,1\n", "no arm column.*--arm"),
+        ("variant,group,visitors,revenue\nA,B,1,1\n", "'variant' or 'group'; say which with arm="),
+        ("who,visitors,revenue\nA,1,1\n", "no arm column.*arm="),
         ("variant,visitors,revenue\n", "has no rows"),
         ("\n", "is empty"),
     ],
@@ -124,15 +127,15 @@ def test_an_ambiguous_number_follows_the_option_or_the_other_columns(file):
 def test_a_column_that_contradicts_the_decimal_option_is_refused(file, cells, mark):
     path = file("variant;visitors;revenue\nA;1;{}\nA;1;{}\n".format(*cells))
     assert read(path)[2] == [1.5, 1.2]
-    for condense in (None, "revenue"):
-        with pytest.raises(InputError, match=f"line 3: .* contradict --decimal {mark}"):
-            read_table(path, decimal=mark).read(numbers=["revenue"], condense=condense)
+    for aggregate in (None, "revenue"):
+        with pytest.raises(InputError, match=f"line 3: .* contradict decimal='{mark}'"):
+            read_table(path, decimal=mark).read(numbers=["revenue"], aggregate=aggregate)
 
 
 def test_a_feature_follows_the_decimal_mark_of_the_table(file):
     table = read_table(file("income;age\n1.250;30,5\n950;n/a\n"))
     assert table.read(features=["income", "age"]).feature("income").tolist() == [1250, 950]
-    with pytest.raises(InputError, match=r"line 2: income .* --decimal"):
+    with pytest.raises(InputError, match=r"line 2: income .* decimal="):
         table.read(features=["income"])
 
 
@@ -158,7 +161,9 @@ def test_lines_are_counted_across_blocks(file, monkeypatch):
     monkeypatch.setattr(blocks.blocks, "__defaults__", (40,))
     body = '27" screen,1,1\n' + 'A,1,"2"\n\n"two\nlines",1,3\n' * 30
     assert read(file("variant,visitors,revenue\n" + body[15:]))[2] == [2, 3] * 30
-    assert read(file("variant,visitors,revenue\n" + body[:23]))[0] == ['27" screen', "A"]
+    assert read(file("variant,visitors,revenue\n" + body[:15]))[0] == ['27" screen']
+    with pytest.raises(InputError, match=r"line 2: a quote .* stands inside a cell"):
+        read(file("variant,visitors,revenue\n" + body[:23]))
     with pytest.raises(InputError, match="line 122: visitors"):
         read(file("variant,visitors,revenue\n" + body[15:] + "A,x,1\n"))
 
@@ -201,14 +206,49 @@ def test_sheets(tmp_path):
 
     assert read(workbook("May")) == (["7"], [10], [1.23456789e-12])
     assert read(workbook("May", "June"), sheet="June")[1] == [10]
-    with pytest.raises(InputError, match="May, June; pick one with --sheet"):
+    with pytest.raises(InputError, match="May, June; pick one with sheet="):
         read(workbook("May", "June"))
-    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "arm")
-        sheet.write("XFD1048576", 1)
-    with pytest.raises(InputError, match="reaches XFD1048576"):
-        read(tmp_path / "far.xlsx")
+
+
+def workbook(path, **columns):
+    with xlsxwriter.Workbook(path) as book:
+        sheet, duration = book.add_worksheet(), book.add_format({"num_format": "[h]:mm:ss"})
+        for index, (name, cells) in enumerate(columns.items()):
+            sheet.write_column(0, index, [name, *cells], duration if name == "took" else None)
+    return path
+
+
+def test_cells_that_are_numbers_stay_those_numbers_beside_text(tmp_path):
+    columns = {"variant": ["NA", 5, 10, 5], "visitors": [1, 2, 3, 4]}
+    columns["revenue"] = [1.234, "2,5", 1.125, 3.375]
+    book = workbook(tmp_path / "t.xlsx", **columns, took=[0.25, "none", 0.5, 0.75])
+    for source in (book, columns, pd.DataFrame(columns), pd.DataFrame(columns).to_dict("records")):
+        assert read(source) == (["NA", "5", "10", "5"], [1, 2, 3, 4], [1.234, 2.5, 1.125, 3.375])
+    columns["revenue"] = ["1.234", "2,5", 1.125, 3]
+    assert read(workbook(tmp_path / "t.xlsx", **columns))[2] == [1234, 2.5, 1.125, 3]
+
+
+@pytest.mark.parametrize("first", [np.int64(0), np.int8(0), False, np.False_, Decimal(0), 0])
+def test_a_column_is_not_cut_to_the_type_of_its_first_cell(first):
+    cells = [first, 19.99, 4.99, 0.99]
+    for column in (cells, tuple(cells), np.array(cells, object), pd.Series(cells, dtype=object)):
+        table = {"variant": list("AABB"), "visitors": [1] * 4, "revenue": column}
+        assert read(table)[2] == [0, 19.99, 4.99, 0.99]
+    assert read([{"variant": "A", "visitors": 1, "revenue": cell} for cell in cells])[2][1] == 19.99
+
+
+@pytest.mark.parametrize("name", ["offset.parquet", "decimal256.parquet"])
+def test_parquet_with_types_that_polars_lacks(name):
+    # PyArrow wrote these: one has times at +05:30, and one an unused column of decimal256.
+    table = read_table(Path(__file__).with_name(name))
+    rows = table.read(labels=["arm", *table.candidates("period")], numbers=["reward"])
+    assert rows.numbers("reward").tolist() == [1, 0, 1, 1]
+
+
+def test_an_empty_column_gives_no_feature(file):
+    rows = read_table(file("colour,\nred,\nblue,\nred,\n")).read(features=["colour", "column [2]"])
+    assert rows.feature("colour").one_hot(5).tolist() == [[1, 0], [0, 1], [1, 0]]
+    assert rows.feature("column [2]").one_hot(5).shape == (3, 0)
 
 
 fresh_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

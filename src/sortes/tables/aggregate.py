@@ -6,20 +6,21 @@ from sortes.core.checks import MAX_REWARD
 from sortes.tables.formats.source import LINE
 from sortes.tables.inference import numbers
 
-REPEATS, SQUARES = " repeats", " squares"
+REPEATS, SUM_SQ_DEV = " repeats", " sum_sq_dev"
 
 
-def condensed(batch: pl.DataFrame, column: str, decimal: str | None) -> pl.DataFrame:
+def aggregated(batch: pl.DataFrame, column: str, decimal: str | None) -> pl.DataFrame:
     """One row for many, with the first line, the count, and the mean and spread of `column`."""
     keys = [name for name in batch.columns if name not in (LINE, column)]
     first = {LINE: pl.col(LINE).min(), REPEATS: pl.len()}
     values = _fractions(batch[column], decimal)
     if values is None:
         # Only equal cells are merged, so each is still read, and refused, as it was typed.
-        merged = batch.lazy().group_by(*keys, column).agg(**first).with_columns(**{SQUARES: 0.0})
+        groups = batch.lazy().group_by(*keys, column)
+        merged = groups.agg(**first).with_columns(**{SUM_SQ_DEV: 0.0})
     else:
         number = pl.nth(batch.get_column_index(column))
-        spread = {SQUARES: number.var(ddof=0) * pl.len()}
+        spread = {SUM_SQ_DEV: number.var(ddof=0) * pl.len()}
         groups = batch.with_columns(values).lazy().group_by(keys)
         merged = groups.agg(number.mean(), **first, **spread)
     return merged.sort(LINE).collect(engine="streaming")

@@ -1,22 +1,35 @@
-"""Gathering a column from its batches, compactly: four bytes a label, eight a number."""
+"""Building a column from its batches, compactly: four bytes per label, eight per number."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError, short_repr
+from sortes.core.errors import InputError, option, short_repr
 from sortes.core.labels import Label
 from sortes.core.text import from_spreadsheet
+from sortes.tables.formats.source import is_mixed
 from sortes.tables.inference import numbers
-from sortes.tables.rows import Categorical, Rows
+from sortes.tables.rows import NO_ID, Categorical, Rows
 
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "?", "#n/a", "\\n"]
+MISSING = ["", "na", "n/a", "nan", "null", "none", "?", "#n/a", "\\n"]
+"""How people and programs write a missing value, in lower case."""
+
+
+class NotANumberError(InputError):
+    """A cell in a column of numbers holds other text. A job may know a remedy to add."""
+
+    def __init__(self, message: str, column: str = "", text: str = "") -> None:
+        super().__init__(message)
+        self.column, self.text = column, text
 
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells of any type as a spreadsheet would show them: 7.0 is 7."""
+    if is_mixed(cells):
+        return cells.struct["text"].alias(cells.name)
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
@@ -49,20 +62,46 @@ class LabelColumn:
         if cells.has_nulls():
             cells = cells.fill_null("")
         distinct = cells.unique(maintain_order=True)
-        names, places = self._merged(tidy(distinct.cast(pl.String)))
+        names, indices = self._merged(tidy(distinct.cast(pl.String)))
         stored = distinct.to_physical().to_numpy()
         recode = np.zeros(stored.max() + 1, np.int32)
-        recode[stored] = places
+        recode[stored] = indices
         return Categorical(names, pl.Series(recode).gather(cells.to_physical()).to_numpy())
 
     def _merged(self, texts: pl.Series) -> tuple[list[Label], Ints]:
-        """The names that remain distinct, and the place of each text among them."""
+        """The names that remain distinct, and the index of each text among them."""
         if not self._in_memory and (guarded := texts.str.starts_with("'")).any():
             texts.scatter(guarded.arg_true(), list(map(from_spreadsheet, texts.filter(guarded))))
         names = texts.unique(maintain_order=True)
         if len(names) == len(texts):
             return names.to_list(), np.arange(len(names))
         return names.to_list(), texts.replace_strict(names, range(len(names))).to_numpy()
+
+
+class IdColumn:
+    """Each label as its 64-bit hash, since there are too many to name. A gap is `NO_ID`."""
+
+    def __init__(self) -> None:
+        self._parts: list[NDArray[np.uint64]] = []
+
+    def add(self, cells: pl.Series) -> None:
+        texts = as_text(cells)
+        # Padding sorts before "!", and comparing is far quicker than stripping.
+        if (texts < "!").any() or texts.str.ends_with(" ").any():
+            texts = tidy(texts)
+        hashes = texts.fill_null("").hash().to_numpy(writable=True)
+        gaps = pl.Series([*MISSING, *map(str.upper, MISSING), "None", "NaN"]).hash().to_numpy()
+        hashes[np.isin(hashes, gaps)] = NO_ID
+        self._parts.append(hashes)
+
+    def has_repeats(self) -> bool:
+        hashes = self.finish()
+        hashes.sort()
+        named = hashes[hashes.searchsorted(np.uint64(NO_ID), "right") :]
+        return bool((named[1:] == named[:-1]).any())
+
+    def finish(self) -> NDArray[np.uint64]:
+        return np.concatenate(self._parts)
 
 
 class NumberColumn:
@@ -72,14 +111,20 @@ class NumberColumn:
         self, name: str, decimal: str | None, *, whole: bool = False, gaps: Sequence[str] = ("",)
     ) -> None:
         self._name, self._decimal, self._whole, self._gaps = name, decimal, whole, gaps
-        self._parts: list[numbers.Numerals] = []
+        self._parts: list[numbers.Scanned] = []
+        self._typed: list[tuple[int, Floats]] = []
         self._length = 0
 
     def add(self, cells: pl.Series) -> None:
+        if is_mixed(cells):
+            # Cells that are numbers are kept aside, since they prove no decimal mark.
+            texts, values = cells.struct.unnest()
+            self._typed.append((self._length, values.to_numpy()))
+            cells = texts.set(values.is_not_null(), None)
         typed = cells.dtype.is_numeric() or cells.dtype == pl.Boolean
         part = numbers.scan(cells if typed else as_text(cells), self._decimal)
         texts = part.odd_texts.cast(pl.String).cast(pl.Categorical)
-        self._parts.append(numbers.Numerals(part.values, part.odd_rows + self._length, texts))
+        self._parts.append(numbers.Scanned(part.values, part.odd_rows + self._length, texts))
         self._length += len(cells)
 
     def gather(self) -> None:
@@ -91,9 +136,11 @@ class NumberColumn:
         odd = pl.concat(texts)
         distinct = odd.unique(maintain_order=True)
         self._texts = distinct.cast(pl.String)
-        places = odd.to_physical().replace_strict(distinct.to_physical(), range(len(distinct)))
-        self._odd_codes = places.to_numpy()
+        codes = odd.to_physical().replace_strict(distinct.to_physical(), range(len(distinct)))
+        self._odd_codes = codes.to_numpy()
         self.marks = numbers.evident_marks(self._values, self._texts) if len(odd) else set()
+        for start, typed in self._typed:
+            np.copyto(self._values[start : start + typed.size], typed, where=~np.isnan(typed))
 
     def holds_measurements(self) -> bool:
         """Whether some cell is a number, and each is a gap or a finite number in digits."""
@@ -110,7 +157,9 @@ class NumberColumn:
             read = numbers.read_as(self._texts, self._decimal_mark(rows, table_marks))
             bad = np.isnan(read) & ~self._are_gaps()
             if bad.any():
-                raise self._error(rows, int(bad.argmax()), "must be a number, not {}")
+                code = int(bad.argmax())
+                error = self._error(rows, code, "must be a number, not {}")
+                raise NotANumberError(str(error), self._name, self._texts[code])
             self._values[self._odd_rows] = read[self._odd_codes]
         return self._values
 
@@ -123,14 +172,16 @@ class NumberColumn:
             return "," if self.marks == {","} else "."
         first = int(ambiguous.argmax())
         if self._decimal and self.marks - {self._decimal}:
-            cause = f"has {{}}, but other cells in it contradict --decimal {self._decimal}"
+            cause = f"has {{}}, but other cells in it contradict {option('decimal', self._decimal)}"
             raise self._error(rows, first, cause)
         if self.marks:
             return max(self.marks)  # With both, a cell with a decimal comma will be refused.
         mark = self._decimal or (min(table_marks) if len(table_marks) == 1 else None)
         mark = mark or numbers.likely_mark(self._texts[first], rows.source.separator, self._whole)
         if mark is None:
-            cause = "has {}, which could be thousands or decimals; say which with --decimal"
+            cause = "has {}, which could be thousands or decimals; say which with " + option(
+                "decimal"
+            )
             raise self._error(rows, first, cause)
         return mark
 
@@ -143,14 +194,14 @@ class FeatureColumn:
     """Numbers if every cell is one or marks a gap, and otherwise labels."""
 
     def __init__(self, name: str, decimal: str | None, *, in_memory: bool) -> None:
-        self._numbers = NumberColumn(name, decimal, gaps=_MISSING)
+        self._numbers = NumberColumn(name, decimal, gaps=MISSING)
         self._labels = LabelColumn(in_memory=in_memory)
         self._parts: list[pl.Series] = []
 
     def add(self, cells: pl.Series) -> None:
         self._parts.append(as_text(cells) if cells.dtype == pl.Boolean else cells)
 
-    def settle(self) -> LabelColumn | NumberColumn:
+    def infer_type(self) -> LabelColumn | NumberColumn:
         cells = pl.concat(self._parts)
         self._parts.clear()
         self._numbers.add(cells)

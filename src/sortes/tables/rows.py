@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,7 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.tables.formats.source import Source
 
+NO_ID = 0
 _NAMES_COMPARED = 1000
 _NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
 _WHOLE = re.compile(r"(-?\d+\.0)?")
@@ -28,6 +29,12 @@ class Categorical(NamedTuple):
 
     def equal_to(self, name: Label) -> Bools:
         return np.array([own == name for own in self.names])[self.codes]
+
+    def one_hot(self, max_levels: int, min_count: int = 1) -> Bools:
+        """A column of indicators for each of the commonest names. An empty column gives none."""
+        counts = np.bincount(self.codes) * (self.names != [""])
+        commonest = np.argsort(-counts, kind="stable")[:max_levels]
+        return np.asarray(self.codes[:, None] == commonest[counts[commonest] >= min_count])
 
     def in_order(self) -> "Categorical":
         """With names that are all numbers, or all ISO dates, sorted. Others keep their order."""
@@ -76,9 +83,11 @@ class Rows:
     """An empty cell has the name ""."""
     values: dict[str, Floats]
     """NaN where a cell is empty."""
+    ids: NDArray[np.uint64] | None = None
+    """A hash of each row's id, or `NO_ID`. None unless some id is repeated."""
     repeats: Floats | None = None
-    squares: Floats | None = None
-    """If rows were condensed: how many each stands for, and their squared deviations from it."""
+    sum_sq_dev: Floats | None = None
+    """If rows were aggregated: how many each stands for, and their squared deviations from it."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -120,11 +129,15 @@ class Rows:
             shown = "an empty cell or NaN" if math.isnan(value) else f"{value:.15g}"
             raise self.error(row, f"{column} {rule}, not {shown}")
 
+    def locate(self, row: int) -> str:
+        return self.source.locate(int(self.lines[row]))
+
     def error(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.source.name}, {self.source.unit} {self.lines[row]}: {cause}")
+        return InputError(f"{self.source.name}, {self.locate(row)}: {cause}")
 
     def keep(self, mask: Bools) -> "Rows":
         coded = {column: cells.keep(mask) for column, cells in self.coded.items()}
         values = {column: cells[mask] for column, cells in self.values.items()}
-        merged = (None if part is None else part[mask] for part in (self.repeats, self.squares))
-        return Rows(self.source, self.lines[mask], coded, values, *merged)
+        optional: list[Any] = [self.ids, self.repeats, self.sum_sq_dev]
+        kept = (None if part is None else part[mask] for part in optional)
+        return Rows(self.source, self.lines[mask], coded, values, *kept)

@@ -94,7 +94,7 @@ def test_experiments_are_never_pooled_silently(read):
         ),
         (COUNTS | {"clicks": [0.1, 2, 3, 4]}, {}, "row 0: clicks must be a whole number, not 0.1"),
         (COUNTS | {"trials": [-1, 2, 3, 4]}, {}, "row 0: trials must be at least 0"),
-        (COUNTS | {"conversions": [1, 2, 3, 4]}, {}, "say which with --successes"),
+        (COUNTS | {"conversions": [1, 2, 3, 4]}, {}, "say which with successes="),
         ({"arm": ["A", "B"], "shown": [90, 80], "clicks": [9, 4]}, {}, "looks like totals"),
         (COUNTS | {"revenue": [5.5, 6, 7, 8]}, {"reward": "revenue"}, "holds totals"),
         ({"arm": ["A", "B"], "visits": [3, 5], "converted": [0, 1]}, {}, "--reward converted"),

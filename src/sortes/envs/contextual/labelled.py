@@ -146,9 +146,7 @@ def _columns(rows: "Rows", name: str) -> Any:
     values = rows.feature(name)
     if not isinstance(values, np.ndarray):
         _refuse_stray_text(rows, name, values)
-        counts = np.bincount(values.codes)
-        common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-        return values.codes[:, None] == common[counts[common] > 1]
+        return values.one_hot(MAX_LEVELS, min_count=2)
     missing = np.isnan(values)
     rows.require(
         missing | (np.abs(values) <= LARGEST_FEATURE), name, f"must be within ±{LARGEST_FEATURE:g}"

@@ -11,8 +11,10 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.logs.analyze import table_format
-from sortes.logs.common.moments import Moments, are_binary, group
+from sortes.logs.common.grouping import are_binary, group
 from sortes.logs.common.reading import read_log
+from sortes.posteriors import arm_stats
+from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Table, Where, read_table
 
 
@@ -26,15 +28,15 @@ class Tallies:
     arms: list[Label]
     cell_arms: Ints
     cell_periods: Ints
-    cells: Moments
+    cells: ArmStats
     binary: bool
     notes: list[str]
     doubtful_period: str | None
     """The column that was taken for the periods, if it may hold something else."""
 
     @property
-    def by_arm(self) -> Moments:
-        return self.cells.pooled(self.cell_arms)
+    def by_arm(self) -> ArmStats:
+        return arm_stats.pool(self.cells, self.cell_arms)
 
 
 class Counts(NamedTuple):
@@ -80,7 +82,7 @@ def tally(
     guessed, period = period is None, None if pool else table.optional("period", period)
     rows, experiments, notes = read_log(
         table, by=by, pool=pool, labels=[arm], counts=counts, numbers=numbers,
-        times=[period] if period else [], condense=None if counts else numbers[0],
+        times=[period] if period else [], aggregate=None if counts else numbers[0],
     )  # fmt: skip
     arms = rows.labels(arm).in_order()
     if len(arms.names) > checks.MAX_ARMS:
@@ -108,7 +110,7 @@ def tally(
             notes.append("Rows of the same arm were added up.")
     else:
         outcomes = table_format.events(table, rows)
-        binary = are_binary(rows.values[numbers[0]]) and not outcomes.squares.any()
+        binary = are_binary(rows.values[numbers[0]]) and not outcomes.sum_sq_dev.any()
         events = int(outcomes.trials.sum())
         if not counts:
             table_format.refuse_frequencies(table, binary, events, len(rows), len(keys))
@@ -116,7 +118,7 @@ def tally(
             table_format.refuse_totals(
                 table, bool(given.get("reward")), events, len(entries), len(keys)
             )
-    cells = outcomes.pooled(cell_of_row)
+    cells = arm_stats.pool(outcomes, cell_of_row)
     if period and guessed and "successes" in table.taken:
         table_format.refuse_running_totals(table, cells, cell_arms)
     return Tallies(

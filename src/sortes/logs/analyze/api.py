@@ -12,8 +12,9 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.logs.analyze.aggregate import Tallies, tally
 from sortes.logs.analyze.period_effects import within_periods
-from sortes.logs.common.moments import Moments
+from sortes.logs.common.grouping import take
 from sortes.online.arms_report import ArmsReport, arms_reports
+from sortes.posteriors.arm_stats import ArmStats
 from sortes.posteriors.summaries import BetaPosteriors, StudentTPosteriors
 from sortes.tables import Where, read_table
 
@@ -109,12 +110,12 @@ def _reports(
 ) -> list[ArmsReport]:
     plain = tallies.by_arm
 
-    def reports_from(moments: Moments) -> list[ArmsReport]:
+    def reports_from(moments: ArmStats) -> list[ArmsReport]:
         beliefs = (
             BetaPosteriors.from_counts(moments.trials, moments.totals, prior or (1, 1))
             if tallies.binary
             else StudentTPosteriors.from_moments(
-                moments.trials, moments.means, moments.squares, prior, tallies.starts
+                moments.trials, moments.means, moments.sum_sq_dev, prior, tallies.starts
             )
         )
         options: dict[str, Any] = {"observed": moments.means, "floor": floor, "level": level}
@@ -137,7 +138,7 @@ def _reports(
     return reports
 
 
-def _within_periods(tallies: Tallies) -> tuple[Moments, dict[int, bool]]:
+def _within_periods(tallies: Tallies) -> tuple[ArmStats, dict[int, bool]]:
     """The moments of all arms, and for each adjusted experiment whether it clearly drifted."""
     moments, drifts = tallies.by_arm, {}
     if tallies.cell_periods.any():
@@ -145,8 +146,8 @@ def _within_periods(tallies: Tallies) -> tuple[Moments, dict[int, bool]]:
         for place, (first, end) in enumerate(pairwise(edges)):
             cells = slice(*np.searchsorted(tallies.cell_arms, [first, end]))
             arms, periods = tallies.cell_arms[cells] - first, tallies.cell_periods[cells]
-            if fair := within_periods(arms, periods, tallies.cells.at(cells), tallies.binary):
-                for whole, part in zip(moments, fair.moments, strict=True):
+            if fair := within_periods(arms, periods, take(tallies.cells, cells), tallies.binary):
+                for whole, part in zip(moments[:3], fair.stats[:3], strict=True):
                     whole[first:end] = part
                 drifts[place] = fair.drifted
     return moments, drifts

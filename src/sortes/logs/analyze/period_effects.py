@@ -13,12 +13,14 @@ import numpy as np
 from scipy.special import chdtrc, expit, logit
 
 from sortes.core.arrays import Floats, Ints
-from sortes.core.errors import InputError
-from sortes.logs.common.moments import Moments, group
+from sortes.core.errors import InputError, option
+from sortes.logs.common.grouping import group
+from sortes.posteriors import arm_stats
+from sortes.posteriors.arm_stats import ArmStats
 
 MAX_ARMS = 2000
-_MOST_PERIODS, _MERGED_PERIODS, _LEAST_TRIALS = 1000, 200, 30
-# A faint pull on every effect keeps it finite for an arm or a period with no successes.
+_MAX_PERIODS, _MERGED_PERIODS, _MIN_TRIALS = 1000, 200, 30
+# A faint penalty on every effect keeps it finite for an arm or a period with no successes.
 _RIDGE = 0.01
 
 
@@ -33,40 +35,41 @@ _IDENTITY = _Link(lambda effect: effect, np.ones_like)
 
 
 class Adjusted(NamedTuple):
-    moments: Moments
+    stats: ArmStats
     drifted: bool
     """Whether the base rate clearly moved along with some arm's share."""
 
 
-def within_periods(arms: Ints, periods: Ints, cells: Moments, binary: bool) -> Adjusted | None:
+def within_periods(arms: Ints, periods: Ints, cells: ArmStats, binary: bool) -> Adjusted | None:
     """None where the split stood still, so that the plain figures cannot mislead."""
     count = int(arms.max()) + 1
-    periods = _thickened(periods, cells.trials)
+    periods = _merged_periods(periods, cells.trials)
     span = int(periods.max()) + 1
     if count == 1 or span == 1 or np.ptp(cells.means[cells.trials > 0]) == 0:
         return None
     if count > MAX_ARMS:
         raise InputError(
-            f"at most {MAX_ARMS:,} arms can be compared within periods; --pool ignores the periods"
+            f"at most {MAX_ARMS:,} arms can be compared within periods; "
+            f"{option('pool', True)} ignores the periods"
         )
-    keys, places = group(arms * span + periods)
-    grid = Moments(*np.zeros((3, count, span)))
-    for whole, part in zip(grid, cells.pooled(places), strict=True):
+    keys, indices = group(arms * span + periods)
+    grid = ArmStats.from_sums(*np.zeros((3, count, span)))
+    for whole, part in zip(grid[:3], arm_stats.pool(cells, indices)[:3], strict=True):
         whole.flat[keys] = part
     if not _split_moved(grid.trials):
         return None
-    return Adjusted(_adjusted(grid, binary), _drifted(grid, cells.pooled(arms)))
+    return Adjusted(_adjusted(grid, binary), _drifted(grid, arm_stats.pool(cells, arms)))
 
 
-def _thickened(periods: Ints, trials: Floats) -> Ints:
+def _merged_periods(periods: Ints, trials: Floats) -> Ints:
     """Periods numbered from 0, with neighbours merged if they are too many or too thin."""
     _, periods = group(periods)
     sizes = np.bincount(periods, trials)
     if not sizes.any():
         return np.zeros_like(periods)
-    if sizes.size <= min(_MOST_PERIODS, sizes.sum() / _LEAST_TRIALS):
+    if sizes.size <= min(_MAX_PERIODS, sizes.sum() / _MIN_TRIALS):
         return periods
-    size = max(2 * _LEAST_TRIALS, sizes.sum() / _MERGED_PERIODS)
+    size = max(2 * _MIN_TRIALS, sizes.sum() / _MERGED_PERIODS)
     return group(((sizes.cumsum() - sizes) // size).astype(np.int64))[1][periods]
 
 
@@ -78,18 +81,18 @@ def _split_moved(trials: Floats) -> bool:
     return bool(freedom and chdtrc(freedom, ((trials - expected) ** 2 / expected).sum()) < 0.05)
 
 
-def _drifted(grid: Moments, by_arm: Moments) -> bool:
+def _drifted(grid: ArmStats, by_arm: ArmStats) -> bool:
     """A score test: do periods in which an arm has a large share earn more, or less, for all?"""
     shares = grid.trials / np.maximum(grid.trials.sum(axis=0), 1)
     scores = shares @ (grid.totals.sum(axis=0) - by_arm.means @ grid.trials)
     seen = np.maximum(by_arm.trials, 1)
-    noise = by_arm.squares / seen
+    noise = by_arm.sum_sq_dev / seen
     variances = shares**2 @ (noise @ grid.trials) - (shares @ grid.trials.T) ** 2 @ (noise / seen)
     tested = variances > 1e-9 * variances.max()
     return bool((chdtrc(1, scores[tested] ** 2 / variances[tested]) < 0.02 / len(seen)).any())
 
 
-def _adjusted(grid: Moments, binary: bool) -> Moments:
+def _adjusted(grid: ArmStats, binary: bool) -> ArmStats:
     trials, seen = grid.trials, grid.trials.sum(axis=1)
     grand = grid.totals.sum() / seen.sum()
     if binary:
@@ -110,12 +113,12 @@ def _adjusted(grid: Moments, binary: bool) -> Moments:
     variances = np.maximum(contrasts - own, plain)
     variances[leader] = max(own, plain[leader])
     # Trials at the overall mix of periods that would say as much.
-    worth = information / np.maximum(link.variance(means), 1e-300) * plain / variances
+    effective = information / np.maximum(link.variance(means), 1e-300) * plain / variances
 
     misfit = trials * (grid.means - origin - unit * fitted) ** 2
-    dispersion = (grid.squares + misfit).sum(axis=1) / np.maximum(information, 1e-300)
-    squares = dispersion * link.variance(means) * worth
-    return Moments(worth, worth * (origin + unit * means), squares)
+    dispersion = (grid.sum_sq_dev + misfit).sum(axis=1) / np.maximum(information, 1e-300)
+    sum_sq_dev = dispersion * link.variance(means) * effective
+    return ArmStats.from_sums(effective, effective * (origin + unit * means), sum_sq_dev)
 
 
 def _fit(trials: Floats, totals: Floats, link: _Link, start: float) -> tuple[Floats, Floats]:
@@ -124,13 +127,13 @@ def _fit(trials: Floats, totals: Floats, link: _Link, start: float) -> tuple[Flo
     for _ in range(100):
         fitted = link.mean(start + arms[:, None] + periods)
         weights, residuals = trials * link.variance(fitted), totals - trials * fitted
-        arm_pull = residuals.sum(axis=1) - _RIDGE * arms
+        arm_gradient = residuals.sum(axis=1) - _RIDGE * arms
         period_weights = weights.sum(axis=0) + _RIDGE
         period_step = (residuals.sum(axis=0) - _RIDGE * periods) / period_weights
         # The period effects are eliminated, which leaves a system the size of the arms.
         shares = weights / period_weights
         precision = np.diag(weights.sum(axis=1) * (1 + 1e-12) + _RIDGE) - shares @ weights.T
-        arm_step = np.linalg.solve(precision, arm_pull - weights @ period_step)
+        arm_step = np.linalg.solve(precision, arm_gradient - weights @ period_step)
         period_step -= arm_step @ shares
         largest = np.abs(arm_step[:, None] + period_step).max()
         arms += arm_step / max(largest, 1)

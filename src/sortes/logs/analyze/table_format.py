@@ -5,7 +5,7 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError, short_repr
-from sortes.logs.common.moments import Moments
+from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.inference import column_names
 from sortes.tables.inference.dates import in_time_order
@@ -42,28 +42,30 @@ def take_outcomes(table: Table, given: dict[str, str]) -> tuple[list[str], list[
     return [*counts, table.column("successes", successes)], []
 
 
-def counted(table: Table, rows: Rows) -> Moments:
+def counted(table: Table, rows: Rows) -> ArmStats:
     taken = table.taken
     trials = rows.numbers(taken["trials"], 0, checks.MAX_COUNT, whole=True)
     if "successes" not in taken:
         spread = rows.numbers(taken["sd"], 0) ** 2 * np.maximum(trials - 1, 0)
-        return Moments(trials, trials * rows.numbers(taken["mean"]), spread)
+        return ArmStats.from_sums(trials, trials * rows.numbers(taken["mean"]), spread)
     successes = rows.numbers(taken["successes"], 0)
     rows.require(successes <= trials, taken["successes"], f"must be at most {taken['trials']}")
     rows.numbers(taken["successes"], whole=True)
-    return Moments(trials, successes, successes * (trials - successes) / np.maximum(trials, 1))
+    return ArmStats.from_sums(
+        trials, successes, successes * (trials - successes) / np.maximum(trials, 1)
+    )
 
 
-def events(table: Table, rows: Rows) -> Moments:
+def events(table: Table, rows: Rows) -> ArmStats:
     """From rows that each stand for one event or for several, as merged or as counted."""
     rewards = rows.numbers(table.taken["reward"])
-    if rows.repeats is None or rows.squares is None:
+    if rows.repeats is None or rows.sum_sq_dev is None:
         repeats = rows.numbers(table.taken["count"], 0, checks.MAX_COUNT, whole=True)
-        return Moments(repeats, repeats * rewards, np.zeros(len(rows)))
-    return Moments(rows.repeats, rows.repeats * rewards, rows.squares)
+        return ArmStats.from_sums(repeats, repeats * rewards, np.zeros(len(rows)))
+    return ArmStats.from_sums(rows.repeats, rows.repeats * rewards, rows.sum_sq_dev)
 
 
-def refuse_events(table: Table, counts: Moments, repeated: bool) -> None:
+def refuse_events(table: Table, counts: ArmStats, repeated: bool) -> None:
     """Beside "converted", a column such as "visits" may describe a person, and count no trials."""
     trials, successes = table.taken["trials"], table.taken["successes"]
     vague = repeated or not column_names.is_usual("successes", successes)
@@ -118,13 +120,13 @@ def refuse_repeats(table: Table, rows: Rows, cell_of_row: Ints) -> None:
         raise rows.error(
             second,
             f"the arm {arms.names[arms.codes[second]]!r} was already counted on "
-            f"{rows.source.unit} {rows.lines[first]}; say what sets such rows apart "
+            f"{rows.locate(first)}; say what sets such rows apart "
             f"({', '.join(others):.200}) with --where or, to analyze, with --by or --period, "
             "or add them up with --pool",
         )
 
 
-def refuse_running_totals(table: Table, cells: Moments, cell_arms: Ints) -> None:
+def refuse_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None:
     """Adding up counts that are each a total so far would count most trials many times."""
     same_arm = np.diff(cell_arms) == 0
     rising = (np.diff(cells.trials) > 0) & (np.diff(cells.totals) >= 0)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError, short_repr
+from sortes.core.errors import InputError, option, short_repr
 from sortes.core.labels import Label
 from sortes.logs.common import export_format
-from sortes.logs.common.features import require_room
-from sortes.logs.common.moments import are_binary
+from sortes.logs.common.features import require_memory
+from sortes.logs.common.grouping import are_binary
 from sortes.logs.common.reading import read_log
 from sortes.tables import Rows, Table
 from sortes.tables.inference import column_names
@@ -27,10 +27,10 @@ class Decisions:
     arms: Ints
     rewards: Floats
     propensities: Floats
-    menus: Bools
+    eligible_sets: Bools
     """Each distinct set of eligible arms, as a row."""
-    menu_of: Ints
-    blind: bool
+    set_of_row: Ints
+    context_free: bool
     """Whether it is the export of a live experiment that saw no contexts."""
     notes: list[str]
 
@@ -54,8 +54,8 @@ def read_decisions(
     if not even and propensity is None and not table.candidates("propensity"):
         raise InputError(
             f"{table.name} has no propensities, the probability with which each row's arm was "
-            "chosen; name their column with --propensity, or say --propensity uniform if every "
-            "arm was equally likely"
+            f"chosen; name their column with {option('propensity')}, or say "
+            f"{option('propensity', UNIFORM)} if every arm was equally likely"
         )
     given = [] if even else [table.column("propensity", propensity)]
     eligible = table.candidates("eligible")[:1]
@@ -67,7 +67,11 @@ def read_decisions(
     )
     chosen, rewards = rows.labels(arm).in_order(), rows.numbers(reward)
     if not named and table.candidates("trials") and column_names.is_usual("successes", reward):
-        rows.require(rewards <= 1, reward, "must be one decision's (if it is, use --reward)")
+        rows.require(
+            rewards <= 1,
+            reward,
+            f"must be one decision's (if it is, say {option('reward', reward)})",
+        )
     counts = [column for column in table.candidates("count") if column not in features]
     if counts and len(rows) <= 2 * len(chosen.names) and are_binary(rewards):
         raise InputError(
@@ -75,33 +79,37 @@ def read_decisions(
         )
     names, arms = [str(name) for name in chosen.names], chosen.codes.astype(np.int64)
 
-    lists, menu_of = _eligible(rows, eligible)
-    names = list(dict.fromkeys([*names, *(name for menu in lists for name in menu or ())]))
-    require_room(len(lists) * len(names), "the sets of eligible arms")
-    menus = _menus(lists, names)
-    if not menus.all() and not (allowed := menus[menu_of, arms]).all():
-        row = int(allowed.argmin())
+    lists, set_of_row = _eligible(rows, eligible)
+    names = list(
+        dict.fromkeys([*names, *(name for eligible_set in lists for name in eligible_set or ())])
+    )
+    require_memory(len(lists) * len(names), "the sets of eligible arms")
+    eligible_sets = _as_matrix(lists, names)
+    if not eligible_sets.all() and not (is_eligible := eligible_sets[set_of_row, arms]).all():
+        row = int(is_eligible.argmin())
         raise rows.error(row, f"the arm {names[arms[row]]!r} is not among those eligible")
     if even:
-        propensities = (1 / menus.sum(axis=1))[menu_of]
+        propensities = (1 / eligible_sets.sum(axis=1))[set_of_row]
     else:
         propensities = rows.numbers(given[0])
         valid = (propensities >= 1e-30) & (propensities <= 1)
         rows.require(valid, given[0], "must be above 0 and at most 1")
-    blind = tuple(table.columns) == export_format.COLUMNS
-    return Decisions(rows, names, arms, rewards, propensities, menus, menu_of, blind, notes)
+    context_free = tuple(table.columns) == export_format.COLUMNS
+    return Decisions(
+        rows, names, arms, rewards, propensities, eligible_sets, set_of_row, context_free, notes
+    )
 
 
-def _menus(lists: Sequence[list[str] | None], names: Sequence[str]) -> Bools:
-    places = {name: place for place, name in enumerate(names)}
-    menus = np.zeros((len(lists), len(names)), bool)
-    for menu, listed in zip(menus, lists, strict=True):
-        menu[slice(None) if listed is None else [places[name] for name in listed]] = True
-    return menus
+def _as_matrix(lists: Sequence[list[str] | None], names: Sequence[str]) -> Bools:
+    indices = {name: index for index, name in enumerate(names)}
+    eligible_sets = np.zeros((len(lists), len(names)), bool)
+    for eligible_set, listed in zip(eligible_sets, lists, strict=True):
+        eligible_set[slice(None) if listed is None else [indices[name] for name in listed]] = True
+    return eligible_sets
 
 
 def _eligible(rows: Rows, columns: list[str]) -> tuple[list[list[str] | None], Ints]:
-    """The distinct JSON lists of arms, with None for all arms, and each row's place among them."""
+    """The distinct JSON lists of arms, with None for all arms, and each row's index among them."""
     if not columns or not any(str(text).startswith("[") for text in rows.coded[columns[0]].names):
         return [None], np.zeros(len(rows), np.int64)
     coded, lists = rows.coded[columns[0]], []

@@ -1,7 +1,6 @@
 """A log's columns of features as one matrix, for a reward model or a contextual agent."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,22 +9,19 @@ from sortes.core.errors import InputError
 from sortes.tables import Categorical, Rows
 
 MAX_NUMBERS = 2 * 10**8
-_CATEGORIES = 30
+MAX_LEVELS = 30
 
 
 def feature_matrix(rows: Rows, features: Sequence[str]) -> Floats:
-    """Standardised numbers, and an indicator for each of the commonest categories."""
+    """Standardised numbers, and categories in one-hot encoding."""
     columns = [rows.feature(name) for name in features]
-    widths = [min(len(c.names), _CATEGORIES) if isinstance(c, Categorical) else 1 for c in columns]
-    require_room(len(rows) * sum(widths), "the features")
-    matrix = np.empty((len(rows), sum(widths)))
-    for column, (start, end) in zip(columns, pairwise(np.cumsum([0, *widths])), strict=True):
-        if isinstance(column, Categorical):
-            commonest = np.argsort(-np.bincount(column.codes), kind="stable")[: end - start]
-            matrix[:, start:end] = column.codes[:, None] == commonest
-        else:
-            matrix[:, start] = _standardised(column)
-    return matrix
+    widths = (min(len(c.names), MAX_LEVELS) if isinstance(c, Categorical) else 1 for c in columns)
+    require_memory(len(rows) * sum(widths), "the features")
+    blocks = [
+        column.one_hot(MAX_LEVELS) if isinstance(column, Categorical) else _standardised(column)
+        for column in columns
+    ]
+    return np.column_stack([np.empty((len(rows), 0)), *blocks])
 
 
 def _standardised(values: Floats) -> Floats:
@@ -38,6 +34,6 @@ def _standardised(values: Floats) -> Floats:
     return np.where(gaps, 0, (values - known.mean()) / (known.std() or 1))
 
 
-def require_room(numbers: int, what: str) -> None:
+def require_memory(numbers: int, what: str) -> None:
     if numbers > MAX_NUMBERS:
         raise InputError(f"{what} would take {numbers * 8 / 1e9:.1f} GB, and the limit is 1.6 GB")

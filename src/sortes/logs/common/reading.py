@@ -7,7 +7,7 @@ import numpy as np
 
 from sortes.core.errors import InputError
 from sortes.logs.common.export_format import WAITING
-from sortes.logs.common.moments import group
+from sortes.logs.common.grouping import group
 from sortes.tables import Categorical, Rows, Table
 
 
@@ -41,8 +41,8 @@ def read_log(
             rows = rows.keep(~due)
 
     experiments = Categorical([""], np.zeros(len(rows), np.int32))
-    for place, column in enumerate(by):
-        experiments = _joined(experiments, rows.labels(column)) if place else rows.labels(column)
+    for index, column in enumerate(by):
+        experiments = _joined(experiments, rows.labels(column)) if index else rows.labels(column)
     for column in identifiers:
         found = rows.coded[column]
         if len(found.names) > 1 and len(_joined(experiments, found).names) > len(experiments.names):
@@ -55,8 +55,8 @@ def read_log(
 
 
 def _joined(first: Categorical, second: Categorical) -> Categorical:
-    keys, places = group(first.codes.astype(np.int64) * len(second.names) + second.codes)
+    keys, indices = group(first.codes.astype(np.int64) * len(second.names) + second.codes)
     pairs = zip(*np.divmod(keys, len(second.names)), strict=True)
     return Categorical(
-        [f"{first.names[i]} / {second.names[j]}" for i, j in pairs], places.astype(np.int32)
+        [f"{first.names[i]} / {second.names[j]}" for i, j in pairs], indices.astype(np.int32)
     )

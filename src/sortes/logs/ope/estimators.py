@@ -15,9 +15,9 @@ import numpy as np
 
 from sortes.core import text
 from sortes.core.arrays import Floats
-from sortes.logs.common.moments import are_binary
+from sortes.logs.common.grouping import are_binary
 
-_ROWS_AT_ONCE = 1 << 15
+_ROWS_PER_BLOCK = 1 << 15
 
 
 class Estimate(NamedTuple):
@@ -36,7 +36,7 @@ class Sample(NamedTuple):
 
     rewards: Floats
     weights: Floats
-    """The policy's chance of the logged arm, over the logger's."""
+    """The policy's probability of the logged arm, over the logger's."""
     scarcity: Floats
     """How many times more weight the row's arm should have had; at least 1."""
     fitted: Floats
@@ -49,7 +49,7 @@ class Sample(NamedTuple):
         return self.rewards - self.fitted
 
     @property
-    def owed(self) -> Floats:
+    def corrected_weights(self) -> Floats:
         return self.weights * self.scarcity
 
 
@@ -64,41 +64,44 @@ def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
     direct = float(sample.expected.mean())
     dr = direct + mean(lambda s: s.weights * s.residuals)
 
-    # First: a logger that drops an arm seldom logs the huge weights that the arm is owed, so for
-    # the variance each arm's weights are scaled up to its share of the policy.
-    owed = mean(lambda s: s.owed)
-    boost = 1 / min(owed, 1)
-    spread = mean(lambda s: s.owed * (s.rewards - snips) ** 2) / owed
-    shape = _Shape.of(sample.rewards, spread, size * owed**2 / mean(lambda s: s.owed**2), level)
-    noise = mean(lambda s: s.owed * s.residuals**2) / owed / shape.size
-    modelled = mean(lambda s: (s.expected - direct) ** 2 + (boost * s.owed * s.residuals) ** 2)
-    robust = shape.around(dr, max(modelled / size, noise))
+    # First: a logger that drops an arm seldom logs the huge weights that the arm should have, so
+    # for the variance each arm's weights are scaled up to its share of the policy.
+    mean_weight = mean(lambda s: s.corrected_weights)
+    boost = 1 / min(mean_weight, 1)
+    spread = mean(lambda s: s.corrected_weights * (s.rewards - snips) ** 2) / mean_weight
+    effective = size * mean_weight**2 / mean(lambda s: s.corrected_weights**2)
+    interval = _ScoreInterval.create(sample.rewards, spread, effective, level)
+    noise = mean(lambda s: s.corrected_weights * s.residuals**2) / mean_weight / effective
+    modelled = mean(
+        lambda s: (s.expected - direct) ** 2 + (boost * s.corrected_weights * s.residuals) ** 2
+    )
+    robust = interval.around(dr, max(modelled / size, noise))
 
-    linear = mean(lambda s: (boost * s.owed * (s.rewards - snips)) ** 2)
-    variance = max(linear / size, spread / shape.size)
+    linear = mean(lambda s: (boost * s.corrected_weights * (s.rewards - snips)) ** 2)
+    variance = max(linear / size, spread / effective)
     textbook = mean(lambda s: (s.weights * s.rewards - ips) ** 2) / size
     weighted = {
-        "ips": shape.around(ips, max(textbook, variance)),
-        "snips": shape.around(snips, variance),
+        "ips": interval.around(ips, max(textbook, variance)),
+        "snips": interval.around(snips, variance),
     }
     # Second: weighting alone cannot see that an arm is scarce, and the model can.
     return {name: _hull(own, robust) for name, own in weighted.items()} | {"dr": robust}
 
 
 def plain_mean(rewards: Floats, level: float) -> Estimate:
-    shape = _Shape.of(rewards, float(rewards.var()), rewards.size, level)
-    return shape.around(float(rewards.mean()), shape.variance / shape.size)
+    interval = _ScoreInterval.create(rewards, float(rewards.var()), rewards.size, level)
+    return interval.around(float(rewards.mean()), interval.variance / interval.size)
 
 
 def _mean(sample: Sample, term: Callable[[Sample], Floats]) -> float:
     """A block of rows at a time, since arrays as long as the log cost more to get than to fill."""
     size = sample.rewards.size
-    blocks = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, size, _ROWS_AT_ONCE))
+    blocks = (slice(start, start + _ROWS_PER_BLOCK) for start in range(0, size, _ROWS_PER_BLOCK))
     return sum(float(term(Sample(*(c[rows] for c in sample))).sum()) for rows in blocks) / size
 
 
-class _Shape(NamedTuple):
-    """The law of one reward under the policy, as far as an interval needs it."""
+class _ScoreInterval(NamedTuple):
+    """What an interval needs to know of the distribution of one reward under the policy."""
 
     variance: float
     least: float
@@ -108,7 +111,9 @@ class _Shape(NamedTuple):
     binary: bool
 
     @classmethod
-    def of(cls, rewards: Floats, variance: float, size: float, level: float) -> "_Shape":
+    def create(
+        cls, rewards: Floats, variance: float, size: float, level: float
+    ) -> "_ScoreInterval":
         binary = are_binary(rewards)
         least, greatest = (0.0, 1.0) if binary else (float(rewards.min()), float(rewards.max()))
         return cls(variance, least, greatest, size, NormalDist().inv_cdf((1 + level) / 2), binary)
@@ -120,10 +125,11 @@ class _Shape(NamedTuple):
             low, high = max(low, min(value, 0.0)), min(high, max(value, 1.0))
         return Estimate(value, low, high)
 
-    def _reach(self, room: float, variance: float) -> float:
+    def _reach(self, distance: float, variance: float) -> float:
         """Third: as in Wilson's interval, the variance is that which holds at the interval's end,
-        reached by moving probability to the extreme reward that lies `room` away."""
-        slope = room - min(self.variance / room, self.greatest - self.least) if room > 0 else 0.0
+        reached by moving probability to the extreme reward that lies `distance` away."""
+        span = self.greatest - self.least
+        slope = distance - min(self.variance / distance, span) if distance > 0 else 0.0
         share = self.z**2 / self.size
         half = share * slope / 2
         return (half + math.sqrt(half**2 + (1 + share) * self.z**2 * variance)) / (1 + share)

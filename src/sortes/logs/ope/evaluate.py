@@ -19,7 +19,7 @@ from sortes.logs.ope.estimators import (
 from sortes.logs.ope.policies import Column, Saved, parse_policy
 from sortes.tables import Where, read_table
 
-LEAST_EFFECTIVE_SIZE = 50
+MIN_EFFECTIVE_SIZE = 50
 _TITLES = {"ips": "IPS", "snips": "SNIPS", "dr": "doubly robust"}
 
 
@@ -32,7 +32,7 @@ class Evaluation:
     logged: Estimate
     rows: int
     effective_sample_size: float
-    doubts: tuple[str, ...]
+    warnings: tuple[str, ...]
     """The reasons why the log cannot answer."""
     level: float
     notes: tuple[str, ...]
@@ -41,16 +41,16 @@ class Evaluation:
 
     @property
     def reliable(self) -> bool:
-        return not self.doubts
+        return not self.warnings
 
     @property
     def verdict(self) -> str:
-        if not self.doubts:
+        if not self.warnings:
             return (
                 f"The policy would have earned {_about(self.estimates['dr'])}; "
                 f"the log earned {text.cell(self.logged.value)}."
             )
-        verdict = f"Unreliable: this log cannot answer, because {'; and '.join(self.doubts)}."
+        verdict = f"Unreliable: this log cannot answer, because {'; and '.join(self.warnings)}."
         if self.if_steady is None:
             return verdict
         return (
@@ -120,23 +120,23 @@ def evaluate(
                 f"{policy!r} is a column and an arm; write column:{policy} or always:{policy}"
             )
         target = None
-        sample, doubts = importance_weights.by_column(
+        sample, warnings = importance_weights.by_column(
             log, log.rows.numbers(chosen.column, 0, 1), inputs
         )
     else:
         target = chosen.target(log)
-        sample, doubts = importance_weights.by_target(log, target, inputs)
+        sample, warnings = importance_weights.by_target(log, target, inputs)
     notes, size = log.notes, effective_size(sample.weights)
     if skipped := len(log.rows) - sample.rewards.size:
         notes = [*notes, f"Rows left out as none of the policy's arms was eligible: {skipped:,}."]
-    if size < LEAST_EFFECTIVE_SIZE:
-        doubts.insert(0, f"its effective sample size is only {size:.1f}")
+    if size < MIN_EFFECTIVE_SIZE:
+        warnings.insert(0, f"its effective sample size is only {size:.1f}")
     steady = None
-    if doubts and target and log.blind and not (labels or numbers):
+    if warnings and target and log.context_free and not (labels or numbers):
         steady = importance_weights.by_frequencies(log, target)
     return Evaluation(
         chosen.name, estimates(sample, level), plain_mean(sample.rewards, level),
-        sample.rewards.size, size, tuple(doubts), level, tuple(notes),
+        sample.rewards.size, size, tuple(warnings), level, tuple(notes),
         steady and estimates(steady, level)["snips"],
     )  # fmt: skip
 

@@ -6,18 +6,18 @@ from sortes.core import text
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.logs.common.decisions import Decisions
-from sortes.logs.common.moments import sums
+from sortes.logs.common.grouping import sums
 from sortes.logs.ope.estimators import Sample
 from sortes.logs.ope.policies import Target
 from sortes.logs.ope.reward_model import cross_fit
 
 # The shares of the policy's choices that may fall on arms never logged, and may lack weight.
-_MOST_UNSEEN, _MOST_SHORT = 0.01, 0.25
+_MAX_UNSEEN, _MAX_SHORTFALL = 0.01, 0.25
 
 
-def by_column(log: Decisions, chances: Floats, features: Floats) -> tuple[Sample, list[str]]:
-    """The chances of the arms not chosen are unknown, so the reward model ignores the arm."""
-    weights, same = _weights(chances, log.propensities), np.zeros_like(log.arms)
+def by_column(log: Decisions, probs: Floats, features: Floats) -> tuple[Sample, list[str]]:
+    """The probabilities of the arms not chosen are unknown, so the reward model ignores the arm."""
+    weights, same = _weights(probs, log.propensities), np.zeros_like(log.arms)
     predictions = cross_fit(features, same, log.rewards, np.ones((1, 1)), same)
     return Sample(log.rewards, weights, np.ones(weights.size), *predictions), _imbalance(
         weights, 0.0
@@ -25,48 +25,48 @@ def by_column(log: Decisions, chances: Floats, features: Floats) -> tuple[Sample
 
 
 def by_target(log: Decisions, target: Target, features: Floats) -> tuple[Sample, list[str]]:
-    chances, names, kept = target.chances, target.names, _playable(target)
+    probs, names, kept = target.probs, target.names, _playable(target)
     groups, arms, rewards = target.groups[kept], log.arms[kept], log.rewards[kept]
-    weights = _weights(chances[groups, arms], log.propensities[kept])
-    owed = np.bincount(groups, minlength=len(chances)) @ chances / arms.size
+    weights = _weights(probs[groups, arms], log.propensities[kept])
+    wanted = np.bincount(groups, minlength=len(probs)) @ probs / arms.size
     found = sums(arms, weights, len(names)) / arms.size
-    scarcity = np.maximum(owed / np.where(found > 0, found, np.inf), 1)[arms]
-    predictions = cross_fit(features[kept], arms, rewards, chances, groups)
+    scarcity = np.maximum(wanted / np.where(found > 0, found, np.inf), 1)[arms]
+    predictions = cross_fit(features[kept], arms, rewards, probs, groups)
     sample = Sample(rewards, weights, scarcity, *predictions)
 
-    unseen = np.where(found > 0, 0, owed)
-    if unseen.sum() > _MOST_UNSEEN:
+    unseen = np.where(found > 0, 0, wanted)
+    if unseen.sum() > _MAX_UNSEEN:
         example = text.cell(names[unseen.argmax()])
         return sample, [
             f"{unseen.sum():.0%} of the policy's choices are of arms that the log never made "
             f"in their place, such as {example}"
         ]
-    return sample, _imbalance(weights, float(np.maximum(owed - found, 0).sum()))
+    return sample, _imbalance(weights, float(np.maximum(wanted - found, 0).sum()))
 
 
 def by_frequencies(log: Decisions, target: Target) -> Sample | None:
     """With each arm's share of its group's rows in place of the propensities, which weights the
     arms' own means by the policy. None if the policy needs an arm that its group never got."""
-    chances, kept = target.chances, _playable(target)
+    probs, kept = target.probs, _playable(target)
     groups, rewards = target.groups[kept], log.rewards[kept]
-    cells = groups * chances.shape[1] + log.arms[kept]
-    trials = np.bincount(cells, minlength=chances.size).reshape(chances.shape)
-    owed = chances * trials.sum(axis=1, keepdims=True)
-    if owed[trials == 0].sum() > _MOST_UNSEEN * rewards.size:
+    cells = groups * probs.shape[1] + log.arms[kept]
+    trials = np.bincount(cells, minlength=probs.size).reshape(probs.shape)
+    wanted = probs * trials.sum(axis=1, keepdims=True)
+    if wanted[trials == 0].sum() > _MAX_UNSEEN * rewards.size:
         return None
-    weights = (owed / np.maximum(trials, 1)).take(cells)
+    weights = (wanted / np.maximum(trials, 1)).take(cells)
     mean = np.full(rewards.size, np.average(rewards, weights=weights))
     return Sample(rewards, weights, np.ones(weights.size), mean, mean)
 
 
 def _playable(target: Target) -> Ints | slice:
     """The rows in which one of the policy's arms was eligible."""
-    possible = target.chances.max(axis=1) > 0
+    possible = target.probs.max(axis=1) > 0
     return slice(None) if possible.all() else np.flatnonzero(possible[target.groups])
 
 
-def _weights(chances: Floats, propensities: Floats) -> Floats:
-    weights = chances / propensities
+def _weights(probs: Floats, propensities: Floats) -> Floats:
+    weights = probs / propensities
     if not weights.max(initial=0) ** 2 > 0:
         raise InputError("the log cannot answer: the policy never makes a choice that was logged")
     return weights
@@ -80,6 +80,6 @@ def _imbalance(weights: Floats, shortfall: float) -> list[str]:
             f"the weights average {mean:.2f}, not 1: the logger seldom or never makes some of the "
             "policy's choices, or the propensities are wrong"
         ]
-    if max(shortfall, 1 - mean) > _MOST_SHORT:
+    if max(shortfall, 1 - mean) > _MAX_SHORTFALL:
         return [f"{max(shortfall, 1 - mean):.0%} of the policy's choices are too rare in it"]
     return []

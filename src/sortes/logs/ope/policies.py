@@ -1,4 +1,4 @@
-"""The policies that `evaluate` takes, as the chance that they give each arm in each row."""
+"""The policies that `evaluate` takes, as the probability that they give each arm in each row."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError, short_repr, unknown
 from sortes.logs.common.decisions import UNIFORM, Decisions
 from sortes.logs.common.export_format import CONTEXT_PREFIX
-from sortes.logs.common.features import require_room
+from sortes.logs.common.features import require_memory
 from sortes.online.loading import load_online
 from sortes.tables import Table, spelled
 from sortes.tables.inference import column_names
@@ -22,9 +22,9 @@ _FORMS = "uniform, always:ARM, weights:A=0.8,B=0.2, column:NAME or the path of a
 
 
 class Target(NamedTuple):
-    """Row i draws from chances[groups[i]]. Chances may be owed to arms that the log lacks."""
+    """Row i draws from probs[groups[i]]. Some arms may not be in the log."""
 
-    chances: Floats
+    probs: Floats
     groups: Ints
     names: list[str]
 
@@ -41,9 +41,9 @@ class Weights:
         for arm in set(weights) - set(log.names):
             if weights[arm]:
                 raise InputError(f"the log cannot answer for an {unknown('arm', arm, log.names)}")
-        chances = log.menus * np.array([weights.get(arm, 0.0) for arm in log.names])
-        totals = chances.sum(axis=1, keepdims=True)
-        return Target(chances / np.where(totals > 0, totals, 1), log.menu_of, log.names)
+        probs = log.eligible_sets * np.array([weights.get(arm, 0.0) for arm in log.names])
+        totals = probs.sum(axis=1, keepdims=True)
+        return Target(probs / np.where(totals > 0, totals, 1), log.set_of_row, log.names)
 
 
 @dataclass(frozen=True)
@@ -70,24 +70,24 @@ class Saved:
     def target(self, log: Decisions) -> Target:
         own = {str(arm): arm for arm in self.bandit.arms}
         names = list(dict.fromkeys([*log.names, *own]))
-        numbered = {name: place for place, name in enumerate(names)}
-        places = np.array([numbered[arm] for arm in own])
+        numbered = {name: index for index, name in enumerate(names)}
+        indices = np.array([numbered[arm] for arm in own])
         contexts = self._contexts(log)
-        groups = np.arange(len(log.rows)) if contexts else log.menu_of
-        require_room((groups.max() + 1) * len(names), "the bandit's choices")
-        chances = np.zeros((groups.max() + 1, len(names)))
-        for number, menu in enumerate(log.menus):
-            listed = [own[arm] for arm in np.array(log.names, object)[menu] if arm in own]
+        groups = np.arange(len(log.rows)) if contexts else log.set_of_row
+        require_memory((groups.max() + 1) * len(names), "the bandit's choices")
+        probs = np.zeros((groups.max() + 1, len(names)))
+        for number, eligible_set in enumerate(log.eligible_sets):
+            listed = [own[arm] for arm in np.array(log.names, object)[eligible_set] if arm in own]
             if not listed:
                 continue
-            eligible = None if menu.all() else listed
+            eligible = None if eligible_set.all() else listed
             if contexts:
-                members = np.flatnonzero(log.menu_of == number)
+                members = np.flatnonzero(log.set_of_row == number)
                 batch = {feature: cells[members] for feature, cells in contexts.items()}
-                chances[np.ix_(members, places)] = self.bandit.allocation_many(batch, eligible)
+                probs[np.ix_(members, indices)] = self.bandit.allocation_many(batch, eligible)
             else:
-                chances[number, places] = list(self.bandit.allocation(eligible=eligible).values())
-        return Target(chances, groups, names)
+                probs[number, indices] = list(self.bandit.allocation(eligible=eligible).values())
+        return Target(probs, groups, names)
 
     def _contexts(self, log: Decisions) -> dict[Any, Any]:
         contexts: dict[Any, Any] = {f: log.rows.numbers(c) for f, c in self.numbers.items()}

@@ -23,14 +23,14 @@ from sortes.interfaces.base import Agent
 from sortes.interfaces.contextual import ContextualAgent, ContextualProblem
 from sortes.logs.common.decisions import UNIFORM, Decisions, read_decisions
 from sortes.logs.common.features import feature_matrix
-from sortes.logs.common.moments import are_binary
+from sortes.logs.common.grouping import are_binary
 from sortes.logs.ope.estimators import Estimate, estimates_table, plain_mean
 from sortes.numerics.random.rng import Rng
 from sortes.tables import Where, read_table
 
 MAX_RUNS = 10_000
 # Compiled code returns this often, so that Ctrl-C is seen.
-_ROWS_AT_ONCE = 4096
+_ROWS_PER_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,12 +92,12 @@ def replay(
     log = read_decisions(source, arm, reward, propensity, features=features)
     _require_uniform(log, source.name, source.taken.get("propensity"))
 
-    contexts, pulls, scores = feature_matrix(log.rows, features), np.zeros(len(log.names)), []
+    contexts, trials, scores = feature_matrix(log.rows, features), np.zeros(len(log.names)), []
     for run in range(runs):
         used = _play(settings, log, contexts, Rng.from_seed(seed, run))
         if not used.any():
             raise InputError(f"{source.name} is too short: the agent never picks a logged arm")
-        pulls += np.bincount(log.arms[used], minlength=pulls.size)
+        trials += np.bincount(log.arms[used], minlength=trials.size)
         scores.append(plain_mean(log.rewards[used], level))
     # Runs share the log and so its luck: the interval allows for all the noise of a single run.
     value, low, high = np.mean(scores, axis=0).tolist()
@@ -105,10 +105,10 @@ def replay(
     low, high = value - math.hypot(value - low, luck), value + math.hypot(high - value, luck)
     if are_binary(log.rewards):
         low, high = max(low, 0.0), min(high, 1.0)
-    shares = dict(zip(log.names, (pulls / pulls.sum()).tolist(), strict=True))
+    shares = dict(zip(log.names, (trials / trials.sum()).tolist(), strict=True))
     return Replay(
         settings.spec(), Estimate(value, low, high), plain_mean(log.rewards, level), len(log.rows),
-        float(pulls.sum() / runs), runs, shares, level, tuple(log.notes),
+        float(trials.sum() / runs), runs, shares, level, tuple(log.notes),
     )  # fmt: skip
 
 
@@ -118,11 +118,11 @@ def _require_uniform(log: Decisions, name: str, column: str | None) -> None:
     if column is not None:
         even = np.abs(log.propensities / log.propensities[0] - 1) < 0.01
         log.rows.require(even, column, f"must be the same in every row ({advice})")
-    pulls = np.bincount(log.arms, minlength=count)
-    if count > 1 and chdtrc(count - 1, count * pulls.var() / pulls.mean()) < 1e-6:
+    trials = np.bincount(log.arms, minlength=count)
+    if count > 1 and chdtrc(count - 1, count * trials.var() / trials.mean()) < 1e-6:
         raise InputError(
-            f"{name} has {pulls.max():,} rows of the arm {log.names[pulls.argmax()]!r} and "
-            f"{pulls.min():,} of {log.names[pulls.argmin()]!r}: {advice}"
+            f"{name} has {trials.max():,} rows of the arm {log.names[trials.argmax()]!r} and "
+            f"{trials.min():,} of {log.names[trials.argmin()]!r}: {advice}"
         )
 
 
@@ -146,12 +146,12 @@ def _play(agent: Agent, log: Decisions, contexts: Floats, rng: Rng) -> Bools:
         play = jit.specialize(loop, state, rng, *columns)
     except jit.CompileError as error:
         raise InputError(f"{agent.name} does not compile: {error}") from error
-    # Runs begin at different places in the first tenth, or all would have the same early luck.
+    # Runs begin at different rows in the first tenth, or all would have the same early luck.
     opening = rewards.size // 10
     first = int(rng.uniform() * opening)
     for start, end in ((first, opening), (0, first), (opening, rewards.size)):
-        for row in range(start, end, _ROWS_AT_ONCE):
-            play(state, rng, *(column[row : min(row + _ROWS_AT_ONCE, end)] for column in columns))
+        for row in range(start, end, _ROWS_PER_BLOCK):
+            play(state, rng, *(column[row : min(row + _ROWS_PER_BLOCK, end)] for column in columns))
     return used
 
 

@@ -5,29 +5,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.logs.common.features import require_room
-from sortes.logs.common.moments import sums
+from sortes.logs.common.features import require_memory
+from sortes.logs.common.grouping import sums
 
 FOLDS = 5
 # Small products stay in the cache, and on one thread: on a busy machine, BLAS's threads wait for
 # each other fifty times as long as they work.
-_PRODUCTS_AT_ONCE, _ROWS_AT_ONCE = 1 << 18, (16, 4096)
+_PRODUCTS_PER_BLOCK, _ROWS_PER_BLOCK = 1 << 18, (16, 4096)
 
 
 def cross_fit(
-    features: Floats, arms: Ints, rewards: Floats, chances: Floats, groups: Ints
+    features: Floats, arms: Ints, rewards: Floats, probs: Floats, groups: Ints
 ) -> tuple[Floats, Floats]:
-    """Each row's predicted reward: for its own arm, and for arms drawn by chances[groups[row]]."""
-    count, width = chances.shape[1], features.shape[1]
-    require_room(FOLDS * count * (width + 1) ** 2, "a model of these features for each arm")
+    """Each row's predicted reward: for its own arm, and for arms drawn by probs[groups[row]]."""
+    count, width = probs.shape[1], features.shape[1]
+    require_memory(FOLDS * count * (width + 1) ** 2, "a model of these features for each arm")
     folds = np.random.default_rng(0).integers(FOLDS, size=arms.size, dtype=np.int8)
     cells, centre = arms * FOLDS + folds, rewards.mean()
     fits = _fit(*_normal_equations(features, rewards - centre, cells, count))
     levels, slopes = fits[..., 0] + centre, fits[..., 1:]
 
-    fitted, expected = levels.take(cells), (chances @ levels)[groups, folds]
+    fitted, expected = levels.take(cells), (probs @ levels)[groups, folds]
     for fold in range(FOLDS if width else 0):
-        mixed = chances @ slopes[:, fold]
+        mixed = probs @ slopes[:, fold]
         for held in _pieces(np.flatnonzero(folds == fold), width):
             inputs = features.take(held, axis=0)
             fitted[held] += np.einsum("ij,ij->i", inputs, slopes[:, fold].take(arms[held], axis=0))
@@ -66,5 +66,5 @@ def _fit(grams: Floats, moments: Floats) -> Floats:
 
 
 def _pieces(rows: Ints, width: int) -> Iterator[Ints]:
-    size = int(np.clip(_PRODUCTS_AT_ONCE // width**2, *_ROWS_AT_ONCE))
+    size = int(np.clip(_PRODUCTS_PER_BLOCK // width**2, *_ROWS_PER_BLOCK))
     return (rows[start : start + size] for start in range(0, rows.size, size))

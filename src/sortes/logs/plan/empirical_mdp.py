@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.logs.common.moments import Moments
+from sortes.logs.common.grouping import take
 from sortes.logs.plan.transitions import Transitions
 from sortes.planning.model import transforms
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers import driver
+from sortes.posteriors.arm_stats import ArmStats, pool
 
 PRIOR_STATES = 3
 _TOLERANCE = 1e-9
@@ -25,7 +26,7 @@ class Models:
     """Each choice's outcomes are those seen, and then places for the prior's."""
     owners: Ints
     """The choice of each outcome."""
-    outcomes: Moments
+    outcomes: ArmStats
     tries: Floats
     is_end: Bools
     listed_rewards: Floats
@@ -45,13 +46,13 @@ class Models:
         lengths = np.bincount(choices, minlength=pairs.size) + PRIOR_STATES
         seen = np.arange(choices.size) + PRIOR_STATES * choices
 
-        outcomes = Moments(*np.zeros((3, lengths.sum())))
-        for whole, part in zip(outcomes, log.paid.at(live), strict=True):
+        outcomes = ArmStats.create(lengths.sum())
+        for whole, part in zip(outcomes[:3], take(log.paid, live)[:3], strict=True):
             whole[seen] = part
         owners = np.repeat(np.arange(pairs.size), lengths)
         next_states = pairs[owners] // actions
         next_states[seen] = log.next_states[live]
-        by_choice = outcomes.pooled(owners)
+        by_choice = pool(outcomes, owners)
         # A choice that was never tried stays put.
         weights = outcomes.trials + (by_choice.trials == 0)[owners]
         probs = weights / np.bincount(owners, weights)[owners]

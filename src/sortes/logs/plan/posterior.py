@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
-from sortes.logs.common.moments import sums
+from sortes.logs.common.grouping import sums, take
 from sortes.logs.plan.empirical_mdp import PRIOR_STATES, Models
 from sortes.planning.model import transforms
 from sortes.planning.model.sparse import SparseMDP
@@ -27,7 +27,7 @@ def posterior_draws(
     choices = np.arange(models.tries.size) if policy is None else policy
     layout = models.frequencies if policy is None else models.following(policy)
     lengths, places = transforms.outcome_indices(models.frequencies, choices)
-    outcomes, owners = models.outcomes.at(places), models.owners[places]
+    outcomes, owners = take(models.outcomes, places), models.owners[places]
     singles = np.bincount(models.owners, models.outcomes.trials == 1)
     novelty = np.where(models.tries > 0, singles / np.maximum(models.tries, 1), 1)
     free = np.flatnonzero(models.is_prior[places] & ~models.is_end[owners])
@@ -88,7 +88,7 @@ def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
 def _reward_law(models: Models) -> tuple[Floats, Floats]:
     """The mean of each choice's reward, and the sd of what the next state leaves open."""
     tried, means = models.tries > 0, models.frequencies.rewards
-    squares = np.bincount(models.owners, models.outcomes.squares)
+    squares = np.bincount(models.owners, models.outcomes.sum_sq_dev)
     freedoms = models.tries - np.bincount(models.owners, ~models.is_prior)
     typical = squares.sum() / freedoms.sum() if freedoms.any() else means[tried].var()
     spreads = np.sqrt((squares + typical) / (freedoms + 1) / np.maximum(models.tries, 1))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
-from sortes.logs.common.moments import group
+from sortes.logs.common.grouping import group
 from sortes.tables import Categorical, Rows, Table
 
 KEYS = ("state", "action", "next_state")

@@ -8,8 +8,9 @@ from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
-from sortes.logs.common.moments import Moments, group
+from sortes.logs.common.grouping import group
 from sortes.logs.plan.reward_table import KEYS, Tariff
+from sortes.posteriors.arm_stats import ArmStats, pool
 from sortes.tables import Categorical, Rows, Table
 
 MAX_PAIRS = 2 * 10**6
@@ -24,7 +25,7 @@ class Transitions:
     pairs: Ints
     next_states: Ints
     """The next state; len(states) where the episode was marked as done."""
-    paid: Moments
+    paid: ArmStats
     exists: Bools
     """(states, actions): the pairs that could be chosen, seen or not."""
     listed_rewards: Floats
@@ -74,7 +75,7 @@ def read_transitions(
     cells, places = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], next_states))
     if count is None and cells.size == len(rows):
         _refuse_summary(table)
-    paid = Moments(weights, sign * weights * earned, np.zeros(len(rows))).pooled(places)
+    paid = pool(ArmStats.from_sums(weights, sign * weights * earned, np.zeros(len(rows))), places)
     return Transitions(
         states, names, *np.divmod(cells, shape[0] + 1), paid, exists, sign * listed, sign
     )

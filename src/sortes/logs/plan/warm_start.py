@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from sortes.core.labels import Label
-from sortes.logs.common.moments import group
+from sortes.logs.common.grouping import group, take
 from sortes.logs.plan.transitions import Transitions
 from sortes.online.learner.api import Learner
+from sortes.posteriors.arm_stats import pool
 
 
 def seeded_learner(log: Transitions, ends: Collection[Label], seed: int | None) -> Learner:
@@ -17,13 +18,13 @@ def seeded_learner(log: Transitions, ends: Collection[Label], seed: int | None) 
     going = np.array([name is not None for name in names])
     kept = going[log.pairs // len(log.actions)]
     pairs, places = group(log.pairs[kept])
-    paid, next_states = log.paid.at(kept), log.next_states[kept]
+    paid, next_states = take(log.paid, kept), log.next_states[kept]
 
     moves: list[dict[Label | None, float]] = [{} for _ in pairs]
     for place, target, count in zip(places, next_states, paid.trials.tolist(), strict=True):
         moves[place][names[target]] = moves[place].get(names[target], 0) + count
-    totals = paid.pooled(places)
-    figures = *np.divmod(pairs, len(log.actions)), totals.means, totals.squares, moves
+    totals = pool(paid, places)
+    figures = *np.divmod(pairs, len(log.actions)), totals.means, totals.sum_sq_dev, moves
     records = [
         _record(names[state], log.actions[action], mean, squares, seen)
         for state, action, mean, squares, seen in zip(*figures, strict=True)

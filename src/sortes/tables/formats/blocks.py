@@ -11,7 +11,7 @@ from sortes.core.errors import InputError
 BLOCK_BYTES = 16 << 20
 MAX_LINE_BYTES = 8 << 20
 MAX_TEXT_BYTES = 50 << 30
-_LINES_IN_A_CELL = 1000
+_MAX_LINES_PER_CELL = 1000
 
 
 def blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
@@ -37,7 +37,7 @@ def decode(path: Path, block: bytes, first_line: int) -> str:
 
 def _rest_of_record(path: Path, stream: io.BufferedIOBase, quotes: int) -> bytes:
     rest = b""
-    for _ in range(_LINES_IN_A_CELL):
+    for _ in range(_MAX_LINES_PER_CELL):
         line = stream.readline(MAX_LINE_BYTES)
         rest += line
         if len(line) == MAX_LINE_BYTES:

@@ -3,11 +3,11 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -27,7 +27,7 @@ def open_delimited(path: Path) -> Source:
     if not sample.strip():
         raise InputError(f"{path} is empty")
     _, layout = max((_try_layout(path, sample, mark) for mark in _SEPARATORS), key=lambda t: t[0])
-    return Source(str(path), layout.columns, layout.batches, "line", layout.separator)
+    return Source(str(path), layout.columns, layout.batches, "line {}".format, layout.separator)
 
 
 @dataclass(frozen=True)
@@ -42,64 +42,73 @@ class _Layout:
         for number, block in enumerate(blocks(self.path)):
             if number == 0:
                 block = b"".join(block.split(b"\n", self.header_lines)[self.header_lines :])
-            frame, lines = self._parse(block, columns, line)
-            yield frame
-            line += lines
+            if block:
+                frame, lines = self._parse(block, columns, line)
+                yield frame
+                line += lines
 
     def _parse(self, block: bytes, columns: Sequence[str], line: int) -> tuple[pl.DataFrame, int]:
         """The rows of a block that are not blank, and its number of lines."""
-        quoted = b'"' in block
-        with suppress(pl.exceptions.PolarsError):
-            frame = (
-                pl.scan_csv(
-                    block,
-                    has_header=False,
-                    separator=self.separator,
-                    schema=dict.fromkeys([*self.columns, _OVERFLOW], pl.String),
-                    missing_columns="insert",
-                )
-                .select(pl.col(_OVERFLOW), *(pl.nth(self.columns.index(c)) for c in columns))
-                .collect()
-            )
-            lines = block.count(b"\n") + (not block.endswith(b"\n")) if quoted else frame.height
-            padded = quoted and f'{self.separator} "'.encode() in block
-            if lines == frame.height == frame[_OVERFLOW].null_count() and not padded:
-                frame = frame.drop(_OVERFLOW).with_row_index(LINE, line)
-                if is_blank(frame).any():
-                    filled = rf'[^\s"{self.separator}]'
-                    frame = frame.filter(pl.read_lines(block)[:, 0].str.contains(filled))
-                return frame, lines
-        return self._parse_slowly(block, columns, line)
+        separator = re.escape(self.separator).encode()
+        # Where no cell begins with a quote, one is part of a label, as in 27" screen.
+        quoted = b'"' in block and re.search(rb'(?:^|[\n%b]) *"' % separator, block) is not None
+        if quoted and (b' "' in block or b'" ' in block):
+            block = re.sub(rb'%b +"(?!")' % separator, f'{self.separator}"'.encode(), block)
+            block = re.sub(rb'"(?<!"") +(?=[\r\n%b])' % separator, b'"', block)
+        frame = self._cells(block, columns, line, quoted).with_row_index(LINE, line)
+        lines = block.count(b"\n") + (not block.endswith(b"\n")) if quoted else frame.height
+        if lines == frame.height == frame[_OVERFLOW].null_count() and not is_blank(frame).any():
+            return frame.drop(_OVERFLOW), lines
 
-    def _parse_slowly(
-        self, block: bytes, columns: Sequence[str], line: int
-    ) -> tuple[pl.DataFrame, int]:
-        """Python's reader takes stray quotes and cells of many lines, and knows its place."""
-        reader = _reader(decode(self.path, block, line), self.separator, strict=True)
-        width, places = len(self.columns), [self.columns.index(column) for column in columns]
-        records, lines = [], 0
+        texts = pl.read_lines(block)[:, 0]
+        if quoted:
+            # A row begins on each line that is not inside a quoted cell.
+            starts = texts.str.count_matches('"').cum_sum().shift(fill_value=0) % 2 == 0
+            frame = frame.with_columns((starts.arg_true() + line).alias(LINE))
+            texts = texts.filter(starts)
+        if (overflows := frame[_OVERFLOW].str.strip_chars() != "").any():
+            row = overflows.arg_true()[0]
+            raise InputError(
+                f"{self.path}, line {frame[LINE][row]}: more cells than the {len(self.columns)} "
+                f"column names, in {short_repr(texts[row])}; quote cells with {self.separator!r}"
+            )
+        filled = texts.str.contains(rf'[^\s"{self.separator}]') | ~is_blank(frame)
+        return frame.filter(filled).drop(_OVERFLOW), lines
+
+    def _cells(self, block: bytes, columns: Sequence[str], line: int, quoted: bool) -> pl.DataFrame:
+        scan = pl.scan_csv(
+            block,
+            has_header=False,
+            separator=self.separator,
+            quote_char='"' if quoted else None,
+            schema=dict.fromkeys([*self.columns, _OVERFLOW], pl.String),
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+        )
+        chosen = (pl.nth(self.columns.index(column)) for column in columns)
         try:
-            for cells in reader:
-                if "".join(cells[width:]).strip():
-                    raise csv.Error(
-                        f"{len(cells)} cells under {width} column names, in "
-                        f"{short_repr(self.separator.join(cells))}; "
-                        f"quote cells with {self.separator!r}"
-                    )
-                if "".join(cells).strip():
-                    cells += [""] * (width - len(cells))
-                    records.append([line + lines, *(cells[place] or None for place in places)])
-                lines = reader.line_num
-        except csv.Error as error:
-            cause = str(error).replace("unexpected end of data", "a quote is never closed")
-            raise InputError(f"{self.path}, line {line + lines}: {cause}") from None
-        schema = {LINE: pl.UInt32} | dict.fromkeys(columns, pl.String)
-        return pl.DataFrame(records, schema, orient="row"), lines
+            return scan.select(_OVERFLOW, *chosen).collect()
+        except pl.exceptions.PolarsError:
+            # Polars names no line, so the two usual causes are looked for.
+            self._refuse_stray_quote(decode(self.path, block, line), line)
+            raise
+
+    def _refuse_stray_quote(self, text: str, line: int) -> None:
+        edge = f"[^\r\n{self.separator}]"
+        sound = re.match(rf'(?:[^"]++|(?<!{edge})"(?:[^"]++|"")*+"(?!{edge}))*+', text)
+        if sound and sound.end() < len(text):
+            line += text.count("\n", 0, sound.end())
+            raise InputError(
+                f"{self.path}, line {line}: a quote is never closed, or stands inside a cell; "
+                'put such a cell in quotes, and write its own as ""'
+            )
 
 
 def _try_layout(path: Path, sample: str, separator: str) -> tuple[tuple[int, ...], _Layout]:
     """The layout if this is the separator, and a score that is highest when it is."""
-    reader = _reader(sample, separator, strict=False)
+    lines = io.StringIO(sample, newline="\n")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows: list[list[str]] = []
     ends = []
     with suppress(csv.Error):
@@ -108,13 +117,8 @@ def _try_layout(path: Path, sample: str, separator: str) -> tuple[tuple[int, ...
             ends.append(reader.line_num)
     if not rows:
         return (-1,), _Layout(path, separator, [], 0)
-    place = header.find_header(rows)
-    names = rows[place]
+    index = header.find_header(rows)
+    names = rows[index]
     alike = sum(len(row) == len(names) > 1 for row in rows)
-    layout = _Layout(path, separator, header.distinct_names(names), ends[place])
+    layout = _Layout(path, separator, header.distinct_names(names), ends[index])
     return (column_names.count_known(names), alike, len(names)), layout
-
-
-def _reader(text: str, separator: str, strict: bool) -> Any:
-    lines = io.StringIO(text, newline="\n")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -35,7 +35,7 @@ def open_json_lines(path: Path) -> Source:
                 raise
             line += len(filled)
 
-    return Source(str(path), names, batches, "line", ",")
+    return Source(str(path), names, batches, "line {}".format, ",")
 
 
 def _keys(path: Path, lines: str, first_line: int) -> list[str]:

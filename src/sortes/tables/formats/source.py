@@ -1,10 +1,13 @@
 """What every format gives the reader."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
+from sortes.core.errors import InputError
 from sortes.tables.inference.header import distinct_names
 
 # Column names are trimmed, so this cannot be one of them.
@@ -17,18 +20,42 @@ class Source:
     columns: Sequence[str]
     batches: Callable[[Sequence[str]], Iterator[pl.DataFrame]]
     """The given columns and LINE, some rows at a time."""
-    unit: str = "row"
-    """What LINE counts."""
+    locate: Callable[[int], str] = "row {}".format
+    """Where a user finds the row that has this number in LINE."""
     separator: str = ""
     """A comma here means that a point in a number is the decimal mark."""
     in_memory: bool = False
     """Whether it came as a data frame, whose integer labels stay integers."""
 
 
+@contextmanager
+def polars_errors(name: Any) -> Iterator[None]:
+    """Turn what Polars raises on a file that it cannot read into an `InputError`."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"cannot read {name!s:.200}: {cause:.300}") from None
+
+
+def mixed(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """A column in which only some cells are numbers, which must not be read again from text.
+
+    `texts` shows every cell. `numbers` is null except in the cells that are numbers.
+    """
+    cell = pl.struct(text=texts, number=numbers.cast(pl.Float64))
+    return pl.select(pl.when(texts.is_not_null()).then(cell)).to_series()
+
+
+def is_mixed(cells: pl.Series) -> bool:
+    return cells.dtype == pl.Struct({"text": pl.String, "number": pl.Float64})
+
+
 def is_blank(frame: pl.DataFrame) -> pl.Series:
     """Which rows have nothing in any column but LINE."""
     blank = pl.repeat(True, frame.height, eager=True)
     for cells in frame.drop(LINE):
+        cells = cells.struct["text"] if is_mixed(cells) else cells
         # Whitespace sorts before "!", and comparing is far quicker than stripping.
         if cells.dtype == pl.String and (cells < "!").any():
             cells = cells.str.strip_chars().replace("", None)
@@ -39,14 +66,17 @@ def is_blank(frame: pl.DataFrame) -> pl.Series:
 
 
 def from_columns(
-    name: str, names: Sequence[object], fetch: Callable[[int], pl.Series], first_row: int
+    name: str,
+    names: Sequence[object],
+    fetch: Callable[[Sequence[int]], Sequence[pl.Series]],
+    first_row: int,
 ) -> Source:
-    """A table that is already in memory, whose columns `fetch` gives by number."""
+    """A table that is read whole, whose columns `fetch` gives by index."""
     columns = distinct_names(names)
 
     def frame(wanted: Sequence[str]) -> pl.DataFrame:
-        chosen = pl.DataFrame({column: fetch(columns.index(column)) for column in wanted})
-        return chosen.with_row_index(LINE, first_row)
+        cells = fetch([columns.index(column) for column in wanted])
+        return pl.DataFrame(dict(zip(wanted, cells, strict=True))).with_row_index(LINE, first_row)
 
     def batches(wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
         rows = frame(wanted)

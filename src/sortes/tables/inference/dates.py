@@ -14,7 +14,7 @@ _MINUTE = re.compile(r"\d{4}-\d\d-\d\d.\d\d:\d\d|1\d{7}(?=\d\d(\d{3})*(\.|$))|\d
 _SECONDS = r"(\d:\d\d):\d\d(?:[.,]\d+)?"
 _CLOCK = r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})\s*(?<half>[ap]m)?(?:[ a-z]*[-+]\d\d:?\d\d)?"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-# The places of the year, the month and the day.
+# The indices of the year, the month and the day.
 _ORDERS = (0, 1, 2), (2, 1, 0), (2, 0, 1)
 
 

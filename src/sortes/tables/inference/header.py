@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"[-\s]*\d[\d.,\s]*")
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The place of the row with the most usual names, or else of the first full-width row."""
+    """The index of the row with the most usual names, or else of the first full-width row."""
     # A row of data may hold such words too, but then it also holds numbers.
     known = [
         0 if any(map(_NUMBER.fullmatch, row)) else column_names.count_known(row) for row in rows
@@ -23,7 +23,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     # A title fills one cell; a header may leave one empty, above an index.
     enough = max(max(filled) // 2 + 1, min(max(filled), 2))
-    return next((place for place, count in enumerate(filled) if count >= enough), 0)
+    return next((index for index, count in enumerate(filled) if count >= enough), 0)
 
 
 def distinct_names(cells: Sequence[object]) -> list[str]:

@@ -10,10 +10,10 @@ from sortes.core.arrays import Bools, Floats, Ints
 
 _TRUTH = {"true": "1", "yes": "1", "t": "1", "y": "1", "false": "0", "no": "0", "f": "0", "n": "0"}
 # Reads as a plain number, but its point may be grouping thousands.
-_TWO_FACED = r"^-?[1-9]\d{0,2}\.\d{3}$"
+AMBIGUOUS_POINT = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 
-class Numerals(NamedTuple):
+class Scanned(NamedTuple):
     """Cells after one quick pass: the plain ones as numbers, the few others still as text."""
 
     values: Floats
@@ -22,21 +22,21 @@ class Numerals(NamedTuple):
     odd_texts: pl.Series
 
 
-def scan(cells: pl.Series, decimal: str | None) -> Numerals:
+def scan(cells: pl.Series, decimal: str | None) -> Scanned:
     """`decimal` is the mark that the user gave, if any."""
     if cells.dtype != pl.String:
-        return Numerals(cells.cast(pl.Float64).to_numpy(), np.empty(0, np.int64), cells.clear())
+        return Scanned(cells.cast(pl.Float64).to_numpy(), np.empty(0, np.int64), cells.clear())
     values = cells.cast(pl.Float64, strict=False)
     odd = values.is_null() & cells.is_not_null()
     if decimal == "," or not _proves_point(cells.head(100)):
-        odd |= cells.str.contains(_TWO_FACED).fill_null(False)
+        odd |= cells.str.contains(AMBIGUOUS_POINT).fill_null(False)
     if odd.any():
         values = values.set(odd, None)
-    return Numerals(values.to_numpy(), odd.arg_true().to_numpy().astype(int), cells.filter(odd))
+    return Scanned(values.to_numpy(), odd.arg_true().to_numpy().astype(int), cells.filter(odd))
 
 
 def _proves_point(cells: pl.Series) -> bool:
-    return bool((cells.str.contains(r"^-?\d*\.\d+$") & ~cells.str.contains(_TWO_FACED)).any())
+    return bool((cells.str.contains(r"^-?\d*\.\d+$") & ~cells.str.contains(AMBIGUOUS_POINT)).any())
 
 
 def read_as(texts: pl.Series, decimal: str) -> Floats:

@@ -9,7 +9,7 @@ import polars as pl
 from sortes.core.checks import MAX_REWARD
 from sortes.tables.rows import Rows
 
-_TOTAL = r"(?i)^((.* |sub-?)?totals?|sum|all|overall|gesamt|summe):?$"
+TOTAL = r"(?i)^((.* |sub-?)?totals?|sum|all|overall|gesamt|summe):?$"
 # As shares of the sum. A total of distinct users can fall a little short of it.
 _EQUAL, _NEAR = 1e-4, 0.05
 _log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def without_totals(rows: Rows, counts: Sequence[str], numbers: Sequence[str]) ->
     """
     totals = np.zeros(len(rows), bool)
     for coded in rows.coded.values():
-        called = pl.Series(list(map(str, coded.names))).str.contains(_TOTAL).to_numpy()
+        called = pl.Series(list(map(str, coded.names))).str.contains(TOTAL).to_numpy()
         if called.any():
             totals |= called[coded.codes]
     if not ((counts or numbers) and totals.any()):
@@ -41,10 +41,7 @@ def without_totals(rows: Rows, counts: Sequence[str], numbers: Sequence[str]) ->
             continue
         miss, size = np.abs(own - levels * rest), np.abs(own)
         if (miss <= _EQUAL * size).all():
-            source = rows.source
-            _log.info(
-                "%s: left out the totals, from %s %d", source.name, source.unit, rows.lines[first]
-            )
+            _log.info("%s: left out the totals, from %s", rows.source.name, rows.locate(first))
             return rows.keep(~totals)
         if counts and (miss <= _NEAR * size).all():
             raise rows.error(
