@@ -8,7 +8,7 @@ confidence bound instead (tempered.py). Its regret is measured, not proven.
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from sortes.agents.bandit.common.forgetting import Forgetting, check_half_life
+from sortes.agents.bandit.common.forgetting import Forgetting, HalfLife
 from sortes.agents.bandit.default.agent import Tempered
 from sortes.interfaces.base import BANDIT, CONTEXTUAL_BANDIT, Agent
 from sortes.posteriors.empirical_bayes import Pooled
@@ -23,10 +23,7 @@ class Thompson(Agent):
 
     kinds: ClassVar[tuple[str, ...]] = (BANDIT, CONTEXTUAL_BANDIT)
 
-    half_life: float | None = None
-
-    def __post_init__(self) -> None:
-        self._set_validated(half_life=check_half_life(self.half_life))
+    half_life: HalfLife = None
 
     def start(self, problem: Any) -> Any:
         if problem.kind == CONTEXTUAL_BANDIT:
@@ -34,4 +31,4 @@ class Thompson(Agent):
 
             return start_default(problem, self.half_life)
         state = Tempered.start(Pooled.start(problem.arms, problem.reward_range, problem.binary))
-        return state if self.half_life is None else Forgetting.start(state, self.half_life)
+        return state if self.half_life is None else Forgetting.create(state, self.half_life)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.assortment import NOTHING, AssortmentProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
@@ -22,14 +23,14 @@ class Customers(NamedTuple):
     weights: Floats
     revenues: Floats
     redrawn: bool
-    best_shelf: OfferSet
+    best_set: OfferSet
     best: Floats
 
     def reset(self, rng: Rng) -> None:
         if self.redrawn:
             for item in range(self.weights.size):
                 self.weights[item], self.revenues[item] = rng.uniform(), rng.uniform()
-        self.best[0] = optimize(self.best_shelf, self.weights, self.revenues)
+        self.best[0] = optimize(self.best_set, self.weights, self.revenues)
 
     def mean(self, offer: Ints) -> float:
         return expected_revenue(offer, self.weights, self.revenues)
@@ -53,21 +54,16 @@ class Customers(NamedTuple):
 class Assortment(Environment):
     """Offer at most `capacity` items, of known revenues, to customers of unknown tastes."""
 
-    weights: Sequence[float]
-    revenues: Sequence[float]
-    capacity: int
+    weights: Annotated[Sequence[float], Range(0, MAX_WEIGHT)]
+    revenues: Annotated[Sequence[float], Range(0, MAX_REWARD)]
+    capacity: Annotated[int, Range(1)]
 
     def __post_init__(self) -> None:
-        weights = checks.numbers("weights", self.weights, 0, MAX_WEIGHT)
-        revenues = checks.numbers("revenues", self.revenues, 0, MAX_REWARD)
-        checks.integer("the number of items", weights.size, 1, checks.MAX_ARMS)
-        if weights.size != revenues.size:
-            raise InputError(f"there are {weights.size:,} weights but {revenues.size:,} revenues")
-        self._set_validated(
-            weights=tuple(weights.tolist()),
-            revenues=tuple(revenues.tolist()),
-            capacity=checks.integer("capacity", self.capacity, 1),
-        )
+        super().__post_init__()
+        weights, revenues = len(self.weights), len(self.revenues)
+        checks.integer("the number of items", weights, 1, checks.MAX_ARMS)
+        if weights != revenues:
+            raise InputError(f"there are {weights:,} weights but {revenues:,} revenues")
 
     def problem(self, steps: int) -> AssortmentProblem:
         items, rewards = len(self.weights), (0.0, max(self.revenues))
@@ -75,33 +71,29 @@ class Assortment(Environment):
         return AssortmentProblem(items=items, capacity=capacity, reward_range=rewards, steps=steps)
 
     def start(self, steps: int) -> Customers:
-        shelf = OfferSet.create(self.problem(steps).capacity)
-        return Customers(np.array(self.weights), np.array(self.revenues), False, shelf, np.zeros(1))
+        offer_set = OfferSet.create(self.problem(steps).capacity)
+        return Customers(
+            np.array(self.weights), np.array(self.revenues), False, offer_set, np.zeros(1)
+        )
 
     def best(self) -> tuple[list[int], float]:
         """The best set, and its expected revenue from each customer."""
         env = self.start(1)
-        revenue = optimize(env.best_shelf, env.weights, env.revenues)
-        return sorted(env.best_shelf.offer().tolist()), revenue
+        revenue = optimize(env.best_set, env.weights, env.revenues)
+        return sorted(env.best_set.offer().tolist()), revenue
 
 
 @dataclass(frozen=True)
 class RandomAssortment(Environment):
     """An assortment problem whose weights and revenues are drawn from U[0, 1] in each run."""
 
-    items: int = 100
-    capacity: int = 10
-
-    def __post_init__(self) -> None:
-        self._set_validated(
-            items=checks.integer("items", self.items, 1, checks.MAX_ARMS),
-            capacity=checks.integer("capacity", self.capacity, 1),
-        )
+    items: Annotated[int, Range(1, checks.MAX_ARMS)] = 100
+    capacity: Annotated[int, Range(1)] = 10
 
     def problem(self, steps: int) -> AssortmentProblem:
         capacity = min(self.capacity, self.items)
         return AssortmentProblem(items=self.items, capacity=capacity, steps=steps)
 
     def start(self, steps: int) -> Customers:
-        shelf = OfferSet.create(self.problem(steps).capacity)
-        return Customers(np.zeros(self.items), np.zeros(self.items), True, shelf, np.zeros(1))
+        offer_set = OfferSet.create(self.problem(steps).capacity)
+        return Customers(np.zeros(self.items), np.zeros(self.items), True, offer_set, np.zeros(1))

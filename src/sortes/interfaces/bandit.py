@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.interfaces.base import BANDIT, STRIDE, EnvState, Interaction, Problem, RegretTracker
@@ -13,13 +12,6 @@ from sortes.numerics.random.rng import Rng
 class BanditAgent(Protocol):
     def act(self, rng: Rng) -> int: ...
     def update(self, arm: int, reward: float, rng: Rng) -> None: ...
-
-
-class ScoringAgent(BanditAgent, Protocol):
-    """An agent that plays its highest score, and so can rank arms or choose among some."""
-
-    def scores(self, rng: Rng) -> Floats:
-        """This round's score of each arm, in an array that the next call overwrites."""
 
 
 class BanditEnvState(EnvState, Protocol):

@@ -19,10 +19,12 @@ class Beta(NamedTuple):
     def sample_lanes(self, start: int, rng: Rng) -> Vec:
         return beta_lanes(self.alphas, self.betas, start, rng)
 
-    def update(self, arm: int, reward: float, rng: Rng) -> None:
-        """A reward inside (0, 1) counts as one trial that succeeds with that chance."""
-        self.observe(arm, 1.0, rng.bernoulli(reward) if reward * (1 - reward) > 0 else reward)
-
     def observe(self, arm: int, trials: float, total: float) -> None:
         self.alphas[arm] += total
         self.betas[arm] += trials - total
+
+
+@compiled
+def bernoulli_trial(reward: float, rng: Rng) -> float:
+    """1 with probability `reward`, and otherwise 0. A reward of 0 or 1 takes no random draw."""
+    return rng.bernoulli(reward) if reward * (1 - reward) > 0 else reward

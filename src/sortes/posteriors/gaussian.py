@@ -22,9 +22,6 @@ class Gaussian(NamedTuple):
         # Written so that the root and the division run side by side.
         return multiply_add(noise, sqrt(weight), load(self.totals, start, 0.0)) * (1.0 / weight)
 
-    def update(self, arm: int, reward: float, rng: Rng) -> None:
-        self.observe(arm, 1.0, reward)
-
     def observe(self, arm: int, trials: float, total: float) -> None:
         self.totals[arm] += total
         self.weights[arm] += trials

@@ -6,7 +6,6 @@ from scipy import stats
 
 import sortes
 from sortes import envs
-from sortes.agents.assortment.mnl import Sales
 from sortes.agents.registry import AGENTS
 
 WEIGHTS, REVENUES = np.array([0.9, 0.2, 0.6, 1.5, 0.1]), np.array([0.5, 1.0, 0.8, 0.3, 0.9])
@@ -69,13 +68,15 @@ each_agent = pytest.mark.parametrize(
 
 
 @each_agent
-def test_guessed_weights_have_the_law_of_the_formula(spec, guess):
-    sales = Sales(np.array([0.0, 0, 3, 40, 700]), np.array([0.0, 5, 2, 90, 500]), np.array([600.0]))
-    guesser = AGENTS.resolve(spec).guesser(SHOP.problem(STEPS))
+def test_the_weights_of_an_epoch_have_the_distribution_of_the_formula(spec, guess):
+    state = AGENTS.resolve(spec).start(SHOP.problem(STEPS))
+    purchases, no_purchases, epochs = state.counts
+    purchases[:], no_purchases[:], epochs[0] = [0, 0, 3, 40, 700], [0, 5, 2, 90, 500], 600
     ours, stream, rng = np.zeros((600, 5)), sortes.Rng.from_seed(0), np.random.default_rng(0)
     for row in ours:
-        guesser.guess(sales, row, stream)
-    plain = np.array([guess(sales.purchases, sales.walkouts, 601, rng) for _ in range(4000)])
+        state.start_epoch(REVENUES, stream)
+        row[:] = state.epoch.weights
+    plain = np.array([guess(purchases, no_purchases, 601, rng) for _ in range(4000)])
     assert stats.ks_2samp(ours.clip(0).round(9), plain.round(9)).pvalue.min() > 1e-3
 
 
@@ -95,7 +96,7 @@ def test_regret_grows_slower_than_time(spec):
     assert late < 10**0.5 * early
 
 
-def test_customers_follow_the_logit_law():
+def test_customers_follow_the_logit_model():
     shop = envs.Assortment([0.5, 2.0, 1.5], [3, 3, 3], capacity=9)
     result = sortes.simulate(shop, "mnl-ucb", steps=100_000, runs=1, seed=0)
     assert result.regret[0, -1] == pytest.approx(0, abs=1e-6)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from sortes.core.jit import kernel
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random import distributions
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd import math as simd_math
@@ -201,7 +202,7 @@ def test_lane_functions_are_accurate_to_the_last_digits():
 
 @given(st.lists(st.sampled_from([-math.inf, -1.0, 0.0, 2.0, math.inf]), min_size=1, max_size=30))
 def test_argmax_finds_a_largest_value(values):
-    assert values[distributions.argmax(np.array(values), Rng.from_seed(0))] == max(values)
+    assert values[argmax(np.array(values), Rng.from_seed(0))] == max(values)
 
 
 class Fixed:
@@ -216,7 +217,7 @@ class Fixed:
 def test_ties_break_evenly(tied):
     values, rng = np.zeros(19), Rng.from_seed(3)
     values[tied] = 1
-    picks = [distributions.argmax_of_draws(Fixed(values), np.zeros(19), rng) for _ in range(300)]
+    picks = [distributions.argmax_of_samples(Fixed(values), np.zeros(19), rng) for _ in range(300)]
     counts = np.bincount(picks, minlength=19)
     assert counts[tied].sum() == 300
     assert stats.chisquare(counts[tied]).pvalue > LEVEL

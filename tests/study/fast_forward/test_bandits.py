@@ -12,11 +12,12 @@ from scipy import special, stats
 
 import sortes
 from sortes import envs
-from sortes.agents.bandit.common.thompson_sampling import Sampling
+from sortes.agents.bandit.beta_thompson import BetaThompsonState
+from sortes.agents.bandit.gaussian_thompson import GaussianThompsonState
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
 from sortes.study.fast_forward import dispatch, skip
-from sortes.study.fast_forward.envelopes import ABOVE, BELOW, Belief, BetaTails, GaussianTails
+from sortes.study.fast_forward.envelopes import ABOVE, BELOW, ArmPosterior, BetaTails, GaussianTails
 
 STEPS, CHECKPOINTS = 2100, [513, 700, 1000, 1500, 2100]
 BIAS, DEVIATIONS = 0.02, 3.5
@@ -27,16 +28,16 @@ class Midway(sortes.Agent):
     """Thompson sampling some way into a typical run, where skipping pays and regret varies less."""
 
     means: tuple
-    pulls: tuple
+    trials: tuple
     prior: float | None = 1.0
 
     def start(self, problem):
-        pulls = np.array(self.pulls, float)
-        totals = pulls * self.means
+        trials = np.array(self.trials, float)
+        totals = trials * self.means
         if self.prior is None:
-            return Sampling(Gaussian(totals, pulls + 1, 1.0), np.zeros(pulls.size))
-        posterior = Beta(totals + self.prior, pulls - totals + self.prior)
-        return Sampling(posterior, np.zeros(pulls.size))
+            return GaussianThompsonState(Gaussian(totals, trials + 1, 1.0), np.zeros(trials.size))
+        posterior = Beta(totals + self.prior, trials - totals + self.prior)
+        return BetaThompsonState(posterior, np.zeros(trials.size))
 
 
 CASES = {
@@ -52,8 +53,8 @@ CASES = {
 
 def both_ways(case, runs=None):
     """Both regrets since skipping began, from as many runs as it takes to see a 2% bias."""
-    means, pulls, options = CASES[case]
-    agent = Midway(means, pulls, options.get("prior", 1.0))
+    means, trials, options = CASES[case]
+    agent = Midway(means, trials, options.get("prior", 1.0))
     env = envs.Bernoulli(means) if agent.prior else envs.Gaussian(means)
 
     def regrets(runs, seed, fast):
@@ -67,7 +68,7 @@ def both_ways(case, runs=None):
     return regrets(runs, 1, True), regrets(runs, 2, False)
 
 
-def same_law(skipped, stepped):
+def same_distribution(skipped, stepped):
     errors = np.sqrt((skipped.var(axis=0) + stepped.var(axis=0)) / len(stepped))
     means_agree = np.abs(skipped.mean(axis=0) - stepped.mean(axis=0)) < DEVIATIONS * errors
     finals = (regret[:, -1].round(7) for regret in (skipped, stepped))
@@ -75,8 +76,8 @@ def same_law(skipped, stepped):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_regret_has_the_law_of_stepping_at_every_checkpoint(case):
-    assert same_law(*both_ways(case))
+def test_regret_has_the_distribution_of_stepping_at_every_checkpoint(case):
+    assert same_distribution(*both_ways(case))
 
 
 @sortes.compiled
@@ -85,25 +86,25 @@ class NeverThins(NamedTuple):
 
     posterior: Gaussian
 
-    def belief(self, arm):
-        return GaussianTails(self.posterior).belief(arm)
+    def posterior_of(self, arm):
+        return GaussianTails(self.posterior).posterior_of(arm)
 
-    def deviation(self, belief):
-        return GaussianTails(self.posterior).deviation(belief)
+    def deviation(self, posterior):
+        return GaussianTails(self.posterior).deviation(posterior)
 
-    def draw(self, belief, rng):
-        return GaussianTails(self.posterior).draw(belief, rng)
+    def draw(self, posterior, rng):
+        return GaussianTails(self.posterior).draw(posterior, rng)
 
-    def envelope(self, belief, threshold, side):
-        return GaussianTails(self.posterior).envelope(belief, threshold, side)
+    def envelope(self, posterior, threshold, side):
+        return GaussianTails(self.posterior).envelope(posterior, threshold, side)
 
-    def log_ratio(self, belief, threshold, shift):
+    def log_ratio(self, posterior, threshold, shift):
         return 0.0
 
 
 def test_a_planted_bug_is_caught(monkeypatch):
     monkeypatch.setattr(dispatch, "GaussianTails", NeverThins)
-    assert not same_law(*both_ways("Gaussian", runs=4000))
+    assert not same_distribution(*both_ways("Gaussian", runs=4000))
 
 
 def test_tied_arms_from_the_start_have_the_pull_counts_of_stepping():
@@ -134,20 +135,20 @@ counts = st.floats(0, 12).map(lambda power: 10**power)
 
 @given(counts, counts, st.floats(1.5, 8), st.sampled_from([ABOVE, BELOW]))
 def test_a_beta_envelope_covers_the_tail_closely(a, b, deviations, side):
-    belief = Belief(a, a + b)
-    b = belief.weight - a
-    threshold = a / (a + b) + side * deviations * TAILS.deviation(belief)
+    posterior = ArmPosterior(a, a + b)
+    b = posterior.weight - a
+    threshold = a / (a + b) + side * deviations * TAILS.deviation(posterior)
     if 0 < threshold < 1:
         tail = (special.betaincc if side == ABOVE else special.betainc)(a, b, threshold)
-        mass = TAILS.envelope(belief, threshold, side)[0]
+        mass = TAILS.envelope(posterior, threshold, side)[0]
         assert tail * (1 - 1e-4) <= mass <= (2 * tail + 1e-300 if min(a, b) > 5 else 1)
 
 
 @given(counts, counts, st.floats(1.5, 8), st.floats(1, 100), st.floats(0, 1))
-def test_the_leaders_bound_covers_later_beliefs(a, b, deviations, growth, rise):
-    worst, mean = Belief(a, a + b), a / (a + b)
+def test_the_leaders_bound_covers_later_posteriors(a, b, deviations, growth, rise):
+    worst, mean = ArmPosterior(a, a + b), a / (a + b)
     threshold = mean - deviations * TAILS.deviation(worst)
     weight = worst.weight * growth
-    later = Belief(weight * mean + rise * b * (growth - 1), weight)
+    later = ArmPosterior(weight * mean + rise * b * (growth - 1), weight)
     bound = skip._BOUND_MARGIN * TAILS.envelope(worst, threshold, BELOW)[0]
     assert TAILS.envelope(later, threshold, BELOW)[0] <= bound

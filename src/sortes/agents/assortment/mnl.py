@@ -1,33 +1,36 @@
-"""What the MNL agents share: guess the weights, and offer their best set until a customer leaves.
+"""What the MNL agents share: an epoch offers one set until a customer buys nothing.
 
 Among customers who are offered item i and buy it or nothing, the odds of buying are vᵢ, whatever
-else is on offer. So two counts an item are all that there is to learn.
+else is on offer. So two counts per item are all that there is to learn.
 """
 
-from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sortes.core.arrays import Floats, Ints
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled
 from sortes.interfaces.assortment import NOTHING, AssortmentProblem
 from sortes.interfaces.base import ASSORTMENT, Agent
+from sortes.numerics.random.distributions import clip_and_jitter
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store, where
 from sortes.planning.assortment import MAX_WEIGHT, OfferSet, optimize
 
-# Each guess is shaken by this share of itself, which breaks ties at random.
+# Each weight is raised by up to this share of itself, which breaks ties at random.
 _JITTER = 1e-12
 
 
 @compiled
-class Sales(NamedTuple):
+class PurchaseCounts(NamedTuple):
     purchases: Floats
-    walkouts: Floats
+    no_purchases: Floats
     """For each item, the customers who were offered it and bought nothing: its epochs."""
     epochs: Floats
+
+    @classmethod
+    def create(cls, items: int) -> Self:
+        return cls(np.zeros(items), np.zeros(items), np.zeros(1))
 
     def record(self, offer: Ints, purchase: int) -> None:
         if purchase != NOTHING:
@@ -35,58 +38,40 @@ class Sales(NamedTuple):
             return
         self.epochs[0] += 1
         for k in range(offer.size):
-            self.walkouts[offer[k]] += 1
+            self.no_purchases[offer[k]] += 1
 
-    def estimate_lanes(self, start: int) -> tuple[Vec, Vec]:
-        """Estimated weights and their epochs. An untried item counts one epoch of one purchase."""
-        epochs, purchases = load(self.walkouts, start, 1.0), load(self.purchases, start, 0.0)
-        untried = epochs < 1.0
-        epochs = where(untried, 1.0, epochs)
-        return where(untried, purchases + 1.0, purchases) / epochs, epochs
-
-
-class Guesser(Protocol):
-    def guess(self, sales: Sales, weights: Floats, rng: Rng) -> None:
-        """Fill in this epoch's weights."""
+    def estimate(self, item: int) -> tuple[float, float]:
+        """The estimate v̂ and its number of epochs. An untried item has one, with a purchase."""
+        n, purchases = self.no_purchases[item], self.purchases[item]
+        purchases, n = purchases + (1.0 if n < 1 else 0.0), max(n, 1.0)
+        return purchases / n, n
 
 
 @compiled
-class Epochs(NamedTuple):
-    guesser: Guesser
-    sales: Sales
+class Epoch(NamedTuple):
+    """The set on offer, and the weights for which it is the best."""
+
     weights: Floats
-    shelf: OfferSet
-    planned: Ints
+    offer_set: OfferSet
+    running: Bools
 
-    def act(self, revenues: Floats, rng: Rng) -> Ints:
-        if not self.planned[0]:
-            self.plan(revenues, rng)
-            self.planned[0] = 1
-        return self.shelf.offer()
+    @classmethod
+    def create(cls, problem: AssortmentProblem) -> Self:
+        return cls(np.zeros(problem.items), OfferSet.create(problem.capacity), np.zeros(1, bool))
 
-    def update(self, offer: Ints, purchase: int, rng: Rng) -> None:
-        self.sales.record(offer, purchase)
+    def begin(self, revenues: Floats, rng: Rng) -> None:
+        """Find the best set for `weights`."""
+        clip_and_jitter(self.weights, MAX_WEIGHT, _JITTER, rng)
+        optimize(self.offer_set, self.weights, revenues)
+        self.running[0] = True
+
+    def end_unless_bought(self, purchase: int) -> None:
         if purchase == NOTHING:
-            self.planned[0] = 0
-
-    @compiled(inline=False)
-    def plan(self, revenues: Floats, rng: Rng) -> None:
-        self.guesser.guess(self.sales, self.weights, rng)
-        for start in range(0, self.weights.size, SIMD_WIDTH):
-            weight = load(self.weights, start, 0.0)
-            weight = where(weight > MAX_WEIGHT, MAX_WEIGHT, where(weight > 0.0, weight, 0.0))
-            store(self.weights, start, weight * (1.0 + _JITTER * rng.uniform_lanes()))
-        optimize(self.shelf, self.weights, revenues)
+            self.running[0] = False
 
 
 @dataclass(frozen=True)
 class MNLAgent(Agent):
+    """Its state has `counts`, an `epoch`, and `start_epoch`."""
+
     kinds: ClassVar[tuple[str, ...]] = (ASSORTMENT,)
-
-    def start(self, problem: AssortmentProblem) -> Epochs:
-        sales = Sales(np.zeros(problem.items), np.zeros(problem.items), np.zeros(1))
-        weights, shelf = np.zeros(problem.items), OfferSet.create(problem.capacity)
-        return Epochs(self.guesser(problem), sales, weights, shelf, np.zeros(1, np.int64))
-
-    @abstractmethod
-    def guesser(self, problem: AssortmentProblem) -> Guesser: ...

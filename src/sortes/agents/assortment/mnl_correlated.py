@@ -10,33 +10,46 @@ each item alone; a negative weight counts as 0; with no known horizon, T is the 
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-from sortes.agents.assortment.mnl import MNLAgent, Sales
-from sortes.core import checks
-from sortes.core.arrays import Floats
+from sortes.agents.assortment.mnl import Epoch, MNLAgent, PurchaseCounts
+from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive
 from sortes.interfaces.assortment import AssortmentProblem
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import SIMD_WIDTH, sqrt, store
 
 
 @compiled
-class CorrelatedDraws(NamedTuple):
+class MNLCorrelatedState(NamedTuple):
+    counts: PurchaseCounts
+    epoch: Epoch
     capacity: int
     horizon: float
     scale: float
 
-    def guess(self, sales: Sales, weights: Floats, rng: Rng) -> None:
+    def act(self, revenues: Floats, rng: Rng) -> Ints:
+        if not self.epoch.running[0]:
+            self.start_epoch(revenues, rng)
+        return self.epoch.offer_set.offer()
+
+    def update(self, offer: Ints, purchase: int, rng: Rng) -> None:
+        self.counts.record(offer, purchase)
+        self.epoch.end_unless_bought(purchase)
+
+    @compiled(inline=False)
+    def start_epoch(self, revenues: Floats, rng: Rng) -> None:
+        weights = self.epoch.weights
         z = rng.normal()
         for _ in range(self.capacity - 1):
             z = max(z, rng.normal())
-        horizon = max(self.horizon, sales.epochs[0] + 2)
+        horizon = max(self.horizon, self.counts.epochs[0] + 2)
         boost = 75 * self.scale * math.sqrt(math.log(horizon * self.capacity))
-        for start in range(0, weights.size, SIMD_WIDTH):
-            mean, n = sales.estimate_lanes(start)
-            sigma = sqrt(50 * self.scale * mean * (mean + 1.0) / n) + boost / n
-            store(weights, start, mean + z * sigma)
+        for item in range(weights.size):
+            v, n = self.counts.estimate(item)
+            sigma = math.sqrt(50 * self.scale * v * (v + 1) / n) + boost / n
+            weights[item] = v + z * sigma
+        self.epoch.begin(revenues, rng)
 
 
 @dataclass(frozen=True)
@@ -45,11 +58,10 @@ class MNLCorrelated(MNLAgent):
 
     name: ClassVar[str] = "mnl-correlated"
 
-    scale: float = 1.0
+    scale: Annotated[float, Positive(1e6)] = 1.0
     """Multiplies the constants 50 and 75, which are made for the proof and explore far too much."""
 
-    def __post_init__(self) -> None:
-        self._set_validated(scale=checks.positive("scale", self.scale, 1e6))
-
-    def guesser(self, problem: AssortmentProblem) -> CorrelatedDraws:
-        return CorrelatedDraws(problem.capacity, float(problem.steps or 0), self.scale)
+    def start(self, problem: AssortmentProblem) -> MNLCorrelatedState:
+        counts, epoch = PurchaseCounts.create(problem.items), Epoch.create(problem)
+        horizon = float(problem.steps or 0)
+        return MNLCorrelatedState(counts, epoch, problem.capacity, horizon, self.scale)

@@ -9,27 +9,41 @@ above 1 are found too.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-from sortes.agents.assortment.mnl import MNLAgent, Sales
-from sortes.core import checks
-from sortes.core.arrays import Floats
+from sortes.agents.assortment.mnl import Epoch, MNLAgent, PurchaseCounts
+from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive
 from sortes.interfaces.assortment import AssortmentProblem
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import SIMD_WIDTH, sqrt, store
 
 
 @compiled
-class UpperBounds(NamedTuple):
+class MNLUCBState(NamedTuple):
+    counts: PurchaseCounts
+    epoch: Epoch
     scale: float
 
-    def guess(self, sales: Sales, weights: Floats, rng: Rng) -> None:
-        level = 48 * self.scale * math.log(math.sqrt(weights.size) * (sales.epochs[0] + 1) + 1)
-        for start in range(0, weights.size, SIMD_WIDTH):
-            mean, n = sales.estimate_lanes(start)
-            width = level / n
-            store(weights, start, mean + sqrt(mean * width) + width)
+    def act(self, revenues: Floats, rng: Rng) -> Ints:
+        if not self.epoch.running[0]:
+            self.start_epoch(revenues, rng)
+        return self.epoch.offer_set.offer()
+
+    def update(self, offer: Ints, purchase: int, rng: Rng) -> None:
+        self.counts.record(offer, purchase)
+        self.epoch.end_unless_bought(purchase)
+
+    @compiled(inline=False)
+    def start_epoch(self, revenues: Floats, rng: Rng) -> None:
+        weights = self.epoch.weights
+        epoch_number = self.counts.epochs[0] + 1
+        level = 48 * self.scale * math.log(math.sqrt(weights.size) * epoch_number + 1)
+        for item in range(weights.size):
+            v, n = self.counts.estimate(item)
+            c = level / n
+            weights[item] = v + math.sqrt(v * c) + c
+        self.epoch.begin(revenues, rng)
 
 
 @dataclass(frozen=True)
@@ -38,11 +52,8 @@ class MNLUCB(MNLAgent):
 
     name: ClassVar[str] = "mnl-ucb"
 
-    scale: float = 1.0
+    scale: Annotated[float, Positive(1e6)] = 1.0
     """Multiplies the constant 48, which is made for the proof and explores far too much."""
 
-    def __post_init__(self) -> None:
-        self._set_validated(scale=checks.positive("scale", self.scale, 1e6))
-
-    def guesser(self, problem: AssortmentProblem) -> UpperBounds:
-        return UpperBounds(self.scale)
+    def start(self, problem: AssortmentProblem) -> MNLUCBState:
+        return MNLUCBState(PurchaseCounts.create(problem.items), Epoch.create(problem), self.scale)

@@ -6,12 +6,14 @@ rewards in [0, 1]. The default is c = 0, which the paper recommends in practice.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-from sortes.agents.bandit.common.empirical_means import Averages
-from sortes.agents.bandit.common.index_policy import Indexing
-from sortes.core import checks
+from sortes.agents.bandit.common.empirical_means import EmpiricalMeans
+from sortes.agents.bandit.common.index_policy import LazyIndexPolicy
+from sortes.agents.bandit.common.probabilities import prob_largest
+from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.numerics.random.rng import Rng
@@ -19,24 +21,36 @@ from sortes.numerics.special import kl_upper_bound
 
 
 @compiled
-class KLBounds(NamedTuple):
-    averages: Averages
+class KLUCBState(NamedTuple):
+    empirical: EmpiricalMeans
+    policy: LazyIndexPolicy
     c: float
+
+    def act(self, rng: Rng) -> int:
+        return self.policy.argmax(self, rng)
 
     @compiled(inline=False)
     def index_at(self, arm: int, rounds: float) -> float:
-        if self.averages.pulls[arm] == 0:
+        mean, n = self.empirical.means[arm], self.empirical.trials[arm]
+        if n == 0:
             return math.inf
         level = math.log(max(rounds, 1.0))
         if self.c > 0 and level > 1:
             level += self.c * math.log(level)
-        return kl_upper_bound(self.averages.means[arm], level / self.averages.pulls[arm], 1e-6)
+        return kl_upper_bound(mean, level / n, 1e-6)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.observe(arm, 1.0, reward)
 
     def observe(self, arm: int, trials: float, total: float) -> None:
-        self.averages.observe(arm, trials, total)
+        self.empirical.observe(arm, trials, total)
+        self.policy.advance(arm, trials)
+
+    def scores(self, rng: Rng) -> Floats:
+        return self.policy.all_indexes(self)
+
+    def probabilities(self, eligible: Ints) -> Floats:
+        return prob_largest(self.policy.all_indexes(self)[eligible])
 
 
 @dataclass(frozen=True)
@@ -45,11 +59,9 @@ class KLUCB(Agent):
 
     name: ClassVar[str] = "kl-ucb"
 
-    c: float = 0.0
+    c: Annotated[float, Range(0, 100)] = 0.0
 
-    def __post_init__(self) -> None:
-        self._set_validated(c=checks.number("c", self.c, 0, 100))
-
-    def start(self, problem: BanditProblem) -> Indexing:
+    def start(self, problem: BanditProblem) -> KLUCBState:
         problem.require_unit_rewards(self.name)
-        return Indexing.start(KLBounds(Averages.empty(problem.arms), self.c), problem.arms)
+        arms = problem.arms
+        return KLUCBState(EmpiricalMeans.create(arms), LazyIndexPolicy.create(arms), self.c)

@@ -6,65 +6,51 @@ the width of any other bounded range, which keeps that guarantee.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.bandit.common.empirical_means import Averages
-from sortes.core import checks
-from sortes.core.arrays import Floats
+from sortes.agents.bandit.common.empirical_means import EmpiricalMeans
+from sortes.agents.bandit.common.probabilities import prob_largest
+from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
-from sortes.numerics.random.distributions import argmax_of_draws
+from sortes.numerics.random.distributions import argmax_of_bounds
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store
-
-_FEW_ARMS = 3
 
 
 @compiled
-class UpperBounds(NamedTuple):
-    averages: Averages
+class UCB1State(NamedTuple):
+    empirical: EmpiricalMeans
     widths: Floats
+    """scale / √n for each arm."""
     bounds: Floats
-    level: Floats
     scale: float
 
-    def sample_lanes(self, start: int, rng: Rng) -> Vec:
-        """The bounds, as draws that do not vary."""
-        bonus = self.level[0] * load(self.widths, start, 0.0)
-        return load(self.averages.means, start, 0.0) + bonus
-
-    def scores(self, rng: Rng) -> Floats:
-        self.raise_level()
-        for start in range(0, self.bounds.size, SIMD_WIDTH):
-            store(self.bounds, start, self.sample_lanes(start, rng))
-        return self.bounds
-
-    def raise_level(self) -> None:
-        self.level[0] = math.sqrt(2 * math.log(max(self.averages.rounds[0], 1.0)))
-
     def act(self, rng: Rng) -> int:
-        self.raise_level()
-        if self.bounds.size > _FEW_ARMS:
-            return argmax_of_draws(self, self.bounds, rng)
-        # With few arms the CPU guesses these branches without waiting for a reward.
-        top, best, ties = -math.inf, 0, 0
-        for arm in range(self.bounds.size):
-            bound = self.averages.means[arm] + self.level[0] * self.widths[arm]
-            if bound >= top:
-                ties = ties + 1 if bound == top else 1
-                if ties == 1 or rng.integer(ties) == 0:
-                    top, best = bound, arm
-        return best
+        """Play the largest mean + √(2 ln t) · width."""
+        return argmax_of_bounds(self.empirical.means, self.level(), self.widths, self.bounds, rng)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.observe(arm, 1.0, reward)
 
+    def level(self) -> float:
+        return math.sqrt(2 * math.log(max(self.empirical.rounds[0], 1.0)))
+
     def observe(self, arm: int, trials: float, total: float) -> None:
-        self.averages.observe(arm, trials, total)
-        self.widths[arm] = self.scale / math.sqrt(self.averages.pulls[arm])
+        self.empirical.observe(arm, trials, total)
+        self.widths[arm] = self.scale / math.sqrt(self.empirical.trials[arm])
+
+    def scores(self, rng: Rng) -> Floats:
+        level = self.level()
+        for arm in range(self.bounds.size):
+            self.bounds[arm] = self.empirical.means[arm] + level * self.widths[arm]
+        return self.bounds
+
+    def probabilities(self, eligible: Ints) -> Floats:
+        return prob_largest((self.empirical.means + self.level() * self.widths)[eligible])
 
 
 @dataclass(frozen=True)
@@ -76,14 +62,10 @@ class UCB1(Agent):
 
     name: ClassVar[str] = "ucb1"
 
-    scale: float | None = None
+    scale: Annotated[float | None, Positive(1e100)] = None
 
-    def __post_init__(self) -> None:
-        if self.scale is not None:
-            self._set_validated(scale=checks.positive("scale", self.scale, 1e100))
-
-    def start(self, problem: BanditProblem) -> UpperBounds:
+    def start(self, problem: BanditProblem) -> UCB1State:
         low, high = problem.reward_range
         scale = self.scale or (float(high - low) if math.isfinite(high - low) else 1.0)
         arms = problem.arms
-        return UpperBounds(Averages.empty(arms), np.zeros(arms), np.zeros(arms), np.zeros(1), scale)
+        return UCB1State(EmpiricalMeans.create(arms), np.zeros(arms), np.zeros(arms), scale)

@@ -1,22 +1,27 @@
-"""The world of every stationary bandit: arms with means, and a law for the noise around them."""
+"""The state of a stationary bandit: each arm's mean, and the distribution of rewards around it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, Self
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple, Protocol, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
+from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
 
 FIXED, UNIFORM, NORMAL = range(3)
 # For means and noise: far enough below the largest reward that no draw comes near it.
 LARGEST_SETTING = 1e50
 
+ArmCount = Annotated[int, Range(1, checks.MAX_ARMS)]
 
-class Payout(Protocol):
+
+class RewardDistribution(Protocol):
     def draw(self, mean: float, rng: Rng) -> float: ...
 
 
@@ -24,24 +29,21 @@ class Payout(Protocol):
 class Arms(NamedTuple):
     """The means are fixed, or new in each run from U[0, 1] or N(0, 1)."""
 
-    payout: Payout
+    reward_distribution: RewardDistribution
     means: Floats
     best: Floats
-    law: int
+    prior: int
 
     @classmethod
-    def fixed(cls, payout: Payout, means: Sequence[float]) -> Self:
-        return cls(payout, np.array(means, np.float64), np.zeros(1), FIXED)
-
-    @classmethod
-    def random(cls, payout: Payout, arms: int, law: int) -> Self:
-        return cls(payout, np.zeros(arms), np.zeros(1), law)
+    def create(cls, rewards: RewardDistribution, means: ArrayLike, prior: int = FIXED) -> Self:
+        """Under a prior, only the number of `means` matters."""
+        return cls(rewards, np.array(means, np.float64), np.zeros(1), prior)
 
     def reset(self, rng: Rng) -> None:
         self.best[0] = -np.inf
         for arm in range(self.means.size):
-            if self.law != FIXED:
-                self.means[arm] = rng.uniform() if self.law == UNIFORM else rng.normal()
+            if self.prior != FIXED:
+                self.means[arm] = rng.uniform() if self.prior == UNIFORM else rng.normal()
             self.best[0] = max(self.best[0], self.means[arm])
 
     def mean(self, arm: int) -> float:
@@ -51,18 +53,22 @@ class Arms(NamedTuple):
         return float(self.best[0])
 
     def step(self, arm: int, rng: Rng) -> float:
-        return self.payout.draw(self.means[arm], rng)
+        return self.reward_distribution.draw(self.means[arm], rng)
 
 
-def check_means(means: Sequence[float], low: float, high: float) -> tuple[float, ...]:
-    values = checks.numbers("means", means, low, high)
-    if values.size > checks.MAX_ARMS:
-        raise InputError(f"a bandit has at most {checks.MAX_ARMS:,} arms, not {values.size:,}")
-    return tuple(values.tolist())
+@dataclass(frozen=True)
+class GivenMeans(Environment):
+    """A bandit with an arm for each of its `means`, whose range a subclass declares."""
+
+    means: Sequence[float]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_arms(len(self.means))
 
 
 def check_arms(arms: int) -> int:
-    return checks.integer("arms", arms, 1, checks.MAX_ARMS)
+    return checks.integer("the number of arms", arms, 1, checks.MAX_ARMS)
 
 
 def gaps_of(means: Sequence[float]) -> tuple[Floats, Floats]:

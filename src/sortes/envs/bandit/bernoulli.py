@@ -2,43 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from sortes.core.jit import compiled
-from sortes.envs.bandit.arms import UNIFORM, Arms, check_arms, check_means, gaps_of
+from sortes.core.settings import Range
+from sortes.envs.bandit.arms import UNIFORM, ArmCount, Arms, GivenMeans, gaps_of
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
 
 
 @compiled
-class Coin(NamedTuple):
+class BernoulliReward(NamedTuple):
     def draw(self, mean: float, rng: Rng) -> float:
         return rng.bernoulli(mean)
 
-    def total(self, mean: float, pulls: int, rng: Rng) -> float:
-        return float(rng.binomial(pulls, mean))
+    def total(self, mean: float, trials: int, rng: Rng) -> float:
+        return float(rng.binomial(trials, mean))
 
     def spread(self, mean: float) -> tuple[float, float]:
         return mean * (1 - mean), mean if mean < 1 else 0.0
 
 
 @dataclass(frozen=True)
-class Bernoulli(Environment):
-    """Arms that pay 1 with the given chances, and otherwise 0."""
+class Bernoulli(GivenMeans):
+    """Arms that pay 1 with the given probabilities, and otherwise 0."""
 
-    means: Sequence[float]
-
-    def __post_init__(self) -> None:
-        self._set_validated(means=check_means(self.means, 0, 1))
+    means: Annotated[Sequence[float], Range(0, 1)]
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=len(self.means), binary=True, steps=steps)
 
     def start(self, steps: int) -> Arms:
-        return Arms.fixed(Coin(), self.means)
+        return Arms.create(BernoulliReward(), self.means)
 
     def lai_robbins(self) -> float:
         """Σ Δᵢ / KL(μᵢ ‖ μ*)."""
@@ -53,13 +51,10 @@ class Bernoulli(Environment):
 class RandomBernoulli(Environment):
     """Bernoulli arms whose means are drawn from U[0, 1] anew in each run."""
 
-    arms: int = 10
-
-    def __post_init__(self) -> None:
-        self._set_validated(arms=check_arms(self.arms))
+    arms: ArmCount = 10
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=self.arms, binary=True, steps=steps)
 
     def start(self, steps: int) -> Arms:
-        return Arms.random(Coin(), self.arms, UNIFORM)
+        return Arms.create(BernoulliReward(), np.zeros(self.arms), UNIFORM)

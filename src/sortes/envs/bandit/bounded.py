@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.jit import compiled
-from sortes.envs.bandit.arms import UNIFORM, Arms, check_arms, check_means, gaps_of
+from sortes.core.settings import Range
+from sortes.envs.bandit.arms import UNIFORM, ArmCount, Arms, GivenMeans, gaps_of
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
 
 _QUANTILES = (np.arange(512) + 0.5) / 512
-_MOST_ARMS_INTEGRATED, _BISECTIONS = 100, 60
+_MAX_ARMS_INTEGRATED, _BISECTIONS = 100, 60
 
 
 @compiled
-class BetaNoise(NamedTuple):
+class BetaReward(NamedTuple):
     concentration: float
 
     def draw(self, mean: float, rng: Rng) -> float:
@@ -28,30 +28,24 @@ class BetaNoise(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bounded(Environment):
+class Bounded(GivenMeans):
     """Arms with the given means whose rewards follow Beta(c·mean, c·(1 - mean))."""
 
-    means: Sequence[float]
-    concentration: float = 4.0
-
-    def __post_init__(self) -> None:
-        self._set_validated(
-            means=check_means(self.means, 0, 1),
-            concentration=_check_concentration(self.concentration),
-        )
+    means: Annotated[Sequence[float], Range(0, 1)]
+    concentration: Annotated[float, Range(1e-4, 1e6)] = 4.0
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=len(self.means), steps=steps)
 
     def start(self, steps: int) -> Arms:
-        return Arms.fixed(BetaNoise(self.concentration), self.means)
+        return Arms.create(BetaReward(self.concentration), self.means)
 
     def lai_robbins(self) -> float | None:
         """Σ Δᵢ / K_inf, the form for an agent that knows only that rewards lie in [0, 1]."""
         from scipy import special
 
         best = max(self.means)
-        if best == 1 or len(self.means) > _MOST_ARMS_INTEGRATED:
+        if best == 1 or len(self.means) > _MAX_ARMS_INTEGRATED:
             return None
         means, gaps = (column[:, np.newaxis] for column in gaps_of(self.means))
         shapes = self.concentration * means, self.concentration * (1 - means)
@@ -70,20 +64,11 @@ class Bounded(Environment):
 class RandomBounded(Environment):
     """Bounded arms whose means are drawn from U[0, 1] anew in each run."""
 
-    arms: int = 10
-    concentration: float = 4.0
-
-    def __post_init__(self) -> None:
-        self._set_validated(
-            arms=check_arms(self.arms), concentration=_check_concentration(self.concentration)
-        )
+    arms: ArmCount = 10
+    concentration: Annotated[float, Range(1e-4, 1e6)] = 4.0
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=self.arms, steps=steps)
 
     def start(self, steps: int) -> Arms:
-        return Arms.random(BetaNoise(self.concentration), self.arms, UNIFORM)
-
-
-def _check_concentration(concentration: float) -> float:
-    return checks.number("concentration", concentration, 1e-4, 1e6)
+        return Arms.create(BetaReward(self.concentration), np.zeros(self.arms), UNIFORM)

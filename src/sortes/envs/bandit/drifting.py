@@ -3,19 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
-from sortes.envs.bandit.arms import check_arms, check_means
+from sortes.core.settings import Range
+from sortes.envs.bandit.arms import ArmCount, GivenMeans
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
 
-_MOVES_A_TIMESCALE = 256
+_MOVES_PER_TIMESCALE = 256
 
 
 @compiled
@@ -41,16 +41,11 @@ class SwitchingArms(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Switching(Environment):
+class Switching(GivenMeans):
     """Bernoulli arms that each take the next arm's mean after every `period` rounds."""
 
-    means: Sequence[float]
-    period: int = 1000
-
-    def __post_init__(self) -> None:
-        self._set_validated(
-            means=check_means(self.means, 0, 1), period=checks.integer("period", self.period, 1)
-        )
+    means: Annotated[Sequence[float], Range(0, 1)]
+    period: Annotated[int, Range(1)] = 1000
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=len(self.means), binary=True, steps=steps)
@@ -67,7 +62,7 @@ class DriftingArms(NamedTuple):
     best: Floats
     rounds_left: Ints
     period: int
-    memory: float
+    correlation: float
     odds: float
     spread: float
 
@@ -84,15 +79,15 @@ class DriftingArms(NamedTuple):
         reward = rng.bernoulli(self.means[arm])
         self.rounds_left[0] -= 1
         if self.rounds_left[0] == 0:
-            self.move(self.memory, rng)
+            self.move(self.correlation, rng)
         return reward
 
     @compiled(inline=False)
-    def move(self, memory: float, rng: Rng) -> None:
+    def move(self, correlation: float, rng: Rng) -> None:
         self.best[0], self.rounds_left[0] = 0.0, self.period
-        jump = self.spread * math.sqrt(1 - memory * memory)
+        jump = self.spread * math.sqrt(1 - correlation * correlation)
         for arm in range(self.means.size):
-            self.offsets[arm] = memory * self.offsets[arm] + jump * rng.normal()
+            self.offsets[arm] = correlation * self.offsets[arm] + jump * rng.normal()
             self.means[arm] = self.odds / (self.odds + math.exp(-self.offsets[arm]))
             self.best[0] = max(self.best[0], self.means[arm])
 
@@ -104,31 +99,23 @@ class Drifting(Environment):
     Each arm's log odds are an Ornstein-Uhlenbeck process whose standard deviation is `spread`.
     """
 
-    arms: int = 5
-    timescale: int = 10_000
-    rate: float = 0.5
-    spread: float = 1.0
-
-    def __post_init__(self) -> None:
-        self._set_validated(
-            arms=check_arms(self.arms),
-            timescale=checks.integer("timescale", self.timescale, 1),
-            rate=checks.number("rate", self.rate, 1e-9, 1 - 1e-9),
-            spread=checks.number("spread", self.spread, 0, 20),
-        )
+    arms: ArmCount = 5
+    timescale: Annotated[int, Range(1)] = 10_000
+    rate: Annotated[float, Range(1e-9, 1 - 1e-9)] = 0.5
+    spread: Annotated[float, Range(0, 20)] = 1.0
 
     def problem(self, steps: int) -> BanditProblem:
         return BanditProblem(arms=self.arms, binary=True, steps=steps)
 
     def start(self, steps: int) -> DriftingArms:
-        period = max(self.timescale // _MOVES_A_TIMESCALE, 1)
+        period = max(self.timescale // _MOVES_PER_TIMESCALE, 1)
         return DriftingArms(
             offsets=np.zeros(self.arms),
             means=np.zeros(self.arms),
             best=np.zeros(1),
             rounds_left=np.zeros(1, np.int64),
             period=period,
-            memory=math.exp(-period / self.timescale),
+            correlation=math.exp(-period / self.timescale),
             odds=self.rate / (1 - self.rate),
             spread=self.spread,
         )

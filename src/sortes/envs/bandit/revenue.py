@@ -3,18 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive, Range
 from sortes.envs.bandit.arms import LARGEST_SETTING, check_arms
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
+
+_AMOUNTS = Range(1 / LARGEST_SETTING, LARGEST_SETTING)
 
 
 @compiled
@@ -49,22 +51,16 @@ class Revenue(Environment):
     down to it, which lowers their means and lets agents for bounded rewards play.
     """
 
-    rates: Sequence[float] = (0.05, 0.04, 0.03)
-    amounts: Sequence[float] = (40.0, 60.0, 70.0)
-    sigma: float = 1.0
-    cap: float | None = None
+    rates: Annotated[Sequence[float], Range(0, 1)] = (0.05, 0.04, 0.03)
+    amounts: Annotated[Sequence[float], _AMOUNTS] = (40.0, 60.0, 70.0)
+    sigma: Annotated[float, Range(0, 5)] = 1.0
+    cap: Annotated[float | None, Positive(LARGEST_SETTING)] = None
 
     def __post_init__(self) -> None:
-        rates = checks.numbers("rates", self.rates, 0, 1)
-        amounts = checks.numbers("amounts", self.amounts, 1 / LARGEST_SETTING, LARGEST_SETTING)
-        if amounts.size != check_arms(rates.size):
-            raise InputError(f"there are {rates.size:,} rates but {amounts.size:,} amounts")
-        self._set_validated(
-            rates=tuple(rates.tolist()),
-            amounts=tuple(amounts.tolist()),
-            sigma=checks.number("sigma", self.sigma, 0, 5),
-            cap=None if self.cap is None else checks.positive("cap", self.cap, LARGEST_SETTING),
-        )
+        super().__post_init__()
+        rates, amounts = check_arms(len(self.rates)), len(self.amounts)
+        if rates != amounts:
+            raise InputError(f"there are {rates:,} rates but {amounts:,} amounts")
 
     def problem(self, steps: int) -> BanditProblem:
         highest = self.cap or math.inf

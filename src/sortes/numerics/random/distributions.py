@@ -1,7 +1,7 @@
 """Draws for whole arrays, eight at a time, in float64. Shapes may run from 1e-300 to 1e15."""
 
 import math
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,11 +25,12 @@ from sortes.numerics.simd.vector import (
 )
 
 _LANE_NUMBERS = np.arange(float(SIMD_WIDTH))
+_FEW_VALUES = 3
 
 
 class VectorSampler(Protocol):
     def sample_lanes(self, start: int, rng: Rng) -> Vec:
-        """Draws for the places from `start` on; lanes past the end may hold anything."""
+        """Draws for the indices from `start` on; lanes past the end may hold anything."""
 
 
 @compiled
@@ -95,12 +96,12 @@ def fill_dirichlet(weights: Floats, out: Floats, rng: Rng) -> None:
 
 
 @compiled
-def argmax_of_draws(law: VectorSampler, out: Floats, rng: Rng) -> int:
+def argmax_of_samples(sampler: VectorSampler, out: Floats, rng: Rng) -> int:
     """Fill `out` with draws and return their `argmax`, without waiting to read them back."""
     top = block = load(out, out.size, -math.inf)
     repeats = 0
     for start in range(0, out.size, SIMD_WIDTH):
-        draws = law.sample_lanes(start, rng)
+        draws = sampler.sample_lanes(start, rng)
         store(out, start, draws)
         draws = where(load_all(_LANE_NUMBERS, 0) < out.size - start, draws, math.nan)
         repeats |= bits(draws == top)
@@ -111,6 +112,43 @@ def argmax_of_draws(law: VectorSampler, out: Floats, rng: Rng) -> int:
         return _argmax_among_ties(out, rng)
     lane = lowest_bit(winners)
     return lane if out.size <= SIMD_WIDTH else lane + int(block[lane])
+
+
+@compiled
+class _Bounds(NamedTuple):
+    """Upper bounds, as samples that do not vary."""
+
+    means: Floats
+    level: float
+    widths: Floats
+
+    def sample_lanes(self, start: int, rng: Rng) -> Vec:
+        return load(self.means, start, 0.0) + self.level * load(self.widths, start, 0.0)
+
+
+@compiled
+def argmax_of_bounds(means: Floats, level: float, widths: Floats, scratch: Floats, rng: Rng) -> int:
+    """The `argmax` of means + level · widths."""
+    if means.size > _FEW_VALUES:
+        return argmax_of_samples(_Bounds(means, level, widths), scratch, rng)
+    # With few values the CPU guesses these branches, and need not wait for the latest mean.
+    top, best, ties = -math.inf, 0, 0
+    for i in range(means.size):
+        bound = means[i] + level * widths[i]
+        if bound >= top:
+            ties = ties + 1 if bound == top else 1
+            if ties == 1 or rng.integer(ties) == 0:
+                top, best = bound, i
+    return best
+
+
+@compiled
+def clip_and_jitter(values: Floats, high: float, jitter: float, rng: Rng) -> None:
+    """Clip to [0, high], then raise each value by a random share of itself, at most `jitter`."""
+    for start in range(0, values.size, SIMD_WIDTH):
+        value = load(values, start, 0.0)
+        value = where(value > high, high, where(value > 0.0, value, 0.0))
+        store(values, start, value * (1.0 + jitter * rng.uniform_lanes()))
 
 
 @compiled(inline=False)

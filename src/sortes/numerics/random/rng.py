@@ -33,7 +33,7 @@ class Rng(NamedTuple):
         """Streams of one seed are independent. A seed of None comes from the operating system."""
         key = np.random.SeedSequence(seed).generate_state(4, np.uint64).astype(np.uint64)
         words = np.zeros(4 * SIMD_WIDTH, np.uint64)
-        # The blocks end in room for lanes that are read but not used.
+        # The blocks end in padding for lanes that are read but not used.
         rng = cls(np.zeros(3 * _BLOCK + SIMD_WIDTH), np.zeros(3, np.int64), words, key)
         rng.start_stream(stream)
         return rng
@@ -59,8 +59,8 @@ class Rng(NamedTuple):
         """Uniform on 0 .. count - 1."""
         return int(self.uniform() * count)
 
-    def bernoulli(self, chance: float) -> float:
-        return 1.0 if self.uniform() < chance else 0.0
+    def bernoulli(self, p: float) -> float:
+        return 1.0 if self.uniform() < p else 0.0
 
     def gamma(self, shape: float) -> float:
         """With scale 1. A tiny shape often gives 0, as the true draw is then below 1e-308."""
@@ -85,21 +85,21 @@ class Rng(NamedTuple):
         return (odds if log_odds < 0 else 1.0) / (1 + odds)
 
     @compiled(inline=False)
-    def binomial(self, trials: int, chance: float) -> int:
-        """Exact for any size: draw the order statistic nearest `chance`, and keep one side."""
+    def binomial(self, trials: int, p: float) -> int:
+        """Exact for any size: draw the order statistic nearest `p`, and keep one side."""
         successes = 0
-        while trials > 24 and 0 < chance < 1:
-            rank = min(max(int((trials + 1) * chance), 1), trials)
+        while trials > 24 and 0 < p < 1:
+            rank = min(max(int((trials + 1) * p), 1), trials)
             pivot = self.beta(float(rank), float(trials + 1 - rank))
-            if pivot <= chance:
+            if pivot <= p:
                 successes, trials = successes + rank, trials - rank
-                chance = (chance - pivot) / (1 - pivot)
+                p = (p - pivot) / (1 - pivot)
             else:
-                trials, chance = rank - 1, chance / pivot
-        if not 0 < chance < 1:
-            return successes + (trials if chance >= 1 else 0)
+                trials, p = rank - 1, p / pivot
+        if not 0 < p < 1:
+            return successes + (trials if p >= 1 else 0)
         for _ in range(trials):
-            successes += self.uniform() < chance
+            successes += self.uniform() < p
         return successes
 
     def uniform_lanes(self, count: int = SIMD_WIDTH) -> Vec:
@@ -112,14 +112,14 @@ class Rng(NamedTuple):
     def exponential_lanes(self, count: int = SIMD_WIDTH) -> Vec:
         return load_all(self.blocks, self.take(_EXPONENTIAL, min(count, SIMD_WIDTH)))
 
-    def take(self, law: int, count: int) -> int:
-        """The place in `blocks` of `count` unused draws."""
-        used = int(self.used[law])
+    def take(self, kind: int, count: int) -> int:
+        """The index in `blocks` of `count` unused draws."""
+        used = int(self.used[kind])
         if used + count > _BLOCK:
             used = 0
-            _refill(self.words, self.blocks, law)
-        self.used[law] = used + count
-        return law * _BLOCK + used
+            _refill(self.words, self.blocks, kind)
+        self.used[kind] = used + count
+        return kind * _BLOCK + used
 
 
 @compiled(inline=False)
@@ -162,13 +162,13 @@ def _scramble(x: Vec) -> Vec:
 
 
 @compiled(inline=False)
-def _refill(words: Words, blocks: Floats, law: int) -> None:
-    first, half = law * _BLOCK, _BLOCK // 2
+def _refill(words: Words, blocks: Floats, kind: int) -> None:
+    first, half = kind * _BLOCK, _BLOCK // 2
     _fill_uniforms(words, blocks, first)
-    if law != _UNIFORM:
-        for start in range(first, first + (half if law == _NORMAL else _BLOCK), SIMD_WIDTH):
+    if kind != _UNIFORM:
+        for start in range(first, first + (half if kind == _NORMAL else _BLOCK), SIMD_WIDTH):
             store_all(blocks, start, 0.0 - simd_math.log(load_all(blocks, start)))
-    if law == _NORMAL:
+    if kind == _NORMAL:
         # Box and Muller's transform, which has no rejections.
         for start in range(first, first + half, SIMD_WIDTH):
             radius = sqrt(2.0 * load_all(blocks, start))

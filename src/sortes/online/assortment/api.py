@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sortes.agents.assortment.mnl import Epochs, MNLAgent
+from sortes.agents.assortment.mnl import MNLAgent
 from sortes.agents.registry import AGENTS
 from sortes.core import checks, jit
 from sortes.core.arrays import Floats
@@ -77,7 +77,7 @@ class AssortmentBandit(Savable):
             self._worth.fill(0.0)
             self._worth[places] = self._revenues[places]
             self._plan()
-            offer = self._state.shelf.offer().tolist()
+            offer = self._state.epoch.offer_set.offer().tolist()
         names = self._items.names
         return [names[place] for place in sorted(offer)]
 
@@ -95,17 +95,17 @@ class AssortmentBandit(Savable):
         if bought != NOTHING and bought not in places:
             raise InputError(f"the purchase {short_repr(purchase)} is not in the offer")
         with self._lock:
-            self._state.sales.record(np.array(places, np.int64), bought)
+            self._state.counts.record(np.array(places, np.int64), bought)
 
     def report(self) -> AssortmentReport:
         """Each item's estimated weight, and the set that is best under those estimates."""
         with self._lock:
-            purchases, walkouts = (counts.copy() for counts in self._state.sales[:2])
+            purchases, walkouts = (counts.copy() for counts in self._state.counts[:2])
         return assortment_report(self.items, self._revenues, purchases, walkouts, self._capacity)
 
     def _contents(self) -> dict[str, Any]:
         with self._lock:
-            purchases, walkouts, epochs = (counts.tolist() for counts in self._state.sales)
+            purchases, walkouts, epochs = (counts.tolist() for counts in self._state.counts)
         return {
             "agent": self._agent.spec(defaults=True),
             "capacity": self._capacity,
@@ -122,11 +122,11 @@ class AssortmentBandit(Savable):
         revenues = dict(zip(names, contents["revenues"], strict=True))
         bandit = cls(revenues, contents["capacity"], agent=contents["agent"], seed=seed)
         keys = "purchases", "walkouts", "total_walkouts"
-        for key, counts in zip(keys, bandit._state.sales, strict=True):
+        for key, counts in zip(keys, bandit._state.counts, strict=True):
             counts[:] = per_arm(key, contents[key], counts.size, 0, checks.MAX_COUNT)
         return bandit
 
 
-def _plan(bound: tuple[Epochs, Floats, Rng]) -> None:
+def _plan(bound: tuple[Any, Floats, Rng]) -> None:
     state, revenues, rng = bound
-    state.plan(revenues, rng)
+    state.start_epoch(revenues, rng)

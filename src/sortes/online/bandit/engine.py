@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sortes.agents.bandit.common.forgetting import Forgetting, Remembering
+from sortes.agents.bandit.common.forgetting import Forgetting, Refittable
 from sortes.agents.bandit.default.agent import Tempered
 from sortes.core import checks, jit
 from sortes.core.arrays import Floats, Ints
@@ -15,14 +15,12 @@ from sortes.core.errors import InputError
 from sortes.core.jit import restore, tree
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
+from sortes.interfaces.capabilities import offers
 from sortes.numerics.random.rng import Rng
 from sortes.online.bandit import kernels as calls
-from sortes.online.bandit.allocation import exact_shares
-from sortes.online.rewards import RANGES, Prior, beta_moments
+from sortes.online.rewards import RANGES, Prior
 from sortes.online.validation import parts
 from sortes.posteriors.arm_stats import ArmStats, discount
-from sortes.posteriors.beta import Beta
-from sortes.posteriors.gaussian import Gaussian
 
 _NO_PLACES, _NO_NUMBERS = np.zeros(0, np.int64), np.zeros(0)
 _SCORES_A_CALL = 2**21
@@ -49,19 +47,19 @@ class Engine:
         self._stale = any(priors) and isinstance(self.state, Tempered)
         if any(priors):
             _set_priors(self.state, self.name, rewards, priors)
-        self._core: Remembering = self.state
+        self._core: Refittable = self.state
         if not isinstance(self.state, Tempered):
             self.require("act", "update", to="play")
             tree.check_state(self.state, type(self.state).__name__)
             self._core = calls.Recorded(
                 self.state, tree.copy_of(self.state), ArmStats.create(self.arms)
             )
-        self.ledger = self._core.memory()
+        self.ledger = self._core.arm_stats()
         self._calls: dict[Any, Callable[..., Any]] = {}
         self._desk = calls.Desk(self._core, rng)
         if half_life is not None:
             self.require("observe", to="forget")
-            self._desk = calls.Desk(Forgetting.start(self._core, half_life), rng)
+            self._desk = calls.Desk(Forgetting.create(self._core, half_life), rng)
 
     def observe(self, ledger: ArmStats, places: Any) -> None:
         """Learn new sums as if their rewards had come one by one, well mixed."""
@@ -136,9 +134,9 @@ class Engine:
         """The chance of each arm in the next choice, which this call does not affect."""
         self.settle()
         among = np.arange(self.arms) if places is None else places
-        shares, exact = np.zeros(self.arms), exact_shares(self.state, among)
-        if exact is not None:
-            shares[among] = exact
+        if offers(self.state, "probabilities"):
+            shares = np.zeros(self.arms)
+            shares[among] = self.state.probabilities(among)
             return shares
         before = tree.copy_of(self._desk)
         try:
@@ -175,16 +173,9 @@ class Engine:
 
 
 def _set_priors(state: Any, agent: str, rewards: str, priors: Sequence[Prior | None]) -> None:
-    given = [arm for arm, prior in enumerate(priors) if prior]
+    given = np.flatnonzero([bool(prior) for prior in priors])
     first, second = np.array([prior for prior in priors if prior]).T
-    posterior = getattr(state, "posterior", None)
-    if isinstance(state, Tempered):
-        moments = (first, second) if rewards == "real" else beta_moments(first, second)
-        state.pooled.prior_means[given], state.pooled.prior_sds[given] = moments
-    elif isinstance(posterior, Beta):
-        posterior.alphas[given], posterior.betas[given] = first, second
-    elif isinstance(posterior, Gaussian) and rewards == "real":
-        posterior.weights[given] = (posterior.sd / second) ** 2
-        posterior.totals[given] = first * posterior.weights[given]
-    else:
+    if not (
+        offers(state, "set_prior") and state.set_prior(given, first, second, rewards == "real")
+    ):
         raise InputError(f"{agent} takes no prior for {rewards} rewards; thompson does")

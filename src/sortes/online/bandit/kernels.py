@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortes.agents.bandit.common.forgetting import Forgetting, Remembering
+from sortes.agents.bandit.common.forgetting import Forgetting, Refittable
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled, restore
@@ -22,7 +22,7 @@ class Recorded(NamedTuple):
     fresh: Any
     ledger: ArmStats
 
-    def memory(self) -> ArmStats:
+    def arm_stats(self) -> ArmStats:
         return self.ledger
 
     def scores(self, rng: Rng) -> Any:
@@ -44,18 +44,18 @@ class Recorded(NamedTuple):
 
 
 class Desk(NamedTuple):
-    agent: Remembering | Forgetting
+    agent: Refittable | Forgetting
     rng: Rng
 
 
-def refit(bound: tuple[Remembering]) -> None:
+def refit(bound: tuple[Refittable]) -> None:
     bound[0].refit()
 
 
 @compiled
 def choose(desk: Desk) -> int:
     arm = desk.agent.act(desk.rng)
-    if not 0 <= arm < desk.agent.memory().trials.size:
+    if not 0 <= arm < desk.agent.arm_stats().trials.size:
         raise InputError("the agent chose an arm that does not exist")
     return arm
 
@@ -68,7 +68,7 @@ def choose_many(desk: Desk, chosen: Ints) -> None:
 @compiled
 def _gather_scores(desk: Desk, places: Ints, out: Floats) -> None:
     scores = desk.agent.scores(desk.rng)
-    if scores.size != desk.agent.memory().trials.size:
+    if scores.size != desk.agent.arm_stats().trials.size:
         raise InputError("the agent's scores must have one entry for each arm")
     for i in range(places.size):
         out[i] = -math.inf if math.isnan(scores[places[i]]) else scores[places[i]]

@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
+from sortes.agents.bandit.common.probabilities import prob_largest
 from sortes.core import text
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
 from sortes.interfaces.capabilities import Draws
 from sortes.online.arms_report import WINNING_CHANCE, WINNING_TRIALS, ArmRow, ArmsReport
-from sortes.online.bandit.allocation import top_shares
 from sortes.online.contextual.engine import Engine
 from sortes.posteriors.prob_best import chances
 from sortes.posteriors.summaries import StudentTPosteriors
@@ -47,7 +47,7 @@ def _chances_under(draws: Draws, engine: Engine, rows: Floats) -> Floats:
     if not among.any():
         return shares + reserved
     if not sds.any():
-        shares[:, among] = top_shares(means)
+        shares[:, among] = prob_largest(means)
     elif engine.desk.agent.loadings(engine.context(rows[0])) is None:
         shares[:, among] = _chances_apart(means, sds)[0]
     else:
@@ -103,7 +103,7 @@ def _chances_together(means: Floats, loadings: Floats) -> Floats:
     width = np.abs(noise).max() + 1e-300
     gaps, noise = (means - means.max()) / width, noise / width
     draws = np.concatenate([gaps + noise, gaps - noise])
-    shares: Floats = top_shares(draws, 1e-10).mean(axis=0)
+    shares: Floats = prob_largest(draws, 1e-10).mean(axis=0)
     return shares
 
 

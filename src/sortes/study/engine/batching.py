@@ -4,7 +4,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.bandit.common.thompson_sampling import Sampling
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.interfaces.bandit import BanditAgent
@@ -34,53 +33,3 @@ class Queued(NamedTuple):
             self.filled[0] = 0
             for i in range(self.arms.size):
                 self.agent.update(self.arms[i], self.rewards[i], rng)
-
-
-@compiled
-class Summed(NamedTuple):
-    """For a posterior that needs only sums: a batch's pulls and rewards, by arm."""
-
-    agent: Sampling
-    batch: int
-    pulls: Ints
-    totals: Floats
-    held_arms: Ints
-    held_count: Ints
-    filled: Ints
-
-    @classmethod
-    def around(cls, agent: Sampling, batch: int) -> Self:
-        arms = agent.draws.size
-        pulls, held_arms, held_count, filled = (np.zeros(n, np.int64) for n in (arms, arms, 1, 1))
-        return cls(agent, batch, pulls, np.zeros(arms), held_arms, held_count, filled)
-
-    def act(self, rng: Rng) -> int:
-        return self.agent.act(rng)
-
-    def update(self, arm: int, reward: float, rng: Rng) -> None:
-        if self.batch == 1:
-            self.agent.update(arm, reward, rng)
-        else:
-            self.add(arm, 1, reward)
-
-    def add(self, arm: int, pulls: int, total: float) -> int:
-        """Take rounds that end in this batch, or at the end of some batch.
-
-        Returns how many arms, listed first in `held_arms`, have just had their feedback.
-        """
-        if self.pulls[arm] == 0:
-            self.held_arms[self.held_count[0]] = arm
-            self.held_count[0] += 1
-        self.pulls[arm] += pulls
-        self.totals[arm] += total
-        self.filled[0] += pulls
-        if self.filled[0] < self.batch:
-            return 0
-        delivered = int(self.held_count[0])
-        for i in range(delivered):
-            held = self.held_arms[i]
-            posterior = self.agent.posterior
-            posterior.observe(held, float(self.pulls[held]), self.totals[held])
-            self.pulls[held], self.totals[held] = 0, 0.0
-        self.held_count[0] = self.filled[0] = 0
-        return delivered

@@ -1,17 +1,17 @@
-"""Picking the fastest way to play a bandit match."""
+"""Picking the fastest way to play a bandit."""
 
-from sortes.agents.bandit.common.thompson_sampling import Sampling
 from sortes.core import checks
 from sortes.envs.bandit.arms import Arms
-from sortes.envs.bandit.bernoulli import Coin
-from sortes.envs.bandit.gaussian import NormalNoise
+from sortes.envs.bandit.bernoulli import BernoulliReward
+from sortes.envs.bandit.gaussian import GaussianReward
 from sortes.interfaces.bandit import BanditInteraction
 from sortes.interfaces.base import Interaction
 from sortes.posteriors.beta import Beta
 from sortes.posteriors.gaussian import Gaussian
-from sortes.study.engine.batching import Queued, Summed
+from sortes.study.engine.batching import Queued
 from sortes.study.fast_forward.envelopes import BetaTails, GaussianTails
 from sortes.study.fast_forward.skip import FastForward
+from sortes.study.fast_forward.summed import ConjugateState, Summed
 
 MAX_QUEUED_BATCH = 10**7
 # A shorter run has nothing worth skipping, and is spared the time to compile the skipping.
@@ -26,15 +26,15 @@ def with_shortcuts(
     if (
         fast_forward
         and steps >= _SHORTEST_SKIPPING_RUN
-        and isinstance(agent, Sampling)
+        and isinstance(agent, ConjugateState)
         and isinstance(env, Arms)
-        and isinstance(env.payout, Coin | NormalNoise)
+        and isinstance(env.reward_distribution, BernoulliReward | GaussianReward)
     ):
-        summed, posterior = Summed.around(agent, batch), agent.posterior
+        summed, posterior = Summed.create(agent, batch), agent.posterior
         if isinstance(posterior, Beta):
-            return FastForward.of(summed, env, tracker, BetaTails(posterior), _BETA_DRAW_COST)
+            return FastForward.create(summed, env, tracker, BetaTails(posterior), _BETA_DRAW_COST)
         if isinstance(posterior, Gaussian):
-            return FastForward.of(
+            return FastForward.create(
                 summed, env, tracker, GaussianTails(posterior), _GAUSSIAN_DRAW_COST
             )
     if batch == 1:

@@ -1,8 +1,8 @@
 """Exponential envelopes over the tails of a posterior, which let us draw from a tail with no CDF.
 
 A log-concave density lies below its tangent in log space. So beyond a threshold it lies below an
-exponential of known `mass` and `rate`: propose from that with chance `mass`, thin by the ratio of
-the densities, and what survives is exactly the posterior's draws beyond the threshold.
+exponential of known `mass` and `rate`: propose from that with probability `mass`, thin by the
+ratio of the densities, and what survives is exactly the posterior's draws beyond the threshold.
 """
 
 import math
@@ -17,7 +17,7 @@ from sortes.posteriors.gaussian import Gaussian
 ABOVE, BELOW = 1.0, -1.0
 
 
-class Belief(NamedTuple):
+class ArmPosterior(NamedTuple):
     """One arm's posterior, whose mean is total / weight."""
 
     total: float
@@ -25,14 +25,16 @@ class Belief(NamedTuple):
 
 
 class Tails(Protocol):
-    def belief(self, arm: int) -> Belief: ...
-    def deviation(self, belief: Belief) -> float: ...
-    def draw(self, belief: Belief, rng: Rng) -> float: ...
+    def posterior_of(self, arm: int) -> ArmPosterior: ...
+    def deviation(self, posterior: ArmPosterior) -> float: ...
+    def draw(self, posterior: ArmPosterior, rng: Rng) -> float: ...
 
-    def envelope(self, belief: Belief, threshold: float, side: float) -> tuple[float, float]:
+    def envelope(
+        self, posterior: ArmPosterior, threshold: float, side: float
+    ) -> tuple[float, float]:
         """The mass and rate; a mass of 1 where the threshold is not in that tail."""
 
-    def log_ratio(self, belief: Belief, threshold: float, shift: float) -> float:
+    def log_ratio(self, posterior: ArmPosterior, threshold: float, shift: float) -> float:
         """The log of the density at threshold + shift over that at the threshold."""
 
 
@@ -40,27 +42,29 @@ class Tails(Protocol):
 class BetaTails(NamedTuple):
     posterior: Beta
 
-    def belief(self, arm: int) -> Belief:
+    def posterior_of(self, arm: int) -> ArmPosterior:
         successes = self.posterior.alphas[arm]
-        return Belief(successes, successes + self.posterior.betas[arm])
+        return ArmPosterior(successes, successes + self.posterior.betas[arm])
 
-    def deviation(self, belief: Belief) -> float:
-        total, weight = belief
+    def deviation(self, posterior: ArmPosterior) -> float:
+        total, weight = posterior
         return math.sqrt(max(total * (weight - total), 0.0) / (weight + 1)) / weight
 
-    def draw(self, belief: Belief, rng: Rng) -> float:
-        return rng.beta(belief.total, belief.weight - belief.total)
+    def draw(self, posterior: ArmPosterior, rng: Rng) -> float:
+        return rng.beta(posterior.total, posterior.weight - posterior.total)
 
-    def envelope(self, belief: Belief, threshold: float, side: float) -> tuple[float, float]:
-        a, b = belief.total, belief.weight - belief.total
+    def envelope(
+        self, posterior: ArmPosterior, threshold: float, side: float
+    ) -> tuple[float, float]:
+        a, b = posterior.total, posterior.weight - posterior.total
         if side == ABOVE:
             return _upper_beta_envelope(a, b, threshold, 1 - threshold)
         return _upper_beta_envelope(b, a, 1 - threshold, threshold)
 
-    def log_ratio(self, belief: Belief, threshold: float, shift: float) -> float:
+    def log_ratio(self, posterior: ArmPosterior, threshold: float, shift: float) -> float:
         if not -threshold < shift < 1 - threshold:
             return -math.inf
-        a, b = belief.total, belief.weight - belief.total
+        a, b = posterior.total, posterior.weight - posterior.total
         rise, fall = math.log1p(shift / threshold), math.log1p(-shift / (1 - threshold))
         return (a - 1) * rise + (b - 1) * fall
 
@@ -69,43 +73,47 @@ class BetaTails(NamedTuple):
 class GaussianTails(NamedTuple):
     posterior: Gaussian
 
-    def belief(self, arm: int) -> Belief:
-        return Belief(self.posterior.totals[arm], self.posterior.weights[arm])
+    def posterior_of(self, arm: int) -> ArmPosterior:
+        return ArmPosterior(self.posterior.totals[arm], self.posterior.weights[arm])
 
-    def deviation(self, belief: Belief) -> float:
-        return self.posterior.sd / math.sqrt(belief.weight)
+    def deviation(self, posterior: ArmPosterior) -> float:
+        return self.posterior.sd / math.sqrt(posterior.weight)
 
-    def draw(self, belief: Belief, rng: Rng) -> float:
-        return belief.total / belief.weight + self.deviation(belief) * rng.normal()
+    def draw(self, posterior: ArmPosterior, rng: Rng) -> float:
+        return posterior.total / posterior.weight + self.deviation(posterior) * rng.normal()
 
-    def envelope(self, belief: Belief, threshold: float, side: float) -> tuple[float, float]:
-        deviation = self.deviation(belief)
-        z = side * (threshold - belief.total / belief.weight) / deviation
+    def envelope(
+        self, posterior: ArmPosterior, threshold: float, side: float
+    ) -> tuple[float, float]:
+        deviation = self.deviation(posterior)
+        z = side * (threshold - posterior.total / posterior.weight) / deviation
         if not z > 0:
             return 1.0, 1.0
         return min(math.exp(-z * z / 2) / (z * math.sqrt(2 * math.pi)), 1.0), z / deviation
 
-    def log_ratio(self, belief: Belief, threshold: float, shift: float) -> float:
-        distance = threshold - belief.total / belief.weight
-        return -shift * (distance + shift / 2) * belief.weight / self.posterior.sd**2
+    def log_ratio(self, posterior: ArmPosterior, threshold: float, shift: float) -> float:
+        distance = threshold - posterior.total / posterior.weight
+        return -shift * (distance + shift / 2) * posterior.weight / self.posterior.sd**2
 
 
 @compiled
 def propose(
-    tails: Tails, belief: Belief, threshold: float, side: float, rate: float, rng: Rng
+    tails: Tails, posterior: ArmPosterior, threshold: float, side: float, rate: float, rng: Rng
 ) -> float:
     """Thin one proposal from the envelope: a draw beyond the threshold, or NaN."""
     excess = rng.exponential()
     shift = side * excess / rate
-    kept = tails.log_ratio(belief, threshold, shift) + excess > -rng.exponential()
+    kept = tails.log_ratio(posterior, threshold, shift) + excess > -rng.exponential()
     return threshold + shift if kept else math.nan
 
 
 @compiled
-def draw_short_of(tails: Tails, belief: Belief, threshold: float, side: float, rng: Rng) -> float:
+def draw_short_of(
+    tails: Tails, posterior: ArmPosterior, threshold: float, side: float, rng: Rng
+) -> float:
     """A draw on condition that it is not in that tail."""
     while True:
-        value = tails.draw(belief, rng)
+        value = tails.draw(posterior, rng)
         if side * (value - threshold) <= 0:
             return value
 

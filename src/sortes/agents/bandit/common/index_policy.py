@@ -1,6 +1,6 @@
-"""Playing the largest of some costly indexes, exactly, while computing few of them.
+"""Playing the largest of some expensive indexes, exactly, while computing few of them.
 
-The index of an arm that is not pulled only grows with time. So its value a little way ahead is a
+The index of an arm that is not played only grows with time. So its value a little way ahead is a
 ceiling until then, and an arm whose ceiling is below another's index need not be looked at.
 """
 
@@ -14,7 +14,6 @@ from sortes.core.jit import compiled
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 
-_ROUNDS, _EXPIRY = 0, 1
 _LOOK_AHEAD = 1 / 256
 
 
@@ -22,55 +21,49 @@ class IndexRule(Protocol):
     def index_at(self, arm: int, rounds: float) -> float:
         """The arm's index once this many rounds have been played."""
 
-    def update(self, arm: int, reward: float, rng: Rng) -> None: ...
-    def observe(self, arm: int, trials: float, total: float) -> None: ...
-
 
 @compiled
-class Indexing(NamedTuple):
-    rule: IndexRule
+class LazyIndexPolicy(NamedTuple):
     indexes: Floats
     ceilings: Floats
-    clock: Floats
-    latest: Ints
+    rounds: Floats
+    ceilings_hold_until: Floats
+    last_arm: Ints
 
     @classmethod
-    def start(cls, rule: IndexRule, arms: int) -> Self:
-        unknown = np.full(arms, math.inf)
-        return cls(rule, np.zeros(arms), unknown, np.zeros(2), np.zeros(1, np.int64))
+    def create(cls, arms: int) -> Self:
+        ceilings, last_arm = np.full(arms, math.inf), np.zeros(1, np.int64)
+        return cls(np.zeros(arms), ceilings, np.zeros(1), np.zeros(1), last_arm)
 
-    def scores(self, rng: Rng) -> Floats:
-        for arm in range(self.indexes.size):
-            self.indexes[arm] = self.rule.index_at(arm, self.clock[_ROUNDS])
-        return self.indexes
-
-    def act(self, rng: Rng) -> int:
-        rounds, latest = self.clock[_ROUNDS], self.latest[0]
-        expired = rounds > self.clock[_EXPIRY]
+    def argmax(self, rule: IndexRule, rng: Rng) -> int:
+        rounds, last_arm = self.rounds[0], self.last_arm[0]
+        expired = rounds > self.ceilings_hold_until[0]
         if expired:
-            self.clock[_EXPIRY] = rounds * (1 + _LOOK_AHEAD) + 8
-        best = self.indexes[latest] = self.rule.index_at(latest, rounds)
-        self.ceilings[latest] = math.inf
+            self.ceilings_hold_until[0] = rounds * (1 + _LOOK_AHEAD) + 8
+        best = self.indexes[last_arm] = rule.index_at(last_arm, rounds)
+        self.ceilings[last_arm] = math.inf
         for arm in range(self.indexes.size):
-            if arm == latest:
+            if arm == last_arm:
                 continue
             if expired or self.ceilings[arm] == math.inf:
-                self.ceilings[arm] = self.rule.index_at(arm, self.clock[_EXPIRY])
+                self.ceilings[arm] = rule.index_at(arm, self.ceilings_hold_until[0])
             self.indexes[arm] = -math.inf
             if self.ceilings[arm] >= best:
-                self.indexes[arm] = self.rule.index_at(arm, rounds)
+                self.indexes[arm] = rule.index_at(arm, rounds)
                 best = max(best, self.indexes[arm])
         return argmax(self.indexes, rng)
 
-    def update(self, arm: int, reward: float, rng: Rng) -> None:
-        self.rule.update(arm, reward, rng)
-        self.advance(arm, 1.0)
-
-    def observe(self, arm: int, trials: float, total: float) -> None:
-        self.rule.observe(arm, trials, total)
-        self.advance(arm, trials)
+    def all_indexes(self, rule: IndexRule) -> Floats:
+        for arm in range(self.indexes.size):
+            self.indexes[arm] = rule.index_at(arm, self.rounds[0])
+        return self.indexes
 
     def advance(self, arm: int, trials: float) -> None:
-        self.clock[_ROUNDS] += trials
+        """Note that an arm has been played, so that its ceiling no longer holds."""
+        self.rounds[0] += trials
         self.ceilings[arm] = math.inf
-        self.latest[0] = arm
+        self.last_arm[0] = arm
+
+    def state_dict(self) -> dict[str, Floats]:
+        """The ceilings only save time, and are computed again."""
+        return {"rounds": self.rounds}

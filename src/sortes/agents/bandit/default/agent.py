@@ -10,10 +10,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.core.arrays import Floats
+from sortes.agents.bandit.common.probabilities import prob_largest, prob_largest_beta
+from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.numerics.arrays import argmax
-from sortes.numerics.random.distributions import argmax_of_draws
+from sortes.numerics.random.distributions import argmax_of_samples
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.special import kl_upper_bound, log1p
 from sortes.posteriors.arm_stats import ArmStats
@@ -46,19 +47,31 @@ class Tempered(NamedTuple):
         uniform = Beta(np.ones(arms), np.ones(arms))
         return cls(pooled, uniform, draws, bounds, bonuses, refit_trials, np.zeros(5))
 
-    def memory(self) -> ArmStats:
+    def arm_stats(self) -> ArmStats:
         return self.pooled.ledger
+
+    def probabilities(self, eligible: Ints) -> Floats:
+        optimism, (alphas, betas) = float(self.dials[OPTIMISM]), self.sharpened
+        drawn = prob_largest_beta(alphas[eligible], betas[eligible])
+        return optimism * prob_largest(self.bounds[eligible]) + (1 - optimism) * drawn
+
+    def set_prior(self, arms: Ints, first: Floats, second: Floats, real: bool) -> bool:
+        if not real:
+            mean = first / (first + second)
+            first, second = mean, np.sqrt(mean * (1 - mean) / (first + second + 1))
+        self.pooled.prior_means[arms], self.pooled.prior_sds[arms] = first, second
+        return True
 
     def scores(self, rng: Rng) -> Floats:
         if rng.uniform() < self.dials[OPTIMISM]:
             return self.bounds
-        argmax_of_draws(self.sharpened, self.draws, rng)
+        argmax_of_samples(self.sharpened, self.draws, rng)
         return self.draws
 
     def act(self, rng: Rng) -> int:
         if rng.uniform() < self.dials[OPTIMISM]:
             return argmax(self.bounds, rng)
-        return argmax_of_draws(self.sharpened, self.draws, rng)
+        return argmax_of_samples(self.sharpened, self.draws, rng)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         ledger, noise = self.pooled.ledger, self.pooled.noise
