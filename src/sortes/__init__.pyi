@@ -17,7 +17,7 @@ from .logs.analyze.api import analyze as analyze
 from .logs.ope.evaluate import evaluate as evaluate
 from .logs.ope.replay import replay as replay
 from .logs.plan.api import plan as plan
-from .numerics.arrays import argmax as argmax
+from .numerics.checked import argmax as argmax
 from .numerics.random.rng import Rng as Rng
 from .online.assortment.api import AssortmentBandit as AssortmentBandit
 from .online.bandit.api import Bandit as Bandit

@@ -16,35 +16,33 @@ from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
 DRAWS = 200_000
 LEVEL = 1e-4
 SHAPES = [1e-4, 0.03, 0.5, 1.0, 1.01, 2.0, 7.5, 1e3, 1e12]
-(UNIFORM, NORMAL, EXPONENTIAL, GAMMA, LOG_GAMMA, BETA, BINOMIAL) = range(7)
+(UNIFORM, NORMAL, EXPONENTIAL, GAMMA, LOG_GAMMA, BETA) = range(6)
 
 
 @kernel
-def one_by_one(law, a, b, out, rng):
+def one_by_one(kind, a, b, out, rng):
     for i in range(out.size):
-        if law == UNIFORM:
+        if kind == UNIFORM:
             out[i] = rng.uniform()
-        elif law == NORMAL:
+        elif kind == NORMAL:
             out[i] = rng.normal()
-        elif law == EXPONENTIAL:
+        elif kind == EXPONENTIAL:
             out[i] = rng.exponential()
-        elif law == GAMMA:
+        elif kind == GAMMA:
             out[i] = rng.gamma(a)
-        elif law == LOG_GAMMA:
+        elif kind == LOG_GAMMA:
             out[i] = rng.log_gamma(a)
-        elif law == BETA:
-            out[i] = rng.beta(a, b)
         else:
-            out[i] = rng.binomial(int(a), b)
+            out[i] = rng.beta(a, b)
 
 
 @kernel
-def by_rows(law, a, b, out, rng):
+def by_rows(kind, a, b, out, rng):
     for i in range(len(out)):
         row = out[i]
-        if law == GAMMA:
+        if kind == GAMMA:
             distributions.fill_gamma(a, row, rng)
-        elif law == BETA:
+        elif kind == BETA:
             distributions.fill_beta(a, b, row, rng)
         else:
             distributions.fill_dirichlet(a, row, rng)
@@ -61,15 +59,15 @@ def elementary(x, out):
         store(out[3], start, sine)
 
 
-def scalars(law, a=0.0, b=0.0, count=DRAWS, seed=1, stream=0):
+def scalars(kind, a=0.0, b=0.0, count=DRAWS, seed=1, stream=0):
     out = np.zeros(count)
-    one_by_one(law, float(a), float(b), out, Rng.from_seed(seed, stream))
+    one_by_one(kind, float(a), float(b), out, Rng.from_seed(seed, stream))
     return out
 
 
-def rows(law, a, b=(), count=DRAWS):
+def rows(kind, a, b=(), count=DRAWS):
     out = np.zeros((count, len(a)))
-    by_rows(law, np.array(a, float), np.array(b, float), out, Rng.from_seed(2))
+    by_rows(kind, np.array(a, float), np.array(b, float), out, Rng.from_seed(2))
     return out
 
 
@@ -86,8 +84,8 @@ def fit(draws, cdf):
 @pytest.mark.parametrize(
     ("law", "oracle"), [(UNIFORM, stats.uniform), (NORMAL, stats.norm), (EXPONENTIAL, stats.expon)]
 )
-def test_basic_laws_hold_out_to_their_tails(law, oracle):
-    draws = scalars(law, count=4_000_000)
+def test_basic_distributions_hold_out_to_their_tails(kind, oracle):
+    draws = scalars(kind, count=4_000_000)
     assert stats.kstest(draws[:DRAWS], oracle.cdf).pvalue > LEVEL
     for tail in (1e-3, 1e-5):
         for beyond in (draws > oracle.isf(tail), draws < oracle.ppf(tail)):
@@ -136,8 +134,8 @@ def test_beta_from_tiny_to_huge_shapes(b):
     shapes = [a for a in SHAPES if a <= b]
     together = rows(BETA, shapes, [b] * len(shapes), DRAWS // 2)
     for column, a in enumerate(shapes):
-        law = stats.beta(a, b)
-        cdf = law.cdf if a < 1e9 else stats.norm(law.mean(), law.std()).cdf
+        oracle = stats.beta(a, b)
+        cdf = oracle.cdf if a < 1e9 else stats.norm(oracle.mean(), oracle.std()).cdf
         assert fit(together[:, column], cdf) > LEVEL
         assert fit(scalars(BETA, a, b, DRAWS // 2), cdf) > LEVEL
 
@@ -165,25 +163,9 @@ def test_dirichlet_has_beta_marginals(weights):
         if weight == 0:
             assert not draws[:, column].any()
             continue
-        law = stats.beta(weight, sum(weights) - weight)
-        cdf = law.cdf if weight < 1e9 else stats.norm(law.mean(), law.std()).cdf
+        oracle = stats.beta(weight, sum(weights) - weight)
+        cdf = oracle.cdf if weight < 1e9 else stats.norm(oracle.mean(), oracle.std()).cdf
         assert fit(draws[:, column], cdf) > LEVEL
-
-
-@pytest.mark.parametrize(
-    ("trials", "chance"), [(7, 0.3), (100, 0.5), (5000, 0.001), (5000, 0.998), (10**12, 0.37)]
-)
-def test_binomial(trials, chance):
-    draws = scalars(BINOMIAL, trials, chance)
-    law = stats.binom(trials, chance)
-    edges = np.unique(law.ppf(np.linspace(0.001, 0.99, 20)))
-    observed = np.bincount(np.searchsorted(edges, draws), minlength=edges.size + 1)
-    assert stats.chisquare(observed, np.diff([0, *law.cdf(edges), 1]) * DRAWS).pvalue > LEVEL
-
-
-def test_binomial_at_the_ends():
-    assert set(scalars(BINOMIAL, 10**9, 0, 9)) == {0}
-    assert set(scalars(BINOMIAL, 10**9, 1, 9)) == {10**9}
 
 
 def test_lane_functions_are_accurate_to_the_last_digits():

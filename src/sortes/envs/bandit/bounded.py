@@ -22,7 +22,7 @@ class BetaReward(NamedTuple):
     concentration: float
 
     def draw(self, mean: float, rng: Rng) -> float:
-        if not 0 < mean < 1:
+        if not 1e-300 < mean < 1:
             return mean
         return rng.beta(self.concentration * mean, self.concentration * (1 - mean))
 

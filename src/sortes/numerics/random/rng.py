@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints, Words
+from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load_all, sqrt, store_all
@@ -17,11 +18,16 @@ from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load_all, sqrt, store_a
 _BLOCK = 256
 _LANE_IDS = np.arange(SIMD_WIDTH, dtype=np.uint64)
 _UNIFORM, _NORMAL, _EXPONENTIAL = range(3)
+# A probability may miss [0, 1] by a rounding error.
+_HALF_AND_ROUNDING = 0.5 + 1e-9
+# Up to these sizes it is quickest to draw the trials or arrivals one by one.
+_FEW_TRIALS, _FEW_ARRIVALS = 24, 16
+_MAX_POISSON_MEAN = 1e18
 
 
 @compiled
 class Rng(NamedTuple):
-    """One random stream. Its methods trust their arguments: shapes are positive, and so on."""
+    """One random stream. A parameter that is out of range, or NaN, raises InputError."""
 
     blocks: Floats
     used: Ints
@@ -57,26 +63,34 @@ class Rng(NamedTuple):
 
     def integer(self, count: int) -> int:
         """Uniform on 0 .. count - 1."""
+        if not count >= 1:
+            raise InputError("rng.integer needs a count of at least 1")
         return int(self.uniform() * count)
 
     def bernoulli(self, p: float) -> float:
+        if not abs(p - 0.5) <= _HALF_AND_ROUNDING:
+            raise InputError("rng.bernoulli needs a probability from 0 to 1")
         return 1.0 if self.uniform() < p else 0.0
 
     def gamma(self, shape: float) -> float:
         """With scale 1. A tiny shape often gives 0, as the true draw is then below 1e-308."""
-        if shape >= 1:
+        if 1 <= shape < math.inf:
             return marsaglia_tsang(shape - 1 / 3, self)
         return math.exp(self.log_gamma(shape))
 
     @compiled(inline=False)
     def log_gamma(self, shape: float) -> float:
         """The log of a gamma draw, which does not underflow."""
+        if not 0 < shape < math.inf:
+            raise InputError("rng.gamma needs a shape that is finite and above 0")
         if shape >= 1:
             return math.log(marsaglia_tsang(shape - 1 / 3, self))
         return math.log(marsaglia_tsang(shape + 2 / 3, self)) - self.exponential() / shape
 
     @compiled(inline=False)
     def beta(self, a: float, b: float) -> float:
+        if not (a > 0 and b > 0 and a + b < math.inf):
+            raise InputError("rng.beta needs two shapes that are finite and above 0")
         if min(a, b) >= 1:
             x = marsaglia_tsang(a - 1 / 3, self)
             return x / (x + marsaglia_tsang(b - 1 / 3, self))
@@ -85,22 +99,81 @@ class Rng(NamedTuple):
         return (odds if log_odds < 0 else 1.0) / (1 + odds)
 
     @compiled(inline=False)
+    def dirichlet(self, weights: Floats) -> Floats:
+        """A new vector of probabilities. A weight of 0 gets none."""
+        draw, top, mass = np.empty(len(weights)), -math.inf, 0.0
+        for i in range(draw.size):
+            if not 0 <= weights[i] < math.inf:
+                raise InputError("rng.dirichlet needs weights that are finite and not negative")
+            draw[i] = self.log_gamma(float(weights[i])) if weights[i] > 0 else -math.inf
+            top = max(top, draw[i])
+        if top == -math.inf:
+            raise InputError("rng.dirichlet needs a weight above 0")
+        for i in range(draw.size):
+            draw[i] = math.exp(draw[i] - top)
+            mass += draw[i]
+        for i in range(draw.size):
+            draw[i] /= mass
+        return draw
+
+    @compiled(inline=False)
     def binomial(self, trials: int, p: float) -> int:
-        """Exact for any size: draw the order statistic nearest `p`, and keep one side."""
-        successes = 0
-        while trials > 24 and 0 < p < 1:
-            rank = min(max(int((trials + 1) * p), 1), trials)
-            pivot = self.beta(float(rank), float(trials + 1 - rank))
-            if pivot <= p:
-                successes, trials = successes + rank, trials - rank
-                p = (p - pivot) / (1 - pivot)
+        """Exact for any size: draw the order statistic nearest `p`, and keep one side of it."""
+        if not (trials >= 0 and abs(p - 0.5) <= _HALF_AND_ROUNDING):
+            raise InputError("rng.binomial needs at least 0 trials, and a probability from 0 to 1")
+        # Floats are too coarse near 1 to place rare failures.
+        if p > 1 - 1e-6:
+            return trials - _binomial(trials, 1 - p, self)
+        return _binomial(trials, p, self)
+
+    @compiled(inline=False)
+    def poisson(self, mean: float) -> int:
+        """Exact for any size: draw the time of an arrival near `mean`, and keep one side of it."""
+        if not 0 <= mean <= _MAX_POISSON_MEAN:
+            raise InputError("rng.poisson needs a mean from 0 to 1e18")
+        count, left = 0, float(mean)
+        while left > _FEW_ARRIVALS:
+            rank = int(left)
+            arrival = marsaglia_tsang(rank - 1 / 3, self)
+            if arrival > left:
+                return count + rank - 1 - _binomial(rank - 1, (arrival - left) / arrival, self)
+            count, left = count + rank, left - arrival
+        left -= self.exponential()
+        while left > 0:
+            count, left = count + 1, left - self.exponential()
+        return count
+
+    @compiled(inline=False)
+    def hypergeometric(self, good: int, bad: int, draws: int) -> int:
+        """How many good items there are among `draws` taken without replacement.
+
+        Each item is taken independently, at the rate that is right on average. The surplus is then
+        drawn back out, or the shortfall drawn from the rest, which is a far smaller problem.
+        """
+        if not (good >= 0 and bad >= 0 and 0 <= draws <= good + bad):
+            raise InputError("rng.hypergeometric needs counts from 0, and no more draws than items")
+        # The result is count + sign · (the result of the problem that is left).
+        count, sign = 0, 1
+        while good > 0 and bad > 0:
+            if 2 * draws > good + bad:
+                count, sign, draws = count + sign * good, -sign, good + bad - draws
+            if bad < good:
+                count, sign, good, bad = count + sign * draws, -sign, bad, good
+            if good < draws:
+                good, bad, draws = draws, good + bad - draws, good
+            if draws <= _FEW_TRIALS:
+                for _ in range(draws):
+                    is_good = self.uniform() * (good + bad) < good
+                    count, good, bad = count + sign * is_good, good - is_good, bad - 1 + is_good
+                return count
+            rate = draws / (good + bad)
+            good_taken, bad_taken = _binomial(good, rate, self), _binomial(bad, rate, self)
+            count, draws = count + sign * good_taken, draws - good_taken - bad_taken
+            if draws < 0:
+                sign, good, bad, draws = -sign, good_taken, bad_taken, -draws
             else:
-                trials, p = rank - 1, p / pivot
-        if not 0 < p < 1:
-            return successes + (trials if p >= 1 else 0)
-        for _ in range(trials):
-            successes += self.uniform() < p
-        return successes
+                good, bad = good - good_taken, bad - bad_taken
+        return count + (sign * draws if good > 0 else 0)
 
     def uniform_lanes(self, count: int = SIMD_WIDTH) -> Vec:
         """Only the first `count` lanes are used up; ignore the others."""
@@ -120,6 +193,23 @@ class Rng(NamedTuple):
             _refill(self.words, self.blocks, kind)
         self.used[kind] = used + count
         return kind * _BLOCK + used
+
+
+@compiled(inline=False)
+def _binomial(trials: int, p: float, rng: Rng) -> int:
+    successes = 0
+    while trials > _FEW_TRIALS and 0 < p < 1:
+        rank = min(max(int((trials + 1) * p), 1), trials)
+        pivot = rng.beta(float(rank), float(trials + 1 - rank))
+        if pivot <= p:
+            successes, trials, p = successes + rank, trials - rank, (p - pivot) / (1 - pivot)
+        else:
+            trials, p = rank - 1, p / pivot
+    if not 0 < p < 1:
+        return successes + (trials if p >= 1 else 0)
+    for _ in range(trials):
+        successes += rng.uniform() < p
+    return successes
 
 
 @compiled(inline=False)

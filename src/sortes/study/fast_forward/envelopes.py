@@ -51,7 +51,7 @@ class BetaTails(NamedTuple):
         return math.sqrt(max(total * (weight - total), 0.0) / (weight + 1)) / weight
 
     def draw(self, posterior: ArmPosterior, rng: Rng) -> float:
-        return rng.beta(posterior.total, posterior.weight - posterior.total)
+        return rng.beta(posterior.total, max(posterior.weight - posterior.total, 1e-300))
 
     def envelope(
         self, posterior: ArmPosterior, threshold: float, side: float
