@@ -39,8 +39,10 @@ class ContextualMDPProblem(MDPProblem):
         return CONTEXTUAL_MDP, EPISODIC
 
     def interaction(self, agent: Any, env: Any, tracker: RegretTracker) -> Interaction:
-        sighted = jit.is_compiled(type(agent), "begin")
-        return super().interaction(ContextAware(agent, env) if sighted else agent, env, tracker)
+        sees_context = jit.is_compiled(type(agent), "begin")
+        return super().interaction(
+            ContextAware(agent, env) if sees_context else agent, env, tracker
+        )
 
 
 @compiled

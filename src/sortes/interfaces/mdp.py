@@ -22,12 +22,26 @@ from sortes.numerics.random.rng import Rng
 # In a model of more pairs, one step's planning can be all that Ctrl-C should wait for.
 _SMALL_MODEL = 256
 
+Commitment = tuple[int, float, float]
+"""An action, and for how many visits to its state and how many steps in all it will be played."""
+
 
 class MDPAgent(Protocol):
     """In an episodic problem, the agent counts steps itself: every episode has `horizon` steps."""
 
     def act(self, state: int, rng: Rng) -> int: ...
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None: ...
+
+
+class Commits(Protocol):
+    """With this method and `observe`, an agent is fast-forwarded in a continuing problem."""
+
+    def commitment(self, state: int) -> Commitment:
+        """Promise to play an action in `state`, whatever the rewards and with no use of `rng`.
+
+        The promises of all states hold until the run comes to a state whose visits are used up, or
+        the fewest steps have passed. Up to then, `observe` must teach all that `update` would.
+        """
 
 
 class MDPEnvState(EnvState, Protocol):
@@ -52,7 +66,7 @@ class MDPProblem(Problem):
     horizon: int | None = None
     """The length of every episode; None in a continuing problem."""
     available: Bools | None = None
-    """(states, actions): which actions exist in which state; None if all do."""
+    """(states, actions): which actions are available in which state; None if all are."""
     rewards: Floats | None = None
     """(states, actions) mean rewards, only for an agent that `knows_rewards`."""
 
@@ -78,18 +92,18 @@ class MDPInteraction(NamedTuple):
     agent: MDPAgent
     env: MDPEnvState
     tracker: RegretTracker
-    allowed: Bools
+    available: Bools
 
     def run_steps(self, limit: int, rng: Rng) -> int:
-        states, actions = self.allowed.shape
+        states, actions = self.available.shape
         steps = min(limit, STRIDE if states * actions <= _SMALL_MODEL else 1)
         for _ in range(steps):
             state = self.env.state()
             if not 0 <= state < states:
                 raise InputError("the environment is in a state that does not exist")
             action = self.agent.act(state, rng)
-            if not (0 <= action < actions and self.allowed[state, action]):
-                raise InputError("the agent chose an action that does not exist in its state")
+            if not (0 <= action < actions and self.available[state, action]):
+                raise InputError("the agent chose an action that is not available in its state")
             gap, optimal_reward = self.env.gap(action), self.env.optimal_reward()
             reward, next_state = self.env.step(action, rng)
             if not 0 <= next_state < states:

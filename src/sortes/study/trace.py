@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sortes.agents.mdp.posterior_sampling.state import SamplingAgent
+from sortes.agents.mdp.common.policies import AverageRewardPolicy
 from sortes.agents.registry import AGENTS
 from sortes.core import checks, files, jit, text
 from sortes.core.arrays import Floats, Ints
@@ -14,6 +14,7 @@ from sortes.core.errors import InputError
 from sortes.envs.mdp.tabular import TabularEnvironment
 from sortes.envs.registry import as_environment
 from sortes.interfaces.base import REALIZED_REGRET, Agent, Environment
+from sortes.interfaces.capabilities import offers
 from sortes.numerics.random.rng import Rng
 from sortes.planning.analysis import hitting_times
 from sortes.planning.model import transforms
@@ -112,31 +113,34 @@ def trace(
     *,
     diameters: bool = True,
 ) -> Trace:
-    """Follow the first run that `simulate` would make of `opsrl`, `psrl` or `tsde`.
+    """Follow the first run that `simulate` would step through, for a posterior sampler.
 
     `diameters=False` skips the diameters, which take most of the time.
     """
     env, agent = as_environment(env), AGENTS.resolve(agent)
     if not isinstance(env, TabularEnvironment) or env.horizon is not None:
         raise InputError(f"a trace needs a continuing MDP, not {env.spec():.80}")
-    if not isinstance(agent, SamplingAgent):
-        raise InputError(f"a trace needs opsrl, psrl or tsde, not {agent.name}")
     steps, diameters = checks.integer("steps", steps, 1), checks.flag("diameters", diameters)
-    job = Job(env, agent, np.array([steps]), checks.seed(seed))
+    job = Job(env, agent, np.array([steps]), checks.seed(seed), fast_forward=False)
     interaction: Any = job.start()
+    sampler = interaction.agent
+    if not isinstance(getattr(sampler, "policy", None), AverageRewardPolicy):
+        raise InputError(f"a trace needs opsrl, psrl or tsde, not {agent.name}")
     rng = Rng.from_seed(job.seed)
     interaction.env.reset(rng)
     true_diameter = _diameter(env.played) if diameters else math.nan
 
-    run_steps = jit.bind(_play_to_next_plan, (interaction, rng), 0)
+    run_steps = jit.bind(_run_to_next_epoch, (interaction, rng), 0)
     epochs: list[tuple[int, float, float, float]] = []
     now = 0
     while now < steps:
         played, regret = run_steps(min(steps - now, _STRIDE))
         now += played
-        if interaction.agent.plans_made[0] > len(epochs):
-            sampled = _diameter(_extended(interaction.agent.model)) if diameters else math.nan
-            epochs.append((now - 1, regret, interaction.agent.gain(), sampled))
+        if sampler.policy.solved[0] > len(epochs):
+            sampled = _diameter(_extended(sampler.model)) if diameters else math.nan
+            # An agent that solved on a scale of its own converts the gain itself.
+            gain = sampler.gain() if offers(sampler, "gain") else sampler.policy.gain[0]
+            epochs.append((now - 1, regret, gain, sampled))
 
     starts, regrets_before, sampled_gains, sampled_diameters = map(
         np.array, zip(*epochs, strict=True)
@@ -158,11 +162,11 @@ def trace(
     )
 
 
-def _play_to_next_plan(game: tuple[Any, Rng], limit: int) -> tuple[int, float]:
+def _run_to_next_epoch(run: tuple[Any, Rng], limit: int) -> tuple[int, float]:
     """Stop after an epoch's first step. Returns the steps played, and the regret before it."""
-    interaction, rng = game
-    plans, played, regret = interaction.agent.plans_made[0], 0, 0.0
-    while played < limit and interaction.agent.plans_made[0] == plans:
+    interaction, rng = run
+    solved, played, regret = interaction.agent.policy.solved[0], 0, 0.0
+    while played < limit and interaction.agent.policy.solved[0] == solved:
         regret = interaction.tracker.regrets[REALIZED_REGRET]
         played += interaction.run_steps(np.int64(1), rng)
     return played, regret
@@ -171,22 +175,22 @@ def _play_to_next_plan(game: tuple[Any, Rng], limit: int) -> tuple[int, float]:
 def _extended(model: SparseMDP) -> MDP:
     """The MDP in which each of a state's choices is an action of its own."""
     choices = int(model.count[0])
-    lengths, owners = np.diff(model.offsets[: choices + 1]), transforms.choice_states(model)
+    lengths, states = np.diff(model.offsets[: choices + 1]), transforms.choice_states(model)
     state, action = (
-        np.repeat(c, lengths) for c in (owners, np.arange(choices) - model.first[owners])
+        np.repeat(c, lengths) for c in (states, np.arange(choices) - model.first[states])
     )
     columns = [state, action, model.next_states[: state.size], model.probs[: state.size]]
     if model.shared.size:
-        spilling = np.flatnonzero(model.shared_prob[:choices])
-        spills = np.broadcast_arrays(
-            owners[spilling, None],
-            (spilling - model.first[owners[spilling]])[:, None],
+        sharing = np.flatnonzero(model.shared_prob[:choices])
+        shared = np.broadcast_arrays(
+            states[sharing, None],
+            (sharing - model.first[states[sharing]])[:, None],
             np.arange(model.shared.size),
-            np.outer(model.shared_prob[spilling], model.shared),
+            np.outer(model.shared_prob[sharing], model.shared),
         )
-        columns = [np.append(old, new) for old, new in zip(columns, spills, strict=True)]
-    state, action, target, chance = columns
-    return MDP.from_outcomes(state, action, target, chance, 0.0)
+        columns = [np.append(old, new) for old, new in zip(columns, shared, strict=True)]
+    state, action, next_state, prob = columns
+    return MDP.from_outcomes(state, action, next_state, prob, 0.0)
 
 
 def _diameter(mdp: MDP) -> float:

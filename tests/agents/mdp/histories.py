@@ -15,12 +15,12 @@ def problem(**settings):
 def history(steps, seed=0, concentration=0.3):
     """A random walk's (state, action, reward, next state), with rewards of 0, ½ or 1."""
     random = np.random.default_rng(seed)
-    laws = random.dirichlet(np.full(STATES, concentration), (STATES, ACTIONS))
+    transitions = random.dirichlet(np.full(STATES, concentration), (STATES, ACTIONS))
     means = random.random((STATES, ACTIONS))
     state, walk = 0, []
     for _ in range(steps):
         action = int(random.random() < 0.3)
-        next_state = int(random.choice(STATES, p=laws[state, action]))
+        next_state = int(random.choice(STATES, p=transitions[state, action]))
         walk.append((state, action, random.binomial(2, means[state, action]) / 2, next_state))
         state = next_state
     return walk
@@ -35,11 +35,11 @@ def taught(learner, walk):
 
 def tallied(walk):
     """Counts by (state, action, next state), and total rewards by (state, action)."""
-    moves, totals = np.zeros((STATES, ACTIONS, STATES)), np.zeros((STATES, ACTIONS))
+    counts, totals = np.zeros((STATES, ACTIONS, STATES)), np.zeros((STATES, ACTIONS))
     for state, action, reward, next_state in walk:
-        moves[state, action, next_state] += 1
+        counts[state, action, next_state] += 1
         totals[state, action] += reward
-    return moves, totals
+    return counts, totals
 
 
 def mean_and_error(regrets):

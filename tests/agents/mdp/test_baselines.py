@@ -1,4 +1,4 @@
-"""What must hold of every rival and further direction."""
+"""What must hold of every baseline and further direction."""
 
 import dataclasses
 
@@ -21,8 +21,8 @@ def forks(horizon, scale=1.0, shift=0.0):
     """Three states, in each of which one action is missing and one is much the best."""
     rewards = np.array([[0, 0.25, 1], [1, 0, 0.25], [0.25, 1, 0]])
     available = np.array([[True, False, True], [True, True, False], [True, True, False]])
-    laws = np.random.default_rng(0).dirichlet(np.full(3, 3), (3, 3))
-    mdp = sortes.MDP(laws, shift + scale * rewards, available=available)
+    transitions = np.random.default_rng(0).dirichlet(np.full(3, 3), (3, 3))
+    mdp = sortes.MDP(transitions, shift + scale * rewards, available=available)
     return envs.Tabular(mdp, horizon=horizon)
 
 

@@ -63,11 +63,11 @@ def test_psql_acts_on_one_draw_and_learns_from_the_largest_of_several():
     # The first action is now N(0.7, 1), and the second still N(1, 4).
     seconds = sum(learner.act(0, rng) for _ in range(3000))
     assert stats.binomtest(seconds, 3000, stats.norm.cdf(0.3 / np.sqrt(5))).pvalue > 1e-3
-    next_states = [learner.hopeful_value(0, 0, rng) for _ in range(1000)]
+    next_states = [learner.optimistic_value(0, 0, rng) for _ in range(1000)]
     assert stats.kstest(next_states, lambda x: stats.norm.cdf(x, 1, 2) ** 3).pvalue > 1e-3
 
 
-def test_q_learning_explores_with_chance_epsilon():
+def test_q_learning_explores_with_probability_epsilon():
     learner, rng = agents.QLearning(epsilon=0.4).start(problem()), Rng.from_seed(0)
     taught(learner, [(0, 0, 1.0, 0)])
     assert stats.binomtest(sum(learner.act(0, rng) for _ in range(2000)), 2000, 0.2).pvalue > 1e-3
@@ -91,14 +91,14 @@ def test_policy_gradient_matches_plain_reinforce():
 
 
 def test_posterior_pg_steps_along_the_natural_gradient_of_each_draw():
-    plan = agents.PosteriorPG(rate=2, memory=0.6).start(problem(horizon=HORIZON)).plan
+    learner = agents.PosteriorPG(rate=2, memory=0.6).start(problem(horizon=HORIZON))
     random, logits = np.random.default_rng(0), np.zeros((HORIZON, STATES, ACTIONS))
     for episode in (1, 2, 3):
-        laws = random.dirichlet(np.ones(STATES), (STATES, ACTIONS))
+        transitions = random.dirichlet(np.ones(STATES), (STATES, ACTIONS))
         rewards, values = random.random((STATES, ACTIONS)), np.zeros(STATES)
-        plan.solve(sortes.MDP(laws, rewards).choices, 0.0, Rng.from_seed(0))
+        learner.improve(sortes.MDP(transitions, rewards).choices, Rng.from_seed(0))
         for stage in reversed(range(HORIZON)):
-            q = rewards + laws @ values
+            q = rewards + transitions @ values
             logits[stage] = 0.6 * logits[stage] + 2 * np.sqrt(episode) * q
             values = (special.softmax(logits[stage], axis=1) * q).sum(axis=1)
-    assert plan.logits.reshape(logits.shape) == pytest.approx(logits)
+    assert learner.logits.reshape(logits.shape) == pytest.approx(logits)

@@ -19,7 +19,6 @@ from sortes.posteriors.regression.softmax import fill_chances, pick
 
 MAX_WEIGHTS = 10**6
 MAX_WORK = 10**8
-_STATE, _STAGE, _EPISODE = range(3)
 
 
 @compiled
@@ -31,45 +30,47 @@ class SoftmaxEnvState(NamedTuple):
     model: SparseMDP
     values: Floats
     policy: Ints
-    now: Ints
+    current: Ints
+    current_stage: Ints
+    episode: Ints
     actions: int
 
     def reset(self, rng: Rng) -> None:
-        self.now[_EPISODE] = 0
+        self.episode[0] = 0
         self.begin_episode(rng)
 
     @compiled(inline=False)
     def begin_episode(self, rng: Rng) -> None:
-        self.now[_STATE] = self.now[_STAGE] = 0
+        self.current[0] = self.current_stage[0] = 0
         for pair in range(self.weights.shape[0]):
             fill_chances(self.weights[pair], self.context(), self.model.distribution(pair))
         backward_induction(self.model, self.values, self.policy, 0.0, rng)
 
     def state(self) -> int:
-        return int(self.now[_STATE])
+        return int(self.current[0])
 
     def stage(self) -> int:
-        return int(self.now[_STAGE])
+        return int(self.current_stage[0])
 
     def context(self) -> Floats:
-        context: Floats = self.contexts[self.now[_EPISODE] % self.contexts.shape[0]]
+        context: Floats = self.contexts[self.episode[0] % self.contexts.shape[0]]
         return context
 
     def gap(self, action: int) -> float:
         pair = self.state() * self.actions + action
-        ahead = self.model.expected(pair, self.values[self.stage() + 1], 0.0)
+        next_value = self.model.expected(pair, self.values[self.stage() + 1], 0.0)
         best = self.values[self.stage(), self.state()]
-        return max(float(best - (self.model.rewards[pair] + ahead)), 0.0)
+        return max(float(best - (self.model.rewards[pair] + next_value)), 0.0)
 
     def optimal_reward(self) -> float:
         return float(self.values[0, 0] / self.policy.shape[0])
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
         pair = self.state() * self.actions + action
-        next_state = self.now[_STATE] = pick(self.model.distribution(pair), rng)
-        self.now[_STAGE] += 1
+        next_state = self.current[0] = pick(self.model.distribution(pair), rng)
+        self.current_stage[0] += 1
         if self.stage() == self.policy.shape[0]:
-            self.now[_EPISODE] += 1
+            self.episode[0] += 1
             self.begin_episode(rng)
         return float(self.model.rewards[pair]), next_state
 
@@ -127,7 +128,9 @@ class SoftmaxMDP(Environment):
             model=model,
             values=np.zeros((self.horizon + 1, states)),
             policy=np.zeros((self.horizon, states), np.int64),
-            now=np.zeros(3, np.int64),
+            current=np.zeros(1, np.int64),
+            current_stage=np.zeros(1, np.int64),
+            episode=np.zeros(1, np.int64),
             actions=actions,
         )
 

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Floats
+from sortes.core.settings import Range
 from sortes.envs.contextual_mdp.softmax_mdp import SoftmaxEnvState, SoftmaxMDP
 from sortes.envs.mdp.riverswim import RiverSwim
 from sortes.interfaces.base import Environment
 from sortes.interfaces.contextual_mdp import ContextualMDPProblem
 
-# A logit so low that its chance is exactly 0.
+# A logit so low that its probability is exactly 0.
 _NEVER = -1000.0
 
 
@@ -24,29 +25,20 @@ class TidalRiver(Environment):
     advancing, and takes as much from that of going back. Staying at the bank pays `rest`.
     """
 
-    states: int = 6
-    horizon: int = 20
-    strength: float = 2.0
-    period: int = 25
-    rest: float = 0.2
-
-    def __post_init__(self) -> None:
-        self._set_validated(
-            states=checks.integer("states", self.states, 2, 100),
-            horizon=checks.integer("horizon", self.horizon, 1, 5000),
-            strength=checks.number("strength", self.strength, 0, 100),
-            period=checks.integer("period", self.period, 1, 10**6),
-            rest=checks.number("rest", self.rest, 0, 1),
-        )
+    states: Annotated[int, Range(2, 100)] = 6
+    horizon: Annotated[int, Range(1, 5000)] = 20
+    strength: Annotated[float, Range(0, 100)] = 2.0
+    period: Annotated[int, Range(1, 10**6)] = 25
+    rest: Annotated[float, Range(0, 1)] = 0.2
 
     @cached_property
     def model(self) -> SoftmaxMDP:
         river = RiverSwim(states=self.states).mdp
-        chances, rewards = river.dense(), river.rewards.copy()
+        probs, rewards = river.dense(), river.rewards.copy()
         rewards[0, 0] = self.rest
-        logits = np.log(chances, out=np.full(chances.shape, _NEVER), where=chances > 0)
+        logits = np.log(probs, out=np.full(probs.shape, _NEVER), where=probs > 0)
         moves = np.arange(self.states) - np.arange(self.states).reshape(-1, 1, 1)
-        slopes = np.where(chances > 0, self.strength * moves, 0.0)
+        slopes = np.where(probs > 0, self.strength * moves, 0.0)
         tides = np.sin(2 * np.pi * np.arange(self.period) / self.period)
         return SoftmaxMDP(np.stack([logits, slopes], -1), rewards, tides[:, None], self.horizon)
 

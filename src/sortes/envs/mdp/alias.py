@@ -11,7 +11,7 @@ from sortes.numerics.random.rng import Rng
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.sparse import Indices
 
-# Chances are drawn to within 2**-40, about 1e-12, which leaves 24 bits for the slot.
+# Probabilities are drawn to within 2**-40, about 1e-12, which leaves 24 bits for the slot.
 _BITS = np.uint64(40)
 _ONE = np.uint64(1) << _BITS
 MAX_OUTCOMES = 2**24
@@ -19,16 +19,16 @@ MAX_OUTCOMES = 2**24
 
 @compiled
 class AliasTables(NamedTuple):
-    """A row has equally likely slots. Slot k gives side 2k with chance cuts[k], else 2k + 1."""
+    """A row has equally likely slots. Slot k gives side 2k, or 2k + 1 beyond cuts[k]."""
 
     offsets: Indices
     cuts: Words
     next_states: Indices
-    payoffs: Floats
+    rewards: Floats
 
     @classmethod
-    def of(cls, mdp: MDP) -> Self:
-        """A row for each state and action, and a last one for the start law."""
+    def create(cls, mdp: MDP) -> Self:
+        """A row for each state and action, and a last one for the start distribution."""
         model, starts = mdp.choices, np.flatnonzero(mdp.start)
         lengths = np.append(mdp.tabulate(np.diff(model.offsets), 0), starts.size)
         if lengths.max() > MAX_OUTCOMES:
@@ -38,14 +38,14 @@ class AliasTables(NamedTuple):
         sides = np.arange(cuts.size, dtype=np.uint32).repeat(2)
         _pair_up(offsets, cuts, sides, np.empty(lengths.max(), np.int64))
         next_states = np.append(model.next_states, starts.astype(np.uint32))
-        payoffs = np.append(mdp.outcome_rewards(), np.zeros(starts.size))
+        rewards = np.append(mdp.outcome_rewards(), np.zeros(starts.size))
         fixed = np.ceil(cuts.clip(0, 1) * _ONE).astype(np.uint64)
         return cls(
-            frozen(offsets), frozen(fixed), frozen(next_states[sides]), frozen(payoffs[sides])
+            frozen(offsets), frozen(fixed), frozen(next_states[sides]), frozen(rewards[sides])
         )
 
     def draw(self, row: int, rng: Rng) -> int:
-        """A place in `next_states` and `payoffs`."""
+        """An index in `next_states` and `rewards`."""
         # Each step waits for this, so it is in fixed point, with unsigned indices.
         first, last = self.offsets[np.uint64(row)], self.offsets[np.uint64(row + 1)]
         point = np.uint64(np.int64(rng.uniform() * _ONE)) * (last - first)

@@ -1,10 +1,11 @@
 """The chain of Dearden, Friedman and Russell (1998) and Strens (2000), with rewards over 10."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.model.mdp import MDP
 
@@ -13,15 +14,8 @@ from sortes.planning.model.mdp import MDP
 class Chain(TabularEnvironment):
     """Advance to the end for 1 a step, or go back to the start for 0.2; actions sometimes swap."""
 
-    states: int = 5
-    slip: float = 0.2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(
-            states=checks.integer("states", self.states, 2, MAX_STATES),
-            slip=checks.number("slip", self.slip, 0, 1),
-        )
+    states: Annotated[int, Range(2, MAX_STATES)] = 5
+    slip: Annotated[float, Range(0, 1)] = 0.2
 
     def build(self) -> MDP:
         state, last = np.arange(self.states)[:, np.newaxis], self.states - 1

@@ -1,10 +1,12 @@
 """Garnet problems: random MDPs (Archibald, McKinnon and Thomas, 1995)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from sortes.core import checks
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import TabularEnvironment
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.spaces import Spaces, check_size
@@ -15,18 +17,13 @@ from sortes.planning.model.validation import Outcomes
 class Garnet(TabularEnvironment):
     """A random MDP, fixed by `seed`: a few random successors a pair, and rewards from U[0, 1]."""
 
-    states: int = 20
-    actions: int = 4
+    states: Annotated[int, Range(1)] = 20
+    actions: Annotated[int, Range(1)] = 4
     successors: int = 3
-    seed: int = 0
+    seed: Annotated[int, Range(0)] = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set_validated(
-            states=checks.integer("states", self.states, 1),
-            actions=checks.integer("actions", self.actions, 1),
-            seed=checks.integer("seed", self.seed),
-        )
         self._set_validated(
             successors=checks.integer("successors", self.successors, 1, self.states)
         )
@@ -35,16 +32,16 @@ class Garnet(TabularEnvironment):
     def build(self) -> MDP:
         rng = np.random.default_rng(self.seed)
         pairs, successors = self.states * self.actions, self.successors
-        next_states = self._targets(rng, pairs)
+        next_states = self._next_states(rng, pairs)
         probs = rng.standard_exponential((pairs, successors))
         probs /= probs.sum(axis=1, keepdims=True)
-        frame = Spaces(range(self.states), range(self.actions))
+        spaces = Spaces(range(self.states), range(self.actions))
         cells, lengths, rewards = np.arange(pairs), np.full(pairs, successors), rng.random(pairs)
         return MDP.adopting(
-            Outcomes(frame, cells, lengths, next_states.ravel(), probs.ravel(), rewards)
+            Outcomes(spaces, cells, lengths, next_states.ravel(), probs.ravel(), rewards)
         )
 
-    def _targets(self, rng: np.random.Generator, pairs: int) -> np.ndarray:
+    def _next_states(self, rng: np.random.Generator, pairs: int) -> np.ndarray:
         """A uniformly random set of states for each pair."""
         if 4 * self.successors > self.states:
             everyone = np.tile(np.arange(self.states, dtype=np.uint32), (pairs, 1))

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.model.mdp import MDP
 
@@ -18,20 +19,15 @@ _MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 class Grid(TabularEnvironment):
     """Rooms joined by doors: the far corner pays 1 and leads back to the start.
 
-    A move goes sideways with chance `slip`. States are the floor cells, row by row.
+    A move goes sideways with probability `slip`. States are the floor cells, row by row.
     """
 
-    size: int = 7
-    rooms: int = 4
-    slip: float = 0.2
+    size: Annotated[int, Range(2, math.isqrt(MAX_STATES))] = 7
+    rooms: Annotated[int, Range(1)] = 4
+    slip: Annotated[float, Range(0, 1)] = 0.2
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set_validated(
-            size=checks.integer("size", self.size, 2, math.isqrt(MAX_STATES)),
-            rooms=checks.integer("rooms", self.rooms, 1),
-            slip=checks.number("slip", self.slip, 0, 1),
-        )
         across = math.isqrt(self.rooms)
         if across**2 != self.rooms:
             raise InputError(f"rooms must be a square, such as 1, 4 or 9, not {self.rooms}")

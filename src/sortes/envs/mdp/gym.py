@@ -21,9 +21,6 @@ class Gym(TabularEnvironment):
         checks.text("id", self.id)
         if self.map_name is not None:
             checks.text("map_name", self.map_name)
-        for name in ("is_slippery", "is_rainy"):
-            if getattr(self, name) is not None:
-                checks.flag(name, getattr(self, name))
 
     def build(self) -> MDP:
         given = {name: getattr(self, name) for name in ("map_name", "is_slippery", "is_rainy")}

@@ -1,10 +1,11 @@
 """Stock control with lost sales and a fixed cost for each order (Puterman, section 3.2)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
+from sortes.core.settings import Positive, Range
 from sortes.envs.mdp.tabular import TabularEnvironment
 from sortes.planning.model.mdp import MDP
 
@@ -18,21 +19,12 @@ class Inventory(TabularEnvironment):
     The state is the stock, and the action the order. What does not fit is paid for, and lost.
     """
 
-    capacity: int = 10
-    demand: float = 3.0
-    price: float = 8.0
-    unit_cost: float = 2.0
-    order_cost: float = 4.0
-    holding_cost: float = 1.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        money = "price", "unit_cost", "order_cost", "holding_cost"
-        self._set_validated(
-            capacity=checks.integer("capacity", self.capacity, 1, 250),
-            demand=checks.positive("demand", self.demand, 1e6),
-            **{name: checks.number(name, getattr(self, name), 0, 1e12) for name in money},
-        )
+    capacity: Annotated[int, Range(1, 250)] = 10
+    demand: Annotated[float, Positive(1e6)] = 3.0
+    price: Annotated[float, Range(0, 1e12)] = 8.0
+    unit_cost: Annotated[float, Range(0, 1e12)] = 2.0
+    order_cost: Annotated[float, Range(0, 1e12)] = 4.0
+    holding_cost: Annotated[float, Range(0, 1e12)] = 1.0
 
     def build(self) -> MDP:
         units = np.arange(self.capacity + 1)
@@ -48,7 +40,7 @@ class Inventory(TabularEnvironment):
         demands = units[exactly > _NEGLIGIBLE]
         shelf, cost = shelf[..., np.newaxis], cost[..., np.newaxis]
         sold = np.concatenate([np.minimum(demands, shelf), shelf], axis=2)
-        chance = np.concatenate([exactly[demands] * (demands < shelf), at_least[shelf]], axis=2)
+        prob = np.concatenate([exactly[demands] * (demands < shelf), at_least[shelf]], axis=2)
         profit = (self.price * sold - cost - least) / (most - least or 1.0)
         pair = stock[..., np.newaxis], order[..., np.newaxis]
-        return MDP.from_outcomes(*pair, shelf - sold, chance, profit)
+        return MDP.from_outcomes(*pair, shelf - sold, prob, profit)

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.errors import InputError
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import TabularEnvironment
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.spaces import check_size
@@ -16,25 +17,18 @@ from sortes.planning.model.spaces import check_size
 class LowerBound(TabularEnvironment):
     """Pairs of a poor and a rich state, joined in a tree; one action gets rich a little sooner.
 
-    Pairs switch with chance δ = 4/diameter, and the good action, placed by `seed`, with δ + ε.
+    Pairs switch with probability δ = 4/diameter, and the good action, placed by `seed`, with δ + ε.
     ε is as hard to notice as it can usefully be in a run of `tuned_for` steps.
     """
 
-    states: int = 10
-    actions: int = 5
-    diameter: float = 20.0
-    tuned_for: int = 10**5
-    seed: int = 0
+    states: Annotated[int, Range(2)] = 10
+    actions: Annotated[int, Range(3)] = 5
+    diameter: Annotated[float, Range(12, 1e8)] = 20.0
+    tuned_for: Annotated[int, Range(1)] = 10**5
+    seed: Annotated[int, Range(0)] = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set_validated(
-            states=checks.integer("states", self.states, 2),
-            actions=checks.integer("actions", self.actions, 3),
-            diameter=checks.number("diameter", self.diameter, 12, 1e8),
-            tuned_for=checks.integer("tuned_for", self.tuned_for, 1),
-            seed=checks.integer("seed", self.seed),
-        )
         if self.states % 2:
             raise InputError(f"states come in pairs, so there cannot be {self.states}")
         check_size(0, 6 * self.states * self.actions)
@@ -57,6 +51,6 @@ class LowerBound(TabularEnvironment):
         rise[rng.integers(pairs), rng.integers(tries)] += self.epsilon
         fall, poor, rich = np.full_like(rise, delta), 2 * pair, 2 * pair + 1
         state = np.stack([poor, poor, rich, rich])
-        target = np.stack([rich, 2 * goal, poor, rich])
-        chance = np.stack([rise, 1 - rise, fall, 1 - fall])
-        return MDP.from_outcomes(state, action, target, chance, state % 2)
+        next_state = np.stack([rich, 2 * goal, poor, rich])
+        prob = np.stack([rise, 1 - rise, fall, 1 - fall])
+        return MDP.from_outcomes(state, action, next_state, prob, state % 2)

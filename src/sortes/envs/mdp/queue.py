@@ -1,10 +1,11 @@
 """Control of a queue's service rate (de Farias and Van Roy, 2003)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import TabularEnvironment, unit_range
 from sortes.planning.model.mdp import MDP
 
@@ -13,23 +14,14 @@ from sortes.planning.model.mdp import MDP
 class Queue(TabularEnvironment):
     """Choose how fast to serve a queue: speed costs, and so does waiting. Scaled to [0, 1].
 
-    In a step a job comes with chance `arrival`, and speed k of n ends one with chance
+    In a step a job comes with probability `arrival`, and speed k of n ends one with probability
     q = k/(n + 1). The step costs the share of `capacity` in use, plus `effort`·q³.
     """
 
-    capacity: int = 10
-    speeds: int = 4
-    arrival: float = 0.4
-    effort: float = 1.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(
-            capacity=checks.integer("capacity", self.capacity, 1, 10**6),
-            speeds=checks.integer("speeds", self.speeds, 1, 10),
-            arrival=checks.number("arrival", self.arrival, 0, 1),
-            effort=checks.number("effort", self.effort, 0, 1e12),
-        )
+    capacity: Annotated[int, Range(1, 10**6)] = 10
+    speeds: Annotated[int, Range(1, 10)] = 4
+    arrival: Annotated[float, Range(0, 1)] = 0.4
+    effort: Annotated[float, Range(0, 1e12)] = 1.0
 
     def build(self) -> MDP:
         length, speed, came, went = np.ix_(

@@ -1,10 +1,11 @@
 """Machine replacement (Derman, 1963)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import MAX_STATES, TabularEnvironment, unit_range
 from sortes.planning.model.mdp import MDP
 
@@ -13,20 +14,12 @@ from sortes.planning.model.mdp import MDP
 class Replacement(TabularEnvironment):
     """Keep a machine that costs more as it wears, or buy a new one. Scaled to [0, 1].
 
-    A step adds a level of wear with chance `wear`. Running costs rise evenly from 0 to 1.
+    A step adds a level of wear with probability `wear`. Running costs rise evenly from 0 to 1.
     """
 
-    states: int = 10
-    wear: float = 0.3
-    cost: float = 2.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(
-            states=checks.integer("states", self.states, 2, MAX_STATES),
-            wear=checks.number("wear", self.wear, 0, 1),
-            cost=checks.number("cost", self.cost, 0, 1e12),
-        )
+    states: Annotated[int, Range(2, MAX_STATES)] = 10
+    wear: Annotated[float, Range(0, 1)] = 0.3
+    cost: Annotated[float, Range(0, 1e12)] = 2.0
 
     def build(self) -> MDP:
         state, last = np.arange(self.states)[:, np.newaxis], self.states - 1

@@ -1,10 +1,11 @@
 """RiverSwim (Strehl and Littman, 2008), with the numbers of Osband, Russo and Van Roy (2013)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from sortes.core import checks
+from sortes.core.settings import Range
 from sortes.envs.mdp.tabular import MAX_STATES, TabularEnvironment
 from sortes.planning.model.mdp import MDP
 
@@ -16,21 +17,19 @@ class RiverSwim(TabularEnvironment):
     """A row of states: drift left for a tiny reward, or swim upstream for a large one."""
 
     name = "riverswim"
-    states: int = 6
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(states=checks.integer("states", self.states, 2, MAX_STATES))
+    states: Annotated[int, Range(2, MAX_STATES)] = 6
 
     def build(self) -> MDP:
         # The columns: left; then right, going back, staying and advancing.
         state = np.arange(self.states)[:, np.newaxis]
-        target = np.clip(state + np.array([-1, -1, 0, 1]), 0, self.states - 1)
-        chance = np.tile([1, 0.05, 0.6, 0.35], (self.states, 1))
-        chance[0, 1:], chance[-1, 1:] = (0, 0.4, 0.6), (0.4, 0.6, 0)
-        reward = np.zeros_like(chance)
+        next_state = np.clip(state + np.array([-1, -1, 0, 1]), 0, self.states - 1)
+        prob = np.tile([1, 0.05, 0.6, 0.35], (self.states, 1))
+        prob[0, 1:], prob[-1, 1:] = (0, 0.4, 0.6), (0.4, 0.6, 0)
+        reward = np.zeros_like(prob)
         reward[0, 0], reward[-1, 1:] = 0.005, 1
-        return MDP.from_outcomes(state, [0, 1, 1, 1], target, chance, reward, action_names=_ACTIONS)
+        return MDP.from_outcomes(
+            state, [0, 1, 1, 1], next_state, prob, reward, action_names=_ACTIONS
+        )
 
 
 @dataclass(frozen=True)
@@ -41,15 +40,8 @@ class JumpRiverSwim(TabularEnvironment):
     """
 
     name = "jump-riverswim"
-    states: int = 6
-    jump: float = 0.01
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(
-            states=checks.integer("states", self.states, 2, 3000),
-            jump=checks.number("jump", self.jump, 0, 0.3),
-        )
+    states: Annotated[int, Range(2, 3000)] = 6
+    jump: Annotated[float, Range(0, 0.3)] = 0.01
 
     def build(self) -> MDP:
         state, stay = np.arange(self.states), np.eye(self.states)

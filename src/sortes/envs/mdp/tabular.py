@@ -1,18 +1,18 @@
-"""Any finite MDP as a problem, continuing or episodic. All of them share one compiled world."""
+"""Any finite MDP as a problem, continuing or episodic. All of them share one compiled state."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.envs.mdp.alias import AliasTables
-from sortes.envs.mdp.optimal_gaps import continuing_yardstick, episodic_yardstick
+from sortes.envs.mdp.optimal_gaps import continuing_gaps, episodic_gaps
 from sortes.interfaces.base import Environment
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
@@ -21,43 +21,45 @@ from sortes.planning.model.mdp import MDP
 from sortes.planning.solve import model_of
 
 MAX_STATES, MAX_HORIZON = 4 * 10**6, 10**6
-STATE, STAGE, ORIGIN = range(3)
 
 
 @compiled
 class TabularEnvState(NamedTuple):
-    """Row s·A + a of `laws` is that pair's, and the last row is the start law."""
+    """Row s·A + a of `outcomes` is that pair's, and the last row is the start distribution."""
 
-    laws: AliasTables
+    outcomes: AliasTables
     gaps: Floats
-    pars: Floats
-    now: Ints
+    optimal_rewards: Floats
+    current: Ints
+    stage: Ints
+    first_state: Ints
+    """Where this episode began."""
     horizon: int
     noisy: bool
 
     def reset(self, rng: Rng) -> None:
-        self.now[STAGE] = 0
-        side = self.laws.draw(self.laws.offsets.size - 2, rng)
-        self.now[STATE] = self.now[ORIGIN] = self.laws.next_states[side]
+        self.stage[0] = 0
+        side = self.outcomes.draw(self.outcomes.offsets.size - 2, rng)
+        self.current[0] = self.first_state[0] = self.outcomes.next_states[side]
 
     def state(self) -> int:
-        return int(self.now[STATE])
+        return int(self.current[0])
 
     def gap(self, action: int) -> float:
-        return float(self.gaps[self.now[STAGE], self.now[STATE], action])
+        return float(self.gaps[self.stage[0], self.current[0], action])
 
     def optimal_reward(self) -> float:
-        return float(self.pars[self.now[ORIGIN]])
+        return float(self.optimal_rewards[self.first_state[0]])
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
-        side = self.laws.draw(self.now[STATE] * self.gaps.shape[2] + action, rng)
-        reward, target = self.laws.payoffs[side], np.int64(self.laws.next_states[side])
-        self.now[STATE] = target
+        side = self.outcomes.draw(self.current[0] * self.gaps.shape[2] + action, rng)
+        reward, next_state = self.outcomes.rewards[side], np.int64(self.outcomes.next_states[side])
+        self.current[0] = next_state
         if self.horizon:
-            self.now[STAGE] += 1
-            if self.now[STAGE] == self.horizon:
+            self.stage[0] += 1
+            if self.stage[0] == self.horizon:
                 self.reset(rng)
-        return rng.bernoulli(reward) if self.noisy else reward, target  # type: ignore[return-value]
+        return rng.bernoulli(reward) if self.noisy else reward, next_state  # type: ignore[return-value]
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,7 @@ class TabularEnvironment(Environment):
     """A problem made from a model. With a `horizon` it is episodic; without, ends restart it."""
 
     noise: Literal["none", "bernoulli"] = field(default="none", kw_only=True)
-    horizon: int | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        checks.one_of("noise", self.noise, ("none", "bernoulli"))
-        if self.horizon is not None:
-            self._set_validated(horizon=checks.integer("horizon", self.horizon, 1, MAX_HORIZON))
+    horizon: Annotated[int | None, Range(1, MAX_HORIZON)] = field(default=None, kw_only=True)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the settings, and builds the rest itself."""
@@ -102,18 +99,27 @@ class TabularEnvironment(Environment):
         )
 
     def start(self, steps: int) -> TabularEnvState:
-        return self._world._replace(now=np.zeros(3, np.int64))
+        return self._env_state._replace(
+            current=np.zeros(1, np.int64),
+            stage=np.zeros(1, np.int64),
+            first_state=np.zeros(1, np.int64),
+        )
 
     def mean_rewards(self) -> Floats:
         return self.played.sign * self.played.rewards + 0.0
 
     @cached_property
-    def _world(self) -> TabularEnvState:
+    def _env_state(self) -> TabularEnvState:
         mdp, horizon = self.played, self.problem(1).horizon
-        gaps, pars = episodic_yardstick(mdp, horizon) if horizon else continuing_yardstick(mdp)
-        laws, noisy = AliasTables.of(mdp), self.noise == "bernoulli"
+        gaps, optimal_rewards = episodic_gaps(mdp, horizon) if horizon else continuing_gaps(mdp)
+        outcomes, noisy = AliasTables.create(mdp), self.noise == "bernoulli"
         return TabularEnvState(
-            laws, frozen(gaps), frozen(pars), np.zeros(0, int), horizon or 0, noisy
+            outcomes,
+            frozen(gaps),
+            frozen(optimal_rewards),
+            *np.zeros((3, 0), np.int64),
+            horizon or 0,
+            noisy,
         )
 
     def reward_range(self) -> tuple[float, float]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sortes.agents.mdp.posterior_sampling.state import SamplingAgent
 from sortes.core import jit
 from sortes.core.errors import InputError
 from sortes.interfaces.base import Agent
+from sortes.interfaces.capabilities import offers
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
@@ -36,9 +36,9 @@ class Engine:
     def __init__(self, agent: Agent, problem: MDPProblem, rng: Rng) -> None:
         agent.check_kind(problem)
         self.problem, self._name = problem, agent.name
-        self.counts = TransitionCounts.empty(problem.states, problem.actions)
+        self.counts = TransitionCounts.create(problem.states, problem.actions)
         self._core = _Core(agent.start(problem), self.counts, rng)
-        self.takes_counts = isinstance(agent, SamplingAgent)
+        self.takes_counts = offers(self._core.agent, "observe")
 
     @cached_property
     def act(self) -> Any:
@@ -50,7 +50,7 @@ class Engine:
 
     @cached_property
     def _observe(self) -> Any:
-        return jit.bind(_observe, self._core, 0, 0, 0.0, 0, 0.0)
+        return jit.bind(_observe, self._core, 0, 0, 0.0, 0, 0.0, 0.0)
 
     def require_counts(self, to: str) -> None:
         if not self.takes_counts:
@@ -62,9 +62,8 @@ class Engine:
     def recall(self, record: Record) -> None:
         state, action, mean, squares, moves = record
         for next_state, times in moves.items():
-            self._observe(state, action, mean, next_state, times)
-        for counts in (self.counts, self._core.agent.counts):
-            counts.reward_squares[state * counts.actions + action] += squares
+            self._observe(state, action, mean, next_state, times, squares)
+            squares = 0.0
 
     def records(self) -> Iterator[Record]:
         counts = self.counts
@@ -85,7 +84,7 @@ def _update(core: _Core, state: int, action: int, reward: float, next_state: int
 
 
 def _observe(
-    core: _Core, state: int, action: int, reward: float, next_state: int, times: float
+    core: _Core, state: int, action: int, reward: float, next_state: int, times: float, ssd: float
 ) -> None:
-    core.counts.update(state * core.counts.actions + action, reward, next_state, times)
-    core.agent.update(state, action, reward, next_state, core.rng, times)
+    core.counts.observe(state * core.counts.actions + action, reward, next_state, times, ssd)
+    core.agent.observe(state, action, reward, next_state, times, ssd)

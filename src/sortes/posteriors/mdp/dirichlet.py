@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.random.distributions import fill_dirichlet, fill_gamma
@@ -14,14 +15,14 @@ from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _States = NDArray[np.uint32]
 
-# The last of a sparse prior's mass, below this share of the law, goes to one state undivided.
-NEGLIGIBLE = 1e-6
-# About 15 sticks reach that share, and the chance that these do not is 1e-12.
-MOST_STICKS = 48
+# The last of a sparse prior's mass, below this probability, goes to one state undivided.
+_LAST_STICK = 1e-6
+# About 15 sticks get there, and the probability that these do not is 1e-12.
+MAX_STICKS = 48
 # Up to this many states, a dense draw is the quicker.
 _FEW_STATES = 12
-# A smaller chance is lost in rounding, and only slows the planner.
-_FAINTEST = 1e-16
+# A smaller probability is lost in rounding, and only slows the planner.
+_MIN_PROB = 1e-16
 
 
 @compiled
@@ -34,28 +35,32 @@ class Dirichlet(NamedTuple):
     weights: Floats
 
     @classmethod
-    def over(cls, states: int, prior: float = 1.0, temperature: float = 1.0) -> Self:
+    def create(cls, states: int, prior: float = 1.0, temperature: float = 1.0) -> Self:
+        prior, temperature = (
+            checks.positive("prior", prior),
+            checks.positive("temperature", temperature),
+        )
         by_sticks = prior == 1 / states and temperature == 1 and states > _FEW_STATES
-        return cls(float(prior), float(temperature), by_sticks, np.zeros(states))
+        return cls(prior, temperature, by_sticks, np.zeros(states))
 
     @compiled(inline=False)
     def sample(
         self, counts: TransitionCounts, pair: int, next_states: _States, probs: Floats, rng: Rng
     ) -> int:
-        """Draw a law into the first places of `next_states` and `probs`, and return how many.
+        """Sample a distribution into the start of `next_states` and `probs`. Returns its length.
 
-        `by_sticks`, it takes up to MOST_STICKS more than the states seen, and may list one twice.
+        `by_sticks`, it takes up to MAX_STICKS more than the states seen, and may list one twice.
         """
         if self.by_sticks:
             return _break_sticks(counts, pair, next_states, probs, rng)
-        counts.fill_tallies(pair, self.prior, self.weights)
+        counts.fill_counts(pair, self.prior, self.weights)
         for state in range(counts.states):
             self.weights[state] /= self.temperature
         fill_dirichlet(self.weights, probs[: counts.states], rng)
         size = 0
         for state in range(counts.states):
             next_states[size], probs[size] = state, probs[state]
-            size += probs[state] > _FAINTEST
+            size += probs[state] > _MIN_PROB
         return size
 
 
@@ -71,20 +76,20 @@ def _break_sticks(
     start, size = counts.starts[pair], counts.stops[pair] - counts.starts[pair]
     fill_gamma(counts.counts[start : start + size], probs[:size], rng)
     total = left = rng.exponential()
-    for place in range(size):
-        next_states[place] = counts.next_states[start + place]
-        total += probs[place]
-    share = 1 / total
-    for place in range(size):
-        probs[place] *= share
-    left *= share
-    for _ in range(MOST_STICKS // SIMD_WIDTH):
+    for index in range(size):
+        next_states[index] = counts.next_states[start + index]
+        total += probs[index]
+    scale = 1 / total
+    for index in range(size):
+        probs[index] *= scale
+    left *= scale
+    for _ in range(MAX_STICKS // SIMD_WIDTH):
         cuts, picks = rng.uniform_lanes(), rng.uniform_lanes() * counts.states
         for lane in range(SIMD_WIDTH):
             kept = left * cuts[lane]
             next_states[size], probs[size] = int(picks[lane]), left - kept
             size, left = size + 1, kept
-        if left < NEGLIGIBLE:
+        if left < _LAST_STICK:
             break
     probs[size - 1] += left
     return int(size)

@@ -1,4 +1,4 @@
-"""All that a learner has seen of an MDP. A pair is numbered state * actions + action."""
+"""All that an agent has seen of an MDP. A pair is numbered state * actions + action."""
 
 from typing import NamedTuple, Self
 
@@ -12,15 +12,15 @@ from sortes.core.jit import compiled
 MAX_PAIRS = 10**6
 MAX_ENTRIES = 2**24
 _DENSE_ENTRIES = 2**16
-_MOST_HINTS = 2**20
+_MAX_HINTS = 2**20
 
 
 @compiled
 class TransitionCounts(NamedTuple):
-    """Visits, rewards and next states of each pair. Only next states that were seen take room.
+    """Visits, rewards and next states of each pair. Only next states that were seen are stored.
 
-    A pair's next states lie side by side, in the order first seen. A row that fills up moves to
-    a place twice as long.
+    A pair's next states lie side by side, in the order first seen. A row that fills up is
+    moved to one twice as long.
     """
 
     visits: Floats
@@ -32,15 +32,15 @@ class TransitionCounts(NamedTuple):
     starts: Ints
     stops: Ints
     limits: Ints
-    """Where each row's room ends. The extra last entry is where free room begins."""
+    """Where each row's capacity ends. The extra last entry is where the free entries begin."""
     hints: NDArray[np.int32]
-    """A guess at each transition's place in its row, which usually saves a search."""
+    """A guess at each transition's index in its row, which usually saves a search."""
     states: int
     actions: int
 
     @classmethod
-    def empty(cls, states: int, actions: int, steps: int | None = None) -> Self:
-        """With room for `steps` transitions, or for as many as the limits allow."""
+    def create(cls, states: int, actions: int, steps: int | None = None) -> Self:
+        """With capacity for `steps` transitions, or for as many as the limits allow."""
         pairs = states * actions
         if pairs > MAX_PAIRS:
             raise InputError(
@@ -48,8 +48,8 @@ class TransitionCounts(NamedTuple):
             )
         dense = pairs * states
         width = states if dense <= _DENSE_ENTRIES else 1
-        moves = 0 if width == states else min(3 * dense, 4 * (steps or dense))
-        entries = min(pairs * width + moves, MAX_ENTRIES)
+        spare = 0 if width == states else min(3 * dense, 4 * (steps or dense))
+        entries = min(pairs * width + spare, MAX_ENTRIES)
         starts = np.arange(pairs) * width
         return cls(
             visits=np.zeros(pairs),
@@ -60,41 +60,58 @@ class TransitionCounts(NamedTuple):
             starts=starts,
             stops=starts.copy(),
             limits=np.append(starts + width, pairs * width),
-            hints=np.zeros(min(1 << dense.bit_length(), _MOST_HINTS), np.int32),
+            hints=np.zeros(min(1 << dense.bit_length(), _MAX_HINTS), np.int32),
             states=states,
             actions=actions,
         )
 
+    def pair(self, state: int, action: int) -> int:
+        return state * self.actions + action
+
+    def steps(self) -> float:
+        """The visits of all pairs together."""
+        total = 0.0
+        for pair in range(self.visits.size):
+            total += self.visits[pair]
+        return total
+
     def row(self, pair: int) -> range:
-        """The places in `next_states` and `counts` that belong to `pair`."""
+        """The entries of `next_states` and `counts` that belong to `pair`."""
         return range(self.starts[pair], self.stops[pair])
 
-    def most_moves(self, steps: int | None) -> int:
+    def max_transitions(self, steps: int | None) -> int:
         """How many different transitions it can come to hold, in a run of `steps`."""
         return min(self.counts.size, self.visits.size * self.states, steps or MAX_ENTRIES)
 
-    def update(self, pair: int, reward: float, next_state: int, times: float = 1.0) -> None:
-        """Count the same transition, with the same reward, `times` times."""
+    def update(self, pair: int, reward: float, next_state: int, count: float = 1.0) -> None:
+        """Count the same transition, with the same reward, `count` times."""
         hint = (pair * self.states + next_state) & (self.hints.size - 1)
         entry = self.starts[pair] + self.hints[hint]
         if entry >= self.stops[pair] or self.next_states[entry] != next_state:
-            entry = self.place(pair, next_state)
+            entry = self.entry(pair, next_state)
             self.hints[hint] = entry - self.starts[pair]
-        self.counts[entry] += times
-        self.visits[pair] += times
-        surprise = reward - self.reward_means[pair]
-        self.reward_means[pair] += surprise * (times / self.visits[pair])
-        self.reward_squares[pair] += times * surprise * (reward - self.reward_means[pair])
+        self.counts[entry] += count
+        self.visits[pair] += count
+        error = reward - self.reward_means[pair]
+        self.reward_means[pair] += error * (count / self.visits[pair])
+        self.reward_squares[pair] += count * error * (reward - self.reward_means[pair])
 
-    def fill_tallies(self, pair: int, prior: float, out: Floats) -> None:
-        """Set `out[state]` to `prior` plus the number of moves from `pair` to that state."""
+    def observe(
+        self, pair: int, reward: float, next_state: int, count: float, sum_sq_dev: float
+    ) -> None:
+        """As `count` updates, whose rewards have this mean and sum of squared deviations."""
+        self.update(pair, reward, next_state, count)
+        self.reward_squares[pair] += sum_sq_dev
+
+    def fill_counts(self, pair: int, prior: float, out: Floats) -> None:
+        """Set `out[state]` to `prior` plus the number of transitions from `pair` to that state."""
         for state in range(out.size):
             out[state] = prior
         for entry in self.row(pair):
             out[self.next_states[entry]] += self.counts[entry]
 
     @compiled(inline=False)
-    def place(self, pair: int, next_state: int) -> int:
+    def entry(self, pair: int, next_state: int) -> int:
         """The entry of a transition, made if it is new."""
         for entry in self.row(pair):
             if self.next_states[entry] == next_state:

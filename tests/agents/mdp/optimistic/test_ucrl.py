@@ -4,7 +4,7 @@ from scipy import optimize, stats
 
 import sortes
 from sortes import agents, envs
-from sortes.agents.mdp.optimistic.confidence_bounds import chance_bound, mean_bound
+from sortes.agents.mdp.optimistic.confidence_bounds import mean_bound, prob_bound
 from sortes.numerics.random.rng import Rng
 from tests.agents.mdp.histories import (
     ACTIONS,
@@ -19,12 +19,12 @@ from tests.agents.mdp.histories import (
 
 def planned(agent, walk):
     learner = taught(agent.start(problem()), walk)
-    learner.replan(Rng.from_seed(0))
+    learner.start_epoch(Rng.from_seed(0))
     return learner
 
 
 def best_in_ball(centre, radius, values):
-    """By a linear program over the law and its distance from the centre."""
+    """By a linear program over the distribution and its distance from the centre."""
     eye, zeros, ones = np.eye(STATES), np.zeros(STATES), np.ones(STATES)
     below = np.block([[eye, -eye], [-eye, -eye], [zeros, ones]])
     limits = np.r_[centre, -centre, radius]
@@ -32,14 +32,14 @@ def best_in_ball(centre, radius, values):
 
 
 def ucrl2_backup(walk, values, width):
-    moves, totals = tallied(walk)
+    counts, totals = tallied(walk)
     time, scores = len(walk) + 1, np.zeros((STATES, ACTIONS))
     for pair in np.ndindex(STATES, ACTIONS):
-        n = max(moves[pair].sum(), 1)
+        n = max(counts[pair].sum(), 1)
         on_reward = width * np.sqrt(7 * np.log(2 * STATES * ACTIONS * time / 0.05) / (2 * n))
-        on_law = width * np.sqrt(14 * STATES * np.log(2 * ACTIONS * time / 0.05) / n)
-        ahead = best_in_ball(moves[pair] / n, on_law, values)
-        scores[pair] = min(totals[pair] / n + on_reward, 1) + ahead
+        radius = width * np.sqrt(14 * STATES * np.log(2 * ACTIONS * time / 0.05) / n)
+        next_value = best_in_ball(counts[pair] / n, radius, values)
+        scores[pair] = min(totals[pair] / n + on_reward, 1) + next_value
     return scores
 
 
@@ -47,11 +47,11 @@ def ucrl2_backup(walk, values, width):
 def test_ucrl2_solves_the_optimistic_bellman_equation(seed):
     walk = history(3000, seed, concentration=1)
     learner = planned(agents.UCRL2(width=0.2), walk)
-    scores = ucrl2_backup(walk, learner.values, 0.2)
-    assert np.ptp(scores.max(axis=1) - learner.values) < 1 / np.sqrt(len(walk))
-    learner.ranking.sort(learner.counts, learner.values)
-    learner.back_up()
-    assert learner.scores == pytest.approx(scores)
+    scores = ucrl2_backup(walk, learner.policy.values, 0.2)
+    assert np.ptp(scores.max(axis=1) - learner.policy.values) < 1 / np.sqrt(len(walk))
+    learner.policy.order.sort(learner.counts, learner.policy.values)
+    learner.policy.back_up(learner.counts, learner.plausible)
+    assert learner.policy.q_values == pytest.approx(scores)
 
 
 def test_ucrl2_has_the_reference_regret():
@@ -62,8 +62,8 @@ def test_ucrl2_has_the_reference_regret():
 
 def test_scal_solves_the_cut_equation():
     walk = history(3000, concentration=1)
-    assert np.ptp(planned(agents.UCRL2(width=0.2), walk).values) > 0.1
-    values = planned(agents.SCAL(width=0.2, span=0.05), walk).values
+    assert np.ptp(planned(agents.UCRL2(width=0.2), walk).policy.values) > 0.1
+    values = planned(agents.SCAL(width=0.2, span=0.05), walk).policy.values
     backup = ucrl2_backup(walk, values, 0.2).max(axis=1)
     assert np.ptp(np.minimum(backup, backup.min() + 0.05) - values) < 1 / np.sqrt(len(walk))
     assert np.ptp(values) <= 0.05 + 1e-12
@@ -77,7 +77,7 @@ def test_scal_stops_chasing_a_state_that_cannot_be_reached():
     assert study["scal:span=1"].regret[:, -1].max() < study["ucrl2"].regret[:, -1].min() / 5
 
 
-def plain_chance_bound(share, side, n, delta):
+def plain_prob_bound(share, side, n, delta):
     level = 1.12 * np.log(np.log(1.12 * n) * np.log(1.12**2 * n) / np.log(1.12) ** 2 / delta) / n
     beta = (1 + 1 / n) * np.log(2 * np.sqrt(n + 1) / delta) / n
 
@@ -95,17 +95,17 @@ def plain_chance_bound(share, side, n, delta):
 @pytest.mark.parametrize("share", [0, 0.01, 0.4, 0.9, 1])
 @pytest.mark.parametrize("side", [-1, 1])
 def test_ucrl3_bounds_match_a_root_finder(share, side, n):
-    gap = plain_chance_bound(share, side, n, 1e-3) - share
-    assert chance_bound(share, side, n, 1e-3) - share == pytest.approx(gap, rel=1e-3, abs=1e-14)
+    gap = plain_prob_bound(share, side, n, 1e-3) - share
+    assert prob_bound(share, side, n, 1e-3) - share == pytest.approx(gap, rel=1e-3, abs=1e-14)
 
 
-@pytest.mark.parametrize("chance", [0.02, 0.5, 0.95])
-def test_ucrl3_bounds_cover(chance):
+@pytest.mark.parametrize("prob", [0.02, 0.5, 0.95])
+def test_ucrl3_bounds_cover(prob):
     n, delta = 200, 0.01
-    shares, law = np.arange(n + 1) / n, stats.binom.pmf(np.arange(n + 1), n, chance)
-    assert law @ [chance_bound(s, 1, n, delta) < chance for s in shares] < delta
-    assert law @ [chance_bound(s, -1, n, delta) > chance for s in shares] < delta
-    assert law @ [mean_bound(s, s * (1 - s), n, delta) < chance for s in shares] < delta
+    shares, pmf = np.arange(n + 1) / n, stats.binom.pmf(np.arange(n + 1), n, prob)
+    assert pmf @ [prob_bound(s, 1, n, delta) < prob for s in shares] < delta
+    assert pmf @ [prob_bound(s, -1, n, delta) > prob for s in shares] < delta
+    assert pmf @ [mean_bound(s, s * (1 - s), n, delta) < prob for s in shares] < delta
 
 
 def best_in_box(lows, highs, values, chosen):
@@ -119,18 +119,18 @@ def test_ucrl3_selects_supports_as_the_paper_does(seed, steps):
     learner = planned(agents.UCRL3(), walk)
     values = np.random.default_rng(seed).random(STATES)
     values -= values.min()
-    learner.ranking.sort(learner.counts, values)
-    moves, delta = tallied(walk)[0].reshape(-1, STATES), 0.05 / (10 * (3 + 3 * STATES))
-    for pair in np.flatnonzero(moves.sum(axis=1)):
-        n, support = moves[pair].sum(), moves[pair] > 0
-        box = [[plain_chance_bound(m / n, side, n, delta) for m in moves[pair]] for side in (-1, 1)]
-        kappa = 10 * values.max() * support.sum() / moves.sum(axis=1).max() ** (2 / 3)
+    learner.policy.order.sort(learner.counts, values)
+    counts, delta = tallied(walk)[0].reshape(-1, STATES), 0.05 / (10 * (3 + 3 * STATES))
+    for pair in np.flatnonzero(counts.sum(axis=1)):
+        n, support = counts[pair].sum(), counts[pair] > 0
+        box = [[plain_prob_bound(m / n, side, n, delta) for m in counts[pair]] for side in (-1, 1)]
+        kappa = 10 * values.max() * support.sum() / counts.sum(axis=1).max() ** (2 / 3)
         for state in np.argsort(-values):
             support[state] = True
             inside = best_in_box(*box, values, support)
             if best_in_box(*box, values, ~support) <= min(kappa, inside):
                 break
-        found = learner.sets.best_next_value(learner.counts, pair, learner.ranking)
+        found = learner.plausible.max_next_value(learner.counts, pair, learner.policy.order)
         assert found == pytest.approx(inside, abs=1e-4)
 
 
@@ -142,7 +142,7 @@ def test_osp_stitches_each_policys_longest_path():
         learner.update(*step, rng)
     learner.choose_policy(0, rng)
     assert len({tuple(policy) for policy in learner.policies}) == ACTIONS**STATES
-    for policy, score in zip(learner.policies, learner.scores, strict=True):
+    for policy, score in zip(learner.policies, learner.upper_bounds, strict=True):
         unused, state, rewards = list(walk), 0, []
         while step := next((s for s in unused if s[:2] == (state, policy[state])), None):
             unused.remove(step)
@@ -159,17 +159,17 @@ def test_ucbvi_matches_plain_backward_induction(bonus):
     level = np.log(5 * STATES * ACTIONS * 1000 / 0.05)
     scores = np.full((horizon, STATES, ACTIONS), float(horizon))
     for end in range(horizon, len(walk) + 1, horizon):
-        moves, totals = tallied(walk[:end])
-        n = np.maximum(moves.sum(axis=2), 1)
-        laws, values = moves / n[..., None], np.zeros(STATES)
+        counts, totals = tallied(walk[:end])
+        n = np.maximum(counts.sum(axis=2), 1)
+        p_hat, values = counts / n[..., None], np.zeros(STATES)
         for stage in reversed(range(horizon)):
-            variance = np.maximum(laws @ values**2 - (laws @ values) ** 2, 0)
+            variance = np.maximum(p_hat @ values**2 - (p_hat @ values) ** 2, 0)
             bernstein = np.sqrt(8 * level * variance / n) + 14 * horizon * level / (3 * n)
             # So early, the term that counts arrivals is still at its cap.
             bernstein += np.sqrt(8 * horizon**2 / n)
             extra = bernstein if bonus == "bernstein" else 7 * horizon * level / np.sqrt(n)
-            fresh = totals / n + laws @ values + width * (extra + np.sqrt(level / (2 * n)))
-            scores[stage] = np.minimum(scores[stage], np.where(moves.any(axis=2), fresh, np.inf))
+            fresh = totals / n + p_hat @ values + width * (extra + np.sqrt(level / (2 * n)))
+            scores[stage] = np.minimum(scores[stage], np.where(counts.any(axis=2), fresh, np.inf))
             values = scores[stage].max(axis=1)
     assert scores.min() < 1
-    assert learner.scores == pytest.approx(scores)
+    assert learner.q_values == pytest.approx(scores)

@@ -5,30 +5,8 @@ import pytest
 
 import sortes
 from sortes import InputError, MDPProblem, Rng, agents, envs
-from sortes.agents.mdp.common.epochs import Doubling, Episodes, Lengthening
 
 RIVER = envs.RiverSwim(states=6)
-PROBLEM = MDPProblem(states=6, actions=2, steps=10**5)
-
-
-def epoch_lengths(epochs, pairs):
-    visits, lengths = np.zeros(max(pairs) + 1), []
-    for pair in pairs:
-        if epochs.over():
-            epochs.begin(visits)
-            lengths.append(0)
-        visits[pair] += 1
-        epochs.update(pair, visits)
-        lengths[-1] += 1
-    return lengths
-
-
-def test_epochs_end_by_their_rules():
-    assert epoch_lengths(Doubling.of(1), [0] * 32) == [1, 1, 2, 4, 8, 16]
-    assert epoch_lengths(Doubling.of(2), [0] * 5 + [1] + [0] * 5) == [1, 1, 2, 2, 5]
-    assert epoch_lengths(Episodes.of(4), [0, 1] * 6) == [4, 4, 4]
-    assert epoch_lengths(Lengthening.of(1), [0] * 21) == [1, 2, 3, 4, 5, 6]
-    assert epoch_lengths(Lengthening.of(2), [0] * 11 + [1] + [0] * 7) == [1, 2, 3, 4, 2, 3, 4]
 
 
 @pytest.mark.parametrize(("horizon", "published"), [(None, 106), (20, 68.8)])
@@ -59,16 +37,16 @@ def test_psrl_matches_a_plain_reference():
 def test_an_episode_is_planned_by_backward_induction_on_the_draw(states):
     sampler = agents.PSRL().start(MDPProblem(states=states, actions=2, horizon=4, steps=100))
     with np.errstate(invalid="ignore"):  # In lanes whose result is set aside.
-        sampler.replan(Rng.from_seed(0))
+        sampler.start_epoch(Rng.from_seed(0))
     model, values = sampler.model, np.zeros(states)
-    laws = np.array(
+    transitions = np.array(
         [[model.expected(c, unit, 0.0) for unit in np.eye(states)] for c in range(2 * states)]
     )
-    np.testing.assert_allclose(laws.sum(axis=1), 1)
+    np.testing.assert_allclose(transitions.sum(axis=1), 1)
     for stage in reversed(range(4)):
-        worths = (model.rewards + laws @ values).reshape(states, 2)
-        values = worths.max(axis=1)
-        np.testing.assert_array_equal(sampler.plan.actions[stage], worths.argmax(axis=1))
+        q_values = (model.rewards + transitions @ values).reshape(states, 2)
+        values = q_values.max(axis=1)
+        np.testing.assert_array_equal(sampler.policy.actions[stage], q_values.argmax(axis=1))
 
 
 def test_a_sparse_prior_plays_a_model_too_large_to_draw_in_full():
@@ -76,28 +54,6 @@ def test_a_sparse_prior_plays_a_model_too_large_to_draw_in_full():
     assert sortes.simulate(env, "psrl", 10, 1).visits.sum() == 10
     with pytest.raises(InputError, match="too large"):
         sortes.simulate(env, "psrl:prior=1", 10, 1)
-
-
-def test_presets_have_the_stated_constants():
-    lecture = agents.OPSRL(preset="lecture").start(PROBLEM)
-    paper = agents.OPSRL(preset="paper").start(PROBLEM)
-    assert lecture.draws == paper.draws == 33
-    assert lecture.laws[:2] == (1, 1)
-    assert lecture.threshold == pytest.approx(547.72, abs=0.01)
-    assert paper.laws[:2] == pytest.approx((14.5087, 14.5087), abs=1e-4)
-    assert paper.threshold == pytest.approx(547.72 + 12 * 14.508658 * 6**4, abs=0.1)
-
-
-def test_the_simple_rule_lowers_each_chance_and_gives_the_rest_to_one_state():
-    sampler = agents.OPSRL(preset="lecture", draws=200).start(PROBLEM)
-    counts = np.array([300.0, 0, 95, 5, 0, 0])
-    for target in counts.nonzero()[0]:
-        sampler.counts.update(1, 0.0, target, counts[target])
-    sampler.add_simple_draws(0, 1, Rng.from_seed(0))
-    model, seen = sampler.model, counts / 400
-    laws = [[model.expected(choice, unit, 0.0) for unit in np.eye(6)] for choice in range(6)]
-    lower = seen - np.minimum(seen, np.sqrt(3 * seen * np.log(24) / 400) + 3 * np.log(24) / 400)
-    np.testing.assert_allclose(laws, lower + (1 - lower.sum()) * np.eye(6), atol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The stages of an episode, for learners that keep a table for each."""
+"""The stages of an episode, for agents that keep a table for each."""
 
 from typing import NamedTuple, Self
 
@@ -13,28 +13,28 @@ MAX_CELLS = 10**7
 
 
 @compiled
-class Clock(NamedTuple):
+class EpisodeStep(NamedTuple):
     """Counts the steps of an episode. A continuing problem has one stage, which repeats."""
 
-    now: Ints
+    current: Ints
     stages: int
 
     @classmethod
-    def of(cls, problem: MDPProblem) -> Self:
+    def create(cls, problem: MDPProblem) -> Self:
         return cls(np.zeros(1, np.int64), problem.horizon or 1)
 
     def stage(self) -> int:
-        return int(self.now[0])
+        return int(self.current[0])
 
-    def tick(self) -> bool:
+    def advance(self) -> bool:
         """Go to the next stage. Returns whether an episode has ended."""
         ended = self.stage() + 1 == self.stages
-        self.now[0] = 0 if ended else self.stage() + 1
+        self.current[0] = 0 if ended else self.stage() + 1
         return ended
 
 
 def stage_table(problem: MDPProblem, agent: str, fill: float) -> Floats:
-    """(stages, states, actions): `fill`, and -inf for actions that do not exist."""
+    """(stages, states, actions): `fill`, and -inf for actions that are not available."""
     shape = problem.horizon or 1, problem.states, problem.actions
     check_size(agent, shape[0] * shape[1] * shape[2], MAX_CELLS, "stages × states × actions")
     table = np.empty(shape)

@@ -1,87 +1,95 @@
-"""Epochs, through each of which a learner keeps one policy."""
+"""Rules that end an epoch, through which an agent keeps one policy."""
 
-from typing import NamedTuple, Self
+import math
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled
+from sortes.interfaces.mdp import Commitment, MDPProblem
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
+
+
+class Epochs(Protocol):
+    def over(self) -> bool:
+        """Whether it is time for a new policy. It is true before the first epoch."""
+
+    def start(self) -> None: ...
+
+    def update(self, state: int, action: int, count: float = 1.0) -> None:
+        """Call it once `count` steps from this pair are in the transition counts."""
+
+    def commitment(self, state: int, action: int) -> Commitment:
+        """How long `action` can be played in `state` before the step that ends the epoch."""
 
 
 @compiled
-class Doubling(NamedTuple):
-    """An epoch ends when some pair's count has doubled, or its first visit is made."""
+class DoublingEpochs(NamedTuple):
+    """An epoch ends when the visits of some pair have doubled, or its first visit is made."""
 
+    visits: Floats
+    """The array of the transition counts itself."""
     limits: Floats
     ended: Bools
+    actions: int
+    growth: float
 
     @classmethod
-    def of(cls, pairs: int) -> Self:
-        return cls(np.zeros(pairs), np.ones(1, np.bool_))
+    def create(cls, counts: TransitionCounts, growth: float = 2.0) -> Self:
+        """With another `growth`, the visits must grow by that factor."""
+        limits, ended = np.zeros(counts.visits.size), np.ones(1, np.bool_)
+        return cls(counts.visits, limits, ended, counts.actions, checks.number("growth", growth, 1))
 
     def over(self) -> bool:
-        """True before the first epoch, too."""
         return bool(self.ended[0])
 
-    def begin(self, visits: Floats) -> None:
-        for pair in range(visits.size):
-            self.limits[pair] = max(2 * visits[pair], 1.0)
+    def start(self) -> None:
+        for pair in range(self.visits.size):
+            visits = self.visits[pair]
+            self.limits[pair] = max(np.ceil(self.growth * visits), visits + 1)
         self.ended[0] = False
 
-    def doubled(self, pair: int, visits: Floats) -> bool:
-        return bool(visits[pair] >= self.limits[pair])
-
-    def update(self, pair: int, visits: Floats) -> None:
-        """Call once the step from `pair` has been counted."""
-        if self.doubled(pair, visits):
+    def update(self, state: int, action: int, count: float = 1.0) -> None:
+        if self.visits_left(state, action) <= 0:
             self.ended[0] = True
 
+    def visits_left(self, state: int, action: int) -> float:
+        """Until this pair's visits have doubled."""
+        pair = state * self.actions + action
+        return float(self.limits[pair] - self.visits[pair])
 
-@compiled
-class Lengthening(NamedTuple):
-    """An epoch ends once it outlasts the one before, or some pair's count has more than doubled."""
-
-    limits: Floats
-    length: Ints
-    longest: Ints
-
-    @classmethod
-    def of(cls, pairs: int) -> Self:
-        return cls(np.zeros(pairs), np.ones(1, np.int64), np.zeros(1, np.int64))
-
-    def over(self) -> bool:
-        return bool(self.length[0] >= self.longest[0])
-
-    def begin(self, visits: Floats) -> None:
-        for pair in range(visits.size):
-            self.limits[pair] = 2 * visits[pair]
-        self.longest[0], self.length[0] = self.length[0] + 1, 0
-
-    def update(self, pair: int, visits: Floats) -> None:
-        self.length[0] += 1
-        if visits[pair] > self.limits[pair]:
-            self.longest[0] = 0
+    def commitment(self, state: int, action: int) -> Commitment:
+        return action, 0.0 if self.over() else self.visits_left(state, action) - 1, math.inf
 
 
 @compiled
-class Episodes(NamedTuple):
-    """An epoch is one episode."""
+class FixedEpochs(NamedTuple):
+    """Every epoch has the same number of steps, as an episode does."""
 
-    horizon: int
-    left: Ints
+    length: int
+    steps_left: Ints
 
     @classmethod
-    def of(cls, horizon: int) -> Self:
-        return cls(horizon, np.zeros(1, np.int64))
+    def create(cls, length: int) -> Self:
+        return cls(checks.integer("length", length, 1), np.zeros(1, np.int64))
 
     def over(self) -> bool:
-        return bool(self.left[0] <= 0)
+        return bool(self.steps_left[0] <= 0)
 
-    def begin(self, visits: Floats) -> None:
-        self.left[0] = self.horizon
+    def start(self) -> None:
+        self.steps_left[0] = self.length
 
-    def update(self, pair: int, visits: Floats) -> None:
-        self.left[0] -= 1
+    def update(self, state: int, action: int, count: float = 1.0) -> None:
+        self.steps_left[0] -= int(count)
+
+    def commitment(self, state: int, action: int) -> Commitment:
+        return action, math.inf, float(self.steps_left[0])
 
 
-Epochs = Doubling | Lengthening | Episodes
+def create_epochs(problem: MDPProblem, counts: TransitionCounts) -> Epochs:
+    """An epoch for each episode, or doubling epochs in a continuing problem."""
+    if problem.horizon is None:
+        return DoublingEpochs.create(counts)
+    return FixedEpochs.create(problem.horizon)

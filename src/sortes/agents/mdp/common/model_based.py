@@ -1,8 +1,7 @@
-"""The setting that all learners of a model share."""
+"""The setting that all model-based agents share."""
 
 from dataclasses import dataclass, field
 
-from sortes.core import checks
 from sortes.interfaces.base import Agent
 
 
@@ -10,6 +9,3 @@ from sortes.interfaces.base import Agent
 class ModelBased(Agent):
     known_rewards: bool = field(default=False, kw_only=True)
     """Whether it is told the mean rewards, and so learns only the transitions."""
-
-    def __post_init__(self) -> None:
-        self._set_validated(known_rewards=checks.flag("known_rewards", self.known_rewards))

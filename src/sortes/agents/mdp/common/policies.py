@@ -1,49 +1,61 @@
-"""The policy that a learner is following, in a continuing problem or in episodes."""
+"""The policy that an agent follows: the best one of a model, in a continuing run or in episodes."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.mdp.common.dense import DenseMDP
-from sortes.agents.mdp.common.episode_step import MAX_CELLS, Clock
+from sortes.agents.mdp.common.episode_step import MAX_CELLS, EpisodeStep
 from sortes.agents.mdp.common.limits import check_size
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
+from sortes.planning.model.dense import DenseMDP
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.incremental import Planner, backward_induction
+from sortes.posteriors.mdp.reward_scale import RewardScale
 
-_ROUNDS = 30
+_MAX_ROUNDS = 30
+# The gain is found to within this share of the range of rewards.
+_TOLERANCE = 1e-6
+# Actions whose Q-values are this close are tied.
 _TIE = 1e-12
-
-
-class Plan(Protocol):
-    """An action for each stage and state, which `solve` sets from a model."""
-
-    @property
-    def actions(self) -> Ints: ...
-
-    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None: ...
-    def stage(self) -> int: ...
-    def advance(self) -> None: ...
 
 
 @compiled
 class AverageRewardPolicy(NamedTuple):
-    """The policy of highest gain: a plan of one stage, which repeats."""
+    """The policy of highest gain. It has one stage, which repeats."""
 
     planner: Planner
     actions: Ints
     """(stages, states)"""
     gain: Floats
+    """Of the latest model."""
+    solved: Floats
+    """How many models it has solved."""
+    tolerance: float
+
+    @classmethod
+    def create(cls, problem: MDPProblem) -> Self:
+        return cls(
+            planner=Planner.create(problem.states),
+            actions=np.zeros((1, problem.states), np.int64),
+            gain=np.zeros(1),
+            solved=np.zeros(1),
+            tolerance=_TOLERANCE * RewardScale.create(problem.reward_range).width,
+        )
 
     @compiled(inline=False)
-    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None:
-        self.gain[0] = self.planner.maximize_gain(model, tolerance, _ROUNDS)
+    def solve(self, model: SparseMDP, rng: Rng, tolerance: float | None = None) -> None:
+        within = self.tolerance if tolerance is None else tolerance
+        self.gain[0] = self.planner.maximize_gain(model, within, _MAX_ROUNDS)
         self.planner.break_ties(model, _TIE, rng)
         for state in range(self.actions.size):
             self.actions[0, state] = model.actions[self.planner.policy[state]]
+        self.solved[0] += 1
+
+    def action(self, state: int) -> int:
+        return int(self.actions[0, state])
 
     def stage(self) -> int:
         return 0
@@ -51,11 +63,11 @@ class AverageRewardPolicy(NamedTuple):
     def advance(self) -> None:
         pass
 
-    def values_ahead(self) -> Floats:
-        """What each state is worth as the next one, up to a constant."""
+    def next_values(self) -> Floats:
+        """The value of each state as the next one, up to a constant."""
         return self.planner.values
 
-    def outlook(self) -> Floats:
+    def initial_values(self) -> Floats:
         return self.planner.values
 
 
@@ -65,11 +77,24 @@ class FiniteHorizonPolicy(NamedTuple):
 
     values: Floats
     actions: Ints
-    clock: Clock
+    """(stages, states)"""
+    step: EpisodeStep
     dense: DenseMDP
 
+    @classmethod
+    def create(cls, problem: MDPProblem) -> Self:
+        states, step = problem.states, EpisodeStep.create(problem)
+        check_size("planning", step.stages * states, MAX_CELLS, "horizon × states")
+        return cls(
+            values=np.zeros((step.stages + 1, states)),
+            actions=np.zeros((step.stages, states), np.int64),
+            step=step,
+            dense=DenseMDP.create(states, problem.actions),
+        )
+
     @compiled(inline=False)
-    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None:
+    def solve(self, model: SparseMDP, rng: Rng, tolerance: float | None = None) -> None:
+        """Backward induction is exact, and needs no tolerance."""
         if self.dense.fits(model):
             self.dense.fill(model)
             backward_induction(self.dense, self.values, self.actions, _TIE, rng)  # type: ignore[arg-type]
@@ -79,32 +104,29 @@ class FiniteHorizonPolicy(NamedTuple):
             for state in range(self.actions.shape[1]):
                 self.actions[stage, state] = model.actions[self.actions[stage, state]]
 
+    def action(self, state: int) -> int:
+        return int(self.actions[self.stage(), state])
+
     def stage(self) -> int:
-        return self.clock.stage()
+        return self.step.stage()
 
     def advance(self) -> None:
-        self.clock.tick()
+        """Call it after each step."""
+        self.step.advance()
 
-    def values_ahead(self) -> Floats:
-        ahead: Floats = self.values[self.stage() + 1]
-        return ahead
+    def next_values(self) -> Floats:
+        values: Floats = self.values[self.stage() + 1]
+        return values
 
-    def outlook(self) -> Floats:
-        """`values_ahead` as seen from the first stage."""
-        ahead: Floats = self.values[1]
-        return ahead
-
-
-BestPlan = AverageRewardPolicy | FiniteHorizonPolicy
+    def initial_values(self) -> Floats:
+        """`next_values` as seen from the first stage."""
+        values: Floats = self.values[1]
+        return values
 
 
-def start_plan(problem: MDPProblem) -> BestPlan:
-    states, horizon = problem.states, problem.horizon
-    if horizon is None:
-        return AverageRewardPolicy(
-            Planner.create(states), np.zeros((1, states), np.int64), np.zeros(1)
-        )
-    check_size("planning", horizon * states, MAX_CELLS, "horizon × states")
-    actions = np.zeros((horizon, states), np.int64)
-    dense = DenseMDP.empty(states, problem.actions)
-    return FiniteHorizonPolicy(np.zeros((horizon + 1, states)), actions, Clock.of(problem), dense)
+Policy = AverageRewardPolicy | FiniteHorizonPolicy
+
+
+def create_policy(problem: MDPProblem) -> Policy:
+    """The kind of policy that is optimal in this kind of problem."""
+    return (AverageRewardPolicy if problem.horizon is None else FiniteHorizonPolicy).create(problem)

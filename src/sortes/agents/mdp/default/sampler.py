@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.mdp.common.policies import BestPlan, start_plan
+from sortes.agents.mdp.common.policies import Policy, create_policy
 from sortes.agents.mdp.default.atlas import best_neighbour
 from sortes.agents.mdp.default.draws import GUESSES, BestDraws
 from sortes.agents.mdp.default.estimates import LOW, MEAN_REWARD, SIMD_WIDTH
@@ -34,15 +34,14 @@ class TunedSampler(NamedTuple):
     allowed: Bools
     schedule: Schedule
     model: SparseMDP
-    plan: BestPlan
-    plans_made: Ints
+    policy: Policy
     scores: Floats
 
     @classmethod
     def start(cls, problem: MDPProblem) -> Self:
         states, pairs = problem.states, problem.states * problem.actions
-        counts = TransitionCounts.empty(states, problem.actions, problem.steps)
-        outcomes = counts.most_moves(problem.steps) + GUESSES * pairs
+        counts = TransitionCounts.create(states, problem.actions, problem.steps)
+        outcomes = counts.max_transitions(problem.steps) + GUESSES * pairs
         known = np.zeros(0) if problem.rewards is None else problem.rewards
         return cls(
             counts=counts,
@@ -51,40 +50,42 @@ class TunedSampler(NamedTuple):
             allowed=problem.allowed(),
             schedule=Schedule.of(pairs),
             model=SparseMDP.create(states, pairs, outcomes, np.zeros(states)),
-            plan=start_plan(problem),
-            plans_made=np.zeros(1, np.int64),
+            policy=create_policy(problem),
             scores=np.zeros(problem.actions),
         )
 
     def act(self, state: int, rng: Rng) -> int:
         if self.schedule.plan_is_due():
             self.replan(rng)
-        cell = self.plan.stage(), state
-        if self.plan.actions[cell] == _UNDECIDED:
-            self.plan.actions[cell] = self.decide(state, rng)
-        return int(self.plan.actions[cell])
+        cell = self.policy.stage(), state
+        if self.policy.actions[cell] == _UNDECIDED:
+            self.policy.actions[cell] = self.decide(state, rng)
+        return int(self.policy.actions[cell])
 
-    def update(
-        self, state: int, action: int, reward: float, next_state: int, rng: Rng, times: float = 1.0
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
+        self.observe(state, action, reward, next_state, 1.0, 0.0)
+
+    def observe(
+        self, state: int, action: int, reward: float, next_state: int, times: float, ssd: float
     ) -> None:
         counts, state_visits = self.counts, self.draws.atlas.visits
         pair = state * counts.actions + action
         reward = self.known_rewards[pair] if self.known_rewards.size else reward
-        counts.update(pair, reward, next_state, times)
+        counts.observe(pair, reward, next_state, times, ssd)
         state_visits[state] += times
         if self.schedule.update(pair, counts.visits[pair], times, state_visits[next_state] == 0):
-            _undecide(self.plan.actions, state)
-        self.plan.advance()
+            _undecide(self.policy.actions, state)
+        self.policy.advance()
 
     def gain(self) -> float:
         """Of the latest sampled MDP, in a continuing problem."""
         scale = self.draws.estimates.values
-        return float(scale[LOW] + scale[SIMD_WIDTH] * self.plan.gain[0])  # type: ignore[union-attr]
+        return float(scale[LOW] + scale[SIMD_WIDTH] * self.policy.gain[0])  # type: ignore[union-attr]
 
     @compiled(inline=False)
     def decide(self, state: int, rng: Rng) -> int:
         """An untried action, or else the best by new draws and the last plan's values."""
-        counts, values, steps = self.counts, self.plan.values_ahead(), self.schedule.steps()
+        counts, values, steps = self.counts, self.policy.next_values(), self.schedule.steps()
         nearby = best_neighbour(counts, state, values)
         for action in range(counts.actions):
             pair = state * counts.actions + action
@@ -96,21 +97,20 @@ class TunedSampler(NamedTuple):
 
     @compiled(inline=False)
     def replan(self, rng: Rng) -> None:
-        counts, draws, model, plan = self.counts, self.draws, self.model, self.plan
-        values, steps, stages = plan.outlook(), self.schedule.steps(), plan.actions.shape[0]
+        counts, draws, model, plan = self.counts, self.draws, self.model, self.policy
+        values, steps, stages = plan.initial_values(), self.schedule.steps(), plan.actions.shape[0]
         draws.estimates.fit_scale(counts)
         draws.estimates.fit_moves(counts, steps)
         draws.estimates.fit_rewards(counts)
         draws.atlas.survey(counts, self.allowed, values)
         draws.search.assess(draws.estimates.values, draws.atlas, counts.actions, steps)
         _draw_model(model, draws, counts, steps, stages, values, rng)
-        plan.solve(model, max(0.03 / math.sqrt(steps + 1), 1e-7), rng)
+        plan.solve(model, rng, max(0.03 / math.sqrt(steps + 1), 1e-7))
         for state in range(counts.states):
             if draws.atlas.untried[state]:
                 _undecide(plan.actions, state)
         work = model.offsets[model.count[0]] + GUESSES * model.count[0] + counts.visits.size / 8
         self.schedule.note_plan(counts.visits, work * (1 + stages / _STAGES_A_DRAW))
-        self.plans_made[0] += 1
 
 
 @compiled(inline=False)

@@ -7,25 +7,26 @@ length and the bias span sp(h*). No agent is told that span, so here both are pl
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 from sortes.agents.mdp.common.episode_step import stage_table
-from sortes.agents.mdp.common.reward_scale import UnitScale
+from sortes.agents.mdp.common.limits import bounded_scale
 from sortes.agents.mdp.model_free.q_table import QTable
-from sortes.core import checks
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.base import CONTINUING, Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.mdp.reward_scale import RewardScale
 
 
 @compiled
-class BonusQ(NamedTuple):
+class OptimisticQState(NamedTuple):
     table: QTable
     lowest: QTable
     """The least that each value has been, which is what the agent acts on."""
-    scale: UnitScale
+    scale: RewardScale
     discount: float
     bonus: float
 
@@ -35,8 +36,8 @@ class BonusQ(NamedTuple):
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
         cell = 0, state, action
         bonus = self.bonus * math.sqrt(self.table.horizon / (self.table.visits[cell] + 1))
-        ahead = self.discount * self.lowest.best(0, next_state)
-        self.table.learn(0, state, action, self.scale.to_unit(reward) + ahead + bonus)
+        next_value = self.discount * self.lowest.best(0, next_state)
+        self.table.learn(0, state, action, self.scale.to_unit(reward) + next_value + bonus)
         self.lowest.values[cell] = min(self.lowest.values[cell], self.table.values[cell])
 
 
@@ -46,17 +47,13 @@ class OptimisticQ(Agent):
 
     kinds: ClassVar[tuple[str, ...]] = (CONTINUING,)
 
-    discount: float = 0.99
-    bonus: float = 1.0
+    discount: Annotated[float, Range(0, 0.999999)] = 0.99
+    bonus: Annotated[float, Range(0, 1e6)] = 1.0
 
-    def __post_init__(self) -> None:
-        self._set_validated(
-            discount=checks.number("discount", self.discount, 0, 0.999999),
-            bonus=checks.number("bonus", self.bonus, 0, 1e6),
-        )
-
-    def start(self, problem: MDPProblem) -> BonusQ:
-        scale = UnitScale.of(problem, self.name)
+    def start(self, problem: MDPProblem) -> OptimisticQState:
+        scale = bounded_scale(problem, self.name)
         values = stage_table(problem, self.name, 1 / (1 - self.discount))
-        table = QTable.of(values, self.discount / (1 - self.discount))
-        return BonusQ(table, table._replace(values=values.copy()), scale, self.discount, self.bonus)
+        table = QTable.create(values, self.discount / (1 - self.discount))
+        return OptimisticQState(
+            table, table._replace(values=values.copy()), scale, self.discount, self.bonus
+        )

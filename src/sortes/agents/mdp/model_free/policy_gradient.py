@@ -6,29 +6,30 @@ reward, and a small reward nearby draws it away first.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.mdp.common.episode_step import Clock, stage_table
-from sortes.agents.mdp.common.reward_scale import UnitScale
-from sortes.core import checks
+from sortes.agents.mdp.common.episode_step import EpisodeStep, stage_table
+from sortes.agents.mdp.common.limits import bounded_scale
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive
 from sortes.interfaces.base import EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.mdp.reward_scale import RewardScale
 from sortes.posteriors.regression.softmax import pick, softmax
 
 _BASELINE_STEP = 0.1
 
 
 @compiled
-class Reinforce(NamedTuple):
+class PolicyGradientState(NamedTuple):
     logits: Floats
     baselines: Floats
-    clock: Clock
-    scale: UnitScale
+    step: EpisodeStep
+    scale: RewardScale
     rate: float
     states: Ints
     """This episode so far, by stage; so too `actions`, `rewards` and `probs`."""
@@ -37,24 +38,24 @@ class Reinforce(NamedTuple):
     probs: Floats
 
     def act(self, state: int, rng: Rng) -> int:
-        stage = self.clock.stage()
+        stage = self.step.stage()
         softmax(self.logits[stage, state], self.probs[stage])
         return pick(self.probs[stage], rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        stage = self.clock.stage()
+        stage = self.step.stage()
         self.states[stage], self.actions[stage] = state, action
         self.rewards[stage] = self.scale.to_unit(reward)
-        if self.clock.tick():
-            self.climb()
+        if self.step.advance():
+            self.gradient_step()
 
     @compiled(inline=False)
-    def climb(self) -> None:
-        ahead = 0.0
-        for stage in range(self.clock.stages - 1, -1, -1):
+    def gradient_step(self) -> None:
+        reward_to_go = 0.0
+        for stage in range(self.step.stages - 1, -1, -1):
             state = self.states[stage]
-            ahead += self.rewards[stage]
-            advantage = ahead - self.baselines[stage, state]
+            reward_to_go += self.rewards[stage]
+            advantage = reward_to_go - self.baselines[stage, state]
             self.baselines[stage, state] += _BASELINE_STEP * advantage
             for action in range(self.probs.shape[1]):
                 score = (action == self.actions[stage]) - self.probs[stage, action]
@@ -67,19 +68,16 @@ class PolicyGradient(Agent):
 
     kinds: ClassVar[tuple[str, ...]] = (EPISODIC,)
 
-    rate: float = 0.3
+    rate: Annotated[float, Positive(1e6)] = 0.3
 
-    def __post_init__(self) -> None:
-        self._set_validated(rate=checks.positive("rate", self.rate, 1e6))
-
-    def start(self, problem: MDPProblem) -> Reinforce:
-        scale = UnitScale.of(problem, self.name)
+    def start(self, problem: MDPProblem) -> PolicyGradientState:
+        scale = bounded_scale(problem, self.name)
         logits = stage_table(problem, self.name, 0.0)
         stages = len(logits)
-        return Reinforce(
+        return PolicyGradientState(
             logits=logits,
             baselines=np.zeros((stages, problem.states)),
-            clock=Clock.of(problem),
+            step=EpisodeStep.create(problem),
             scale=scale,
             rate=self.rate,
             states=np.zeros(stages, np.int64),

@@ -10,54 +10,57 @@ guarantee. A value starts at the steps left in the episode, where the paper star
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.mdp.common.episode_step import Clock, stage_table, steps_left
-from sortes.agents.mdp.common.reward_scale import UnitScale
+from sortes.agents.mdp.common.episode_step import EpisodeStep, stage_table, steps_left
+from sortes.agents.mdp.common.limits import bounded_scale
 from sortes.agents.mdp.model_free.q_table import QTable
-from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.base import EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.mdp.reward_scale import RewardScale
 
 
 @compiled
-class SampledQ(NamedTuple):
+class PSQLState(NamedTuple):
     table: QTable
-    deviations: Floats
-    clock: Clock
-    scale: UnitScale
+    sds: Floats
+    step: EpisodeStep
+    scale: RewardScale
     sigma: float
     draws: int
     scores: Floats
 
     def act(self, state: int, rng: Rng) -> int:
         for action in range(self.scores.size):
-            cell = self.clock.stage(), state, action
-            self.scores[action] = self.table.values[cell] + self.deviations[cell] * rng.normal()
+            cell = self.step.stage(), state, action
+            self.scores[action] = self.table.values[cell] + self.sds[cell] * rng.normal()
         return argmax(self.scores, rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        stage = self.clock.stage()
-        ahead = 0.0 if self.clock.tick() else self.hopeful_value(stage + 1, next_state, rng)
-        self.table.learn(stage, state, action, self.scale.to_unit(reward) + ahead)
+        stage = self.step.stage()
+        next_value = (
+            0.0 if self.step.advance() else self.optimistic_value(stage + 1, next_state, rng)
+        )
+        self.table.learn(stage, state, action, self.scale.to_unit(reward) + next_value)
         cell = stage, state, action
-        self.deviations[cell] = self.sigma / math.sqrt(self.table.visits[cell] + 1)
+        self.sds[cell] = self.sigma / math.sqrt(self.table.visits[cell] + 1)
 
-    def hopeful_value(self, stage: int, state: int, rng: Rng) -> float:
+    def optimistic_value(self, stage: int, state: int, rng: Rng) -> float:
         for action in range(self.scores.size):
             cell = stage, state, action
-            self.scores[action] = self.table.values[cell] + self.deviations[cell]
+            self.scores[action] = self.table.values[cell] + self.sds[cell]
         cell = stage, state, argmax(self.scores, rng)
         largest = -math.inf
         for _ in range(self.draws):
             largest = max(largest, rng.normal())
-        return float(self.table.values[cell] + self.deviations[cell] * largest)
+        return float(self.table.values[cell] + self.sds[cell] * largest)
 
 
 @dataclass(frozen=True)
@@ -66,25 +69,19 @@ class PSQL(Agent):
 
     kinds: ClassVar[tuple[str, ...]] = (EPISODIC,)
 
-    sigma: float = 0.5
+    sigma: Annotated[float, Range(0, 1e12)] = 0.5
     """σ, in units of the range of rewards."""
-    draws: int = 2
+    draws: Annotated[int, Range(1, 10_000)] = 2
     """J."""
 
-    def __post_init__(self) -> None:
-        self._set_validated(
-            sigma=checks.number("sigma", self.sigma, 0, 1e12),
-            draws=checks.integer("draws", self.draws, 1, 10_000),
-        )
-
-    def start(self, problem: MDPProblem) -> SampledQ:
-        scale = UnitScale.of(problem, self.name)
+    def start(self, problem: MDPProblem) -> PSQLState:
+        scale = bounded_scale(problem, self.name)
         values = stage_table(problem, self.name, 0.0)
         values += steps_left(len(values))
-        return SampledQ(
-            table=QTable.of(values, len(values)),
-            deviations=np.full(values.shape, self.sigma),
-            clock=Clock.of(problem),
+        return PSQLState(
+            table=QTable.create(values, len(values)),
+            sds=np.full(values.shape, self.sigma),
+            step=EpisodeStep.create(problem),
             scale=scale,
             sigma=self.sigma,
             draws=self.draws,

@@ -7,30 +7,31 @@ take a time exponential in H to find a distant reward.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-from sortes.agents.mdp.common.episode_step import Clock, stage_table, steps_left
-from sortes.agents.mdp.common.reward_scale import UnitScale
+from sortes.agents.mdp.common.episode_step import EpisodeStep, stage_table, steps_left
+from sortes.agents.mdp.common.limits import bounded_scale
 from sortes.agents.mdp.model_free.q_table import QTable
-from sortes.core import checks
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.base import CONTINUING, EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.mdp.reward_scale import RewardScale
 
 
 @compiled
-class DitheringQ(NamedTuple):
+class QLearningState(NamedTuple):
     table: QTable
-    clock: Clock
-    scale: UnitScale
+    step: EpisodeStep
+    scale: RewardScale
     epsilon: float
     discount: float
     """Applied after the last stage: 0 in an episodic problem."""
 
     def act(self, state: int, rng: Rng) -> int:
-        values = self.table.values[self.clock.stage(), state]
+        values = self.table.values[self.step.stage(), state]
         if rng.uniform() >= self.epsilon:
             return argmax(values, rng)
         while True:
@@ -39,37 +40,30 @@ class DitheringQ(NamedTuple):
                 return action
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        stage = self.clock.stage()
-        discount = self.discount if self.clock.tick() else 1.0
-        ahead = discount * self.table.best(self.clock.stage(), next_state)
-        self.table.learn(stage, state, action, self.scale.to_unit(reward) + ahead)
+        stage = self.step.stage()
+        discount = self.discount if self.step.advance() else 1.0
+        next_value = discount * self.table.best(self.step.stage(), next_state)
+        self.table.learn(stage, state, action, self.scale.to_unit(reward) + next_value)
 
 
 @dataclass(frozen=True)
 class QLearning(Agent):
-    """Q-learning that plays a random action with chance epsilon."""
+    """Q-learning that plays a random action with probability epsilon."""
 
     name: ClassVar[str] = "q-learning"
     kinds: ClassVar[tuple[str, ...]] = (CONTINUING, EPISODIC)
 
-    epsilon: float = 0.1
-    discount: float = 0.99
+    epsilon: Annotated[float, Range(0, 1)] = 0.1
+    discount: Annotated[float, Range(0, 0.999999)] = 0.99
     """For continuing problems only."""
     optimistic: bool = False
     """Whether values start at the highest possible, not the lowest."""
 
-    def __post_init__(self) -> None:
-        self._set_validated(
-            epsilon=checks.number("epsilon", self.epsilon, 0, 1),
-            discount=checks.number("discount", self.discount, 0, 0.999999),
-            optimistic=checks.flag("optimistic", self.optimistic),
-        )
-
-    def start(self, problem: MDPProblem) -> DitheringQ:
-        scale = UnitScale.of(problem, self.name)
+    def start(self, problem: MDPProblem) -> QLearningState:
+        scale = bounded_scale(problem, self.name)
         discount = 0.0 if problem.horizon else self.discount
         values = stage_table(problem, self.name, 0.0)
         if self.optimistic:
             values += steps_left(len(values)) / (1 - discount)
-        table = QTable.of(values, problem.horizon or discount / (1 - discount))
-        return DitheringQ(table, Clock.of(problem), scale, self.epsilon, discount)
+        table = QTable.create(values, problem.horizon or discount / (1 - discount))
+        return QLearningState(table, EpisodeStep.create(problem), scale, self.epsilon, discount)

@@ -11,21 +11,21 @@ from sortes.core.jit import compiled
 
 @compiled
 class QTable(NamedTuple):
-    """Values by stage, state and action. An action that does not exist is worth -inf."""
+    """Q-values by stage, state and action. An action that is not available has the value -inf."""
 
     values: Floats
     visits: Floats
     horizon: float
 
     @classmethod
-    def of(cls, values: Floats, horizon: float) -> Self:
+    def create(cls, values: Floats, horizon: float) -> Self:
         return cls(values, np.zeros(values.shape), float(horizon))
 
     def best(self, stage: int, state: int) -> float:
-        top = -math.inf
+        best = -math.inf
         for action in range(self.values.shape[2]):
-            top = max(top, self.values[stage, state, action])
-        return top
+            best = max(best, self.values[stage, state, action])
+        return best
 
     def learn(self, stage: int, state: int, action: int, target: float) -> None:
         """Move towards `target` by (H + 1)/(H + n) (Jin, Allen-Zhu, Bubeck and Jordan, 2018)."""

@@ -18,30 +18,30 @@ def mean_bound(mean: float, variance: float, samples: float, delta: float) -> fl
 
 
 @compiled(inline=False)
-def chance_bound(share: float, side: float, samples: float, delta: float) -> float:
-    """The plausible chance that is furthest from `share`, above it (side 1) or below (-1)."""
+def prob_bound(p_hat: float, side: float, samples: float, delta: float) -> float:
+    """The plausible probability that is furthest from `p_hat`, above it (side 1) or below (-1)."""
     peeled, mixed = _peeled_level(samples, delta), _mixture_level(samples, delta / 2)
-    room = 1 - share if side > 0 else share
+    max_gap = 1 - p_hat if side > 0 else p_hat
     # The bracket holds Bernstein's bound, so the precision keeps up as the interval narrows.
-    near, far = 0.0, min(room, math.sqrt(2 * share * (1 - share) * peeled) + 3 * peeled)
+    near, far = 0.0, min(max_gap, math.sqrt(2 * p_hat * (1 - p_hat) * peeled) + 3 * peeled)
     for _ in range(_BISECTIONS):
         gap = (near + far) / 2
-        chance = share + side * gap
-        variance = chance * (1 - chance)
-        proxy = variance if side > 0 and chance >= 0.5 else _variance_proxy(chance)
+        prob = p_hat + side * gap
+        variance = prob * (1 - prob)
+        proxy = variance if side > 0 and prob >= 0.5 else _variance_proxy(prob)
         if gap <= min(math.sqrt(2 * variance * peeled) + peeled / 3, math.sqrt(2 * proxy * mixed)):
             near = gap
         else:
             far = gap
-    return share + side * far
+    return p_hat + side * far
 
 
 @compiled
-def _variance_proxy(chance: float) -> float:
+def _variance_proxy(prob: float) -> float:
     """The sub-Gaussian constant of a Bernoulli variable (Kearns and Saul, 1998)."""
-    if not 0 < chance < 1:
+    if not 0 < prob < 1:
         return 0.0
-    return 0.25 if abs(chance - 0.5) < 1e-6 else (0.5 - chance) / math.log(1 / chance - 1)
+    return 0.25 if abs(prob - 0.5) < 1e-6 else (0.5 - prob) / math.log(1 / prob - 1)
 
 
 @compiled

@@ -18,9 +18,8 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from sortes.agents.mdp.common.limits import MAX_SWEEPS, counts_to_sweep
+from sortes.agents.mdp.common.limits import MAX_SWEEPS, bounded_scale, counts_to_sweep
 from sortes.agents.mdp.common.model_based import ModelBased
-from sortes.agents.mdp.common.reward_scale import UnitScale
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
@@ -29,6 +28,7 @@ from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.special import k_inf
+from sortes.posteriors.mdp.reward_scale import RewardScale
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 _BINS = 9
@@ -38,7 +38,7 @@ _TOLERANCE = 1e-3
 @compiled
 class MinimumDivergence(NamedTuple):
     counts: TransitionCounts
-    scale: UnitScale
+    scale: RewardScale
     padded: bool
     allowed: Bools
     trusted: Bools
@@ -140,7 +140,7 @@ class MinimumDivergence(NamedTuple):
 
     @compiled(inline=False)
     def divergence(self, pair: int, target: float, ceiling: float) -> float:
-        self.counts.fill_tallies(pair, 1 / self.bias.size, self.tallies)
+        self.counts.fill_counts(pair, 1 / self.bias.size, self.tallies)
         size = 0
         for place in range(_BINS):
             rewards = self.bin_sizes[pair, place]
@@ -165,8 +165,12 @@ class IMEDRL(ModelBased):
         checks.one_of("index", self.index, ("package", "paper"))
 
     def start(self, problem: MDPProblem) -> MinimumDivergence:
-        scale, counts = UnitScale.of(problem, self.name), counts_to_sweep(problem, self.name)
-        means = scale.known.clip(0, 1) if scale.knows() else np.full(counts.visits.size, 0.5)
+        scale, counts = bounded_scale(problem, self.name), counts_to_sweep(problem, self.name)
+        means = (
+            np.clip(scale.to_unit(scale.known), 0, 1)
+            if scale.knows()
+            else np.full(counts.visits.size, 0.5)
+        )
         bins = np.eye(_BINS)[np.minimum(means * _BINS, _BINS - 1).astype(int)]
         return MinimumDivergence(
             counts=counts,

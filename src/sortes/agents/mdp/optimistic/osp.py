@@ -11,27 +11,26 @@ It stores every transition and walks every policy, so it is limited in both.
 import itertools
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.mdp.common.limits import check_size
+from sortes.agents.mdp.common.limits import bounded_scale, check_size
 from sortes.agents.mdp.common.model_based import ModelBased
-from sortes.agents.mdp.common.reward_scale import UnitScale
-from sortes.core import checks
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive, Range
 from sortes.interfaces.base import CONTINUING
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.mdp.reward_scale import RewardScale
 
 MAX_POLICIES = 4096
 MAX_STATES = 1000
 MAX_STEPS = 10**7
 MAX_WALKED = 10**9
-_TIME, _PHASE_END, _POLICY = range(3)
 
 
 @compiled
@@ -51,9 +50,9 @@ class History(NamedTuple):
 
 
 @compiled
-class SamplePaths(NamedTuple):
+class OSPState(NamedTuple):
     history: History
-    scale: UnitScale
+    scale: RewardScale
     actions: int
     policies: Ints
     used: Ints
@@ -61,37 +60,41 @@ class SamplePaths(NamedTuple):
     ends: Ints
     lengths: Floats
     totals: Floats
-    scores: Floats
-    progress: Ints
+    upper_bounds: Floats
+    time: Ints
+    phase_end: Ints
+    chosen: Ints
+    """The policy of this phase."""
     mixing_time: float
-    odds: float
+    steps: int
+    delta: float
     shortest_phase: float
 
     def act(self, state: int, rng: Rng) -> int:
-        if self.progress[_TIME] >= self.progress[_PHASE_END]:
+        if self.time[0] >= self.phase_end[0]:
             self.choose_policy(state, rng)
-        return int(self.policies[self.progress[_POLICY], state])
+        return int(self.policies[self.chosen[0], state])
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        pair, time = state * self.actions + action, self.progress[_TIME]
+        pair, time = state * self.actions + action, self.time[0]
         if self.history.latest.size + time >= self.history.links.size:
             raise InputError("osp has played all the steps that it was started for")
         self.history.append(time, pair, self.scale.to_learn(pair, reward), next_state)
-        self.progress[_TIME] += 1
+        self.time[0] += 1
 
     @compiled(inline=False)
     def choose_policy(self, state: int, rng: Rng) -> None:
-        time = self.progress[_TIME]
-        level = 8 * self.mixing_time * math.log(self.odds * (time + 1))
-        for policy in range(self.scores.size):
+        time = self.time[0]
+        level = 8 * self.mixing_time * math.log(16 * (time + 1) * self.steps / self.delta)
+        for policy in range(self.upper_bounds.size):
             if time == 0:
                 self.ends[policy] = state
             self.extend(policy)
             length = self.lengths[policy]
             bound = (self.totals[policy] + math.sqrt(level * length)) / max(length, 1.0)
-            self.scores[policy] = bound if length else math.inf
-        chosen = self.progress[_POLICY] = argmax(self.scores, rng)
-        self.progress[_PHASE_END] = time + math.ceil(max(self.lengths[chosen], self.shortest_phase))
+            self.upper_bounds[policy] = bound if length else math.inf
+        chosen = self.chosen[0] = argmax(self.upper_bounds, rng)
+        self.phase_end[0] = time + math.ceil(max(self.lengths[chosen], self.shortest_phase))
 
     def extend(self, policy: int) -> None:
         state, used = self.ends[policy], self.used[policy]
@@ -109,40 +112,37 @@ class OSP(ModelBased):
 
     kinds: ClassVar[tuple[str, ...]] = (CONTINUING,)
 
-    mixing_time: float | None = None
+    mixing_time: Annotated[float | None, Positive(1e12)] = None
     """None guesses the number of states."""
-    delta: float = 0.05
+    delta: Annotated[float, Range(1e-100, 1)] = 0.05
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.mixing_time is not None:
-            self._set_validated(mixing_time=checks.positive("mixing_time", self.mixing_time, 1e12))
-        self._set_validated(delta=checks.number("delta", self.delta, 1e-100, 1))
-
-    def start(self, problem: MDPProblem) -> SamplePaths:
+    def start(self, problem: MDPProblem) -> OSPState:
         if problem.steps is None:
             raise InputError("osp must know the length of the run, so it can only be simulated")
         check_size(self.name, problem.states, MAX_STATES, "the number of states")
-        options = [np.flatnonzero(row) for row in problem.allowed()]
-        count, pairs = math.prod(map(len, options)), problem.states * problem.actions
+        choices = [np.flatnonzero(row) for row in problem.allowed()]
+        count, pairs = math.prod(map(len, choices)), problem.states * problem.actions
         check_size(self.name, count, MAX_POLICIES, "the number of policies")
         check_size(self.name, problem.steps, MAX_STEPS, "the number of steps")
         check_size(self.name, count * problem.steps, MAX_WALKED, "policies × steps")
-        policies = np.array(list(itertools.product(*options)), np.int64)
+        policies = np.array(list(itertools.product(*choices)), np.int64)
         size = pairs + problem.steps
         links, next_states = np.zeros(size, np.int64), np.zeros(size, np.int64)
-        return SamplePaths(
+        return OSPState(
             history=History(links, np.zeros(size), next_states, np.arange(pairs)),
-            scale=UnitScale.of(problem, self.name),
+            scale=bounded_scale(problem, self.name),
             actions=problem.actions,
             policies=frozen(policies),
             used=policies + problem.actions * np.arange(problem.states),
             ends=np.zeros(count, np.int64),
             lengths=np.zeros(count),
             totals=np.zeros(count),
-            scores=np.zeros(count),
-            progress=np.zeros(3, np.int64),
+            upper_bounds=np.zeros(count),
+            time=np.zeros(1, np.int64),
+            phase_end=np.zeros(1, np.int64),
+            chosen=np.zeros(1, np.int64),
             mixing_time=float(self.mixing_time or problem.states),
-            odds=16 * problem.steps / self.delta,
+            steps=problem.steps,
+            delta=self.delta,
             shortest_phase=math.sqrt(problem.steps / pairs),
         )

@@ -8,10 +8,10 @@ it plays the greedy action, where the paper may mix that with the least valuable
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from sortes.agents.mdp.optimistic.extended_value_iteration import Optimist
-from sortes.agents.mdp.optimistic.ucrl2 import UCRL2
-from sortes.core import checks
+from sortes.agents.mdp.optimistic.ucrl2 import UCRL2, UCRL2State
+from sortes.core.settings import Positive
 from sortes.interfaces.mdp import MDPProblem
 
 
@@ -19,15 +19,10 @@ from sortes.interfaces.mdp import MDPProblem
 class SCAL(UCRL2):
     """UCRL2 that is told a bound on the span of the optimal bias."""
 
-    span: float | None = None
+    span: Annotated[float | None, Positive()] = None
     """c, in units of reward. None guesses twice the number of states times the rewards' range."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.span is not None:
-            self._set_validated(span=checks.positive("span", self.span))
-
-    def start(self, problem: MDPProblem) -> Optimist:
-        learner = super().start(problem)
-        span = 2.0 * problem.states if self.span is None else self.span / learner.scale.width
-        return learner._replace(span=span)
+    def start(self, problem: MDPProblem) -> UCRL2State:
+        ucrl2 = super().start(problem)
+        span = 2.0 * problem.states if self.span is None else self.span / ucrl2.scale.width
+        return ucrl2._replace(policy=ucrl2.policy._replace(max_span=span))

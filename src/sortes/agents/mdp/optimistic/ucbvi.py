@@ -10,103 +10,104 @@ every value at H, and so play at random, for a very long time; `width` scales th
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from sortes.agents.mdp.common.episode_step import Clock, stage_table
+from sortes.agents.mdp.common.episode_step import EpisodeStep, stage_table
+from sortes.agents.mdp.common.limits import bounded_scale
 from sortes.agents.mdp.common.model_based import ModelBased
-from sortes.agents.mdp.common.reward_scale import UnitScale
-from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive, Range
 from sortes.interfaces.base import EPISODIC
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.mdp.reward_scale import RewardScale
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
-class BonusInduction(NamedTuple):
+class UCBVIState(NamedTuple):
     counts: TransitionCounts
-    clock: Clock
-    scale: UnitScale
+    step: EpisodeStep
+    scale: RewardScale
     bernstein: bool
     width: float
     level: float
     """L."""
-    scores: Floats
+    q_values: Floats
     """By stage, state and action."""
     values: Floats
     """By stage and state, with zeros after the last stage; so too `arrivals`."""
     arrivals: Floats
-    doubts: Floats
+    error_bounds: Floats
     """A bound on the squared error of each state's value at the next stage."""
-    shares: Floats
+    inverse_visits: Floats
     """By pair: 1/n."""
-    payoffs: Floats
+    optimistic_rewards: Floats
     """By pair: the reward, plus the part of the bonus that is the same at every stage."""
 
     def act(self, state: int, rng: Rng) -> int:
-        return argmax(self.scores[self.clock.stage(), state], rng)
+        return argmax(self.q_values[self.step.stage(), state], rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        pair = state * self.counts.actions + action
+        pair = self.counts.pair(state, action)
         self.counts.update(pair, self.scale.to_learn(pair, reward), next_state)
-        self.arrivals[self.clock.stage() + 1, next_state] += 1
-        if self.clock.tick():
-            self.price_pairs()
-            for stage in range(self.clock.stages - 1, -1, -1):
+        self.arrivals[self.step.stage() + 1, next_state] += 1
+        if self.step.advance():
+            self.add_bonuses()
+            for stage in range(self.step.stages - 1, -1, -1):
                 self.back_up(stage)
 
     @compiled(inline=False)
-    def price_pairs(self) -> None:
-        reach = self.clock.stages * self.level
-        on_reward = 0.0 if self.scale.knows() else math.sqrt(self.level / 2)
-        for pair in range(self.payoffs.size):
+    def add_bonuses(self) -> None:
+        hl = self.step.stages * self.level
+        reward_bonus = 0.0 if self.scale.knows() else math.sqrt(self.level / 2)
+        for pair in range(self.optimistic_rewards.size):
             if self.counts.visits[pair]:
-                self.shares[pair] = 1 / self.counts.visits[pair]
-                shrink = math.sqrt(self.shares[pair])
-                on_law = 14 * reach / 3 * shrink if self.bernstein else 7 * reach
-                bonus = self.width * (on_law + on_reward) * shrink
-                self.payoffs[pair] = self.counts.reward_means[pair] + bonus
+                self.inverse_visits[pair] = 1 / self.counts.visits[pair]
+                shrink = math.sqrt(self.inverse_visits[pair])
+                transition_bonus = 14 * hl / 3 * shrink if self.bernstein else 7 * hl
+                bonus = self.width * (transition_bonus + reward_bonus) * shrink
+                self.optimistic_rewards[pair] = self.counts.reward_means[pair] + bonus
 
     @compiled(inline=False)
     def back_up(self, stage: int) -> None:
-        counts, horizon = self.counts, float(self.clock.stages)
-        burn_in = 1e4 * horizon**3 * counts.states * self.payoffs.size * self.level**2
+        counts, horizon = self.counts, float(self.step.stages)
+        burn_in = 1e4 * horizon**3 * counts.states * self.optimistic_rewards.size * self.level**2
         for state in range(counts.states if self.bernstein else 0):
             arrivals = max(self.arrivals[stage + 1, state], 1.0)
-            self.doubts[state] = min(burn_in / arrivals, horizon**2)
+            self.error_bounds[state] = min(burn_in / arrivals, horizon**2)
         for state in range(counts.states):
-            top = -math.inf
+            best = -math.inf
             for action in range(counts.actions):
-                pair, score = state * counts.actions + action, self.scores[stage, state, action]
-                if self.payoffs[pair] < score:
-                    score = min(score, self.payoffs[pair] + self.next_value(stage, pair))
-                    self.scores[stage, state, action] = score
-                top = max(top, score)
-            self.values[stage, state] = top
+                pair, q = counts.pair(state, action), self.q_values[stage, state, action]
+                if self.optimistic_rewards[pair] < q:
+                    q = min(q, self.optimistic_rewards[pair] + self.next_value(stage, pair))
+                    self.q_values[stage, state, action] = q
+                best = max(best, q)
+            self.values[stage, state] = best
 
     def next_value(self, stage: int, pair: int) -> float:
         """Its mean, plus the part of Bernstein's bonus that depends on the stage."""
-        total = squares = doubts = 0.0
-        for place in self.counts.row(pair):
+        total = squares = error_bounds = 0.0
+        for index in self.counts.row(pair):
             # Unsigned, which spares the test for a negative index.
-            entry = np.uint64(place)
-            state, moves = np.uint64(self.counts.next_states[entry]), self.counts.counts[entry]
+            entry = np.uint64(index)
+            state, count = np.uint64(self.counts.next_states[entry]), self.counts.counts[entry]
             value = self.values[stage + 1, state]
-            total += moves * value
-            squares += moves * value * value
-            doubts += moves * self.doubts[state]
-        share = self.shares[pair]
+            total += count * value
+            squares += count * value * value
+            error_bounds += count * self.error_bounds[state]
+        inverse_n = self.inverse_visits[pair]
         if not self.bernstein:
-            return float(share * total)
-        deviations = max(squares - share * total * total, 0.0)
-        spread = math.sqrt(8 * self.level * deviations) + math.sqrt(8 * doubts)
-        return float(share * (total + self.width * spread))
+            return float(inverse_n * total)
+        deviations = max(squares - inverse_n * total * total, 0.0)
+        spread = math.sqrt(8 * self.level * deviations) + math.sqrt(8 * error_bounds)
+        return float(inverse_n * (total + self.width * spread))
 
 
 @dataclass(frozen=True)
@@ -116,33 +117,25 @@ class UCBVI(ModelBased):
     kinds: ClassVar[tuple[str, ...]] = (EPISODIC,)
 
     bonus: Literal["bernstein", "hoeffding"] = "bernstein"
-    delta: float = 0.05
-    width: float = 1.0
+    delta: Annotated[float, Range(1e-100, 1)] = 0.05
+    width: Annotated[float, Positive(1e6)] = 1.0
     """A factor on the bonus. Below 1 there is no guarantee."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.one_of("bonus", self.bonus, ("bernstein", "hoeffding"))
-        self._set_validated(
-            delta=checks.number("delta", self.delta, 1e-100, 1),
-            width=checks.positive("width", self.width, 1e6),
-        )
-
-    def start(self, problem: MDPProblem) -> BonusInduction:
+    def start(self, problem: MDPProblem) -> UCBVIState:
         if problem.steps is None:
             raise InputError("ucbvi must know the length of the run, so it can only be simulated")
-        clock, pairs = Clock.of(problem), problem.states * problem.actions
-        return BonusInduction(
-            scores=stage_table(problem, self.name, clock.stages),
-            counts=TransitionCounts.empty(problem.states, problem.actions, problem.steps),
-            clock=clock,
-            scale=UnitScale.of(problem, self.name),
+        step, pairs = EpisodeStep.create(problem), problem.states * problem.actions
+        return UCBVIState(
+            q_values=stage_table(problem, self.name, step.stages),
+            counts=TransitionCounts.create(problem.states, problem.actions, problem.steps),
+            step=step,
+            scale=bounded_scale(problem, self.name),
             bernstein=self.bonus == "bernstein",
             width=self.width,
             level=math.log(5 * pairs * problem.steps / self.delta),
-            values=np.zeros((clock.stages + 1, problem.states)),
-            arrivals=np.zeros((clock.stages + 1, problem.states)),
-            doubts=np.zeros(problem.states),
-            shares=np.zeros(pairs),
-            payoffs=np.full(pairs, np.inf),
+            values=np.zeros((step.stages + 1, problem.states)),
+            arrivals=np.zeros((step.stages + 1, problem.states)),
+            error_bounds=np.zeros(problem.states),
+            inverse_visits=np.zeros(pairs),
+            optimistic_rewards=np.full(pairs, np.inf),
         )

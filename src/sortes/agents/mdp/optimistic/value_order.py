@@ -1,4 +1,4 @@
-"""States in order of value, which is what the best law in a confidence set depends on."""
+"""States in order of value, which is what the best plausible distribution depends on."""
 
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
 @compiled
-class Ranking(NamedTuple):
+class ValueOrder(NamedTuple):
     """Orders change little between sweeps, so each is kept, and mended by insertion."""
 
     states: Ints
@@ -22,17 +22,29 @@ class Ranking(NamedTuple):
     """sums[k] is the total of the k highest values."""
     entries: Ints
     """Each row of the counts, as its entries in order of rank."""
+    stops: Ints
+    """Where each row ended when its entries were listed."""
 
     @classmethod
-    def over(cls, counts: TransitionCounts) -> Self:
+    def create(cls, counts: TransitionCounts) -> Self:
         size = counts.states
         entries = np.zeros(counts.next_states.size, np.int64)
-        return cls(np.arange(size), np.arange(size), np.zeros(size), np.zeros(size + 1), entries)
+        return cls(
+            np.arange(size),
+            np.arange(size),
+            np.zeros(size),
+            np.zeros(size + 1),
+            entries,
+            counts.stops.copy(),
+        )
 
-    def admit(self, counts: TransitionCounts, pair: int) -> None:
-        """Call when a pair has been visited since the last `sort`: its row may be new."""
-        for entry in counts.row(pair):
-            self.entries[entry] = entry
+    def follow(self, counts: TransitionCounts) -> None:
+        """List anew the entries of each row that has grown."""
+        for pair in range(self.stops.size):
+            if self.stops[pair] != counts.stops[pair]:
+                self.stops[pair] = counts.stops[pair]
+                for entry in counts.row(pair):
+                    self.entries[entry] = entry
 
     def rank(self, counts: TransitionCounts, entry: int) -> int:
         return int(self.ranks[counts.next_states[entry]])

@@ -7,21 +7,21 @@ know of no regret bound for it.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
 from sortes.agents.mdp.common.limits import check_size
 from sortes.agents.mdp.common.model_based import ModelBased
-from sortes.agents.mdp.common.policies import BestPlan, start_plan
-from sortes.core import checks
+from sortes.agents.mdp.common.policies import Policy, create_policy
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.base import CONTEXTUAL_MDP
 from sortes.interfaces.contextual_mdp import ContextualMDPProblem
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
-from sortes.posteriors.mdp.rewards import Rewards
+from sortes.posteriors.mdp.rewards import RewardPosterior
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 from sortes.posteriors.regression.softmax import BATCH, Softmax, fill_chances
 
@@ -30,14 +30,14 @@ MAX_NUMBERS = 2 * 10**7
 
 
 @compiled
-class ContextualSampler(NamedTuple):
-    laws: Softmax
-    rewards: Rewards
+class ContextualPSRLState(NamedTuple):
+    transitions: Softmax
+    rewards: RewardPosterior
     counts: TransitionCounts
     pairs: Ints
     """The pair of each of the model's choices."""
     model: SparseMDP
-    plan: BestPlan
+    policy: Policy
     context: Floats
     weights: Floats
 
@@ -46,19 +46,19 @@ class ContextualSampler(NamedTuple):
         for feature in range(context.size):
             self.context[feature] = context[feature]
         for choice in range(self.pairs.size):
-            self.laws.sample(self.pairs[choice], self.weights, rng)
+            self.transitions.sample(self.pairs[choice], self.weights, rng)
             fill_chances(self.weights, self.context, self.model.distribution(choice))
             self.model.rewards[choice] = self.rewards.sample(self.counts, self.pairs[choice], rng)
-        self.plan.solve(self.model, 0.0, rng)
+        self.policy.solve(self.model, rng)
 
     def act(self, state: int, rng: Rng) -> int:
-        return int(self.plan.actions[self.plan.stage(), state])
+        return self.policy.action(state)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
-        pair = state * self.counts.actions + action
+        pair = self.counts.pair(state, action)
         self.counts.update(pair, reward, next_state)
-        self.laws.update(pair, self.context, next_state)
-        self.plan.advance()
+        self.transitions.update(pair, self.context, next_state)
+        self.policy.advance()
 
 
 @dataclass(frozen=True)
@@ -67,26 +67,22 @@ class ContextualPSRL(ModelBased):
 
     kinds: ClassVar[tuple[str, ...]] = (CONTEXTUAL_MDP,)
 
-    prior_sd: float = 1.5
+    prior_sd: Annotated[float, Range(1e-3, 100)] = 1.5
     """Of each weight."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(prior_sd=checks.number("prior_sd", self.prior_sd, 1e-3, 100))
-
-    def start(self, problem: ContextualMDPProblem) -> ContextualSampler:
+    def start(self, problem: ContextualMDPProblem) -> ContextualPSRLState:
         states, features = problem.states, problem.features
         pairs, weights = states * problem.actions, states * features
         check_size(self.name, weights, MAX_WEIGHTS, "states × (1 + features)")
         numbers = pairs * (2 * weights**2 + BATCH * (features + 1))
         check_size(self.name, numbers, MAX_NUMBERS, "the count of numbers in its posterior")
-        return ContextualSampler(
-            laws=Softmax.prior(pairs, states, features, self.prior_sd),
-            rewards=Rewards.within(problem.reward_range, problem.rewards),
-            counts=TransitionCounts.empty(states, problem.actions, problem.steps),
+        return ContextualPSRLState(
+            transitions=Softmax.prior(pairs, states, features, self.prior_sd),
+            rewards=RewardPosterior.create(problem.reward_range, problem.rewards),
+            counts=TransitionCounts.create(states, problem.actions, problem.steps),
             pairs=frozen(np.flatnonzero(problem.allowed())),
             model=SparseMDP.dense(problem.allowed()),
-            plan=start_plan(problem),
+            policy=create_policy(problem),
             context=np.zeros(features),
             weights=np.zeros(weights),
         )

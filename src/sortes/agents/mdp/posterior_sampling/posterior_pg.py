@@ -13,99 +13,100 @@ deeply:
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
-from sortes.agents.mdp.common.episode_step import Clock, stage_table
-from sortes.agents.mdp.posterior_sampling.state import Sampler, SamplingAgent
-from sortes.core import checks
+from sortes.agents.mdp.common.episode_step import EpisodeStep, stage_table
+from sortes.agents.mdp.common.model_based import ModelBased
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.core.settings import Positive, Range
 from sortes.interfaces.base import EPISODIC
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
-from sortes.posteriors.mdp.dirichlet import Dirichlet
+from sortes.posteriors.mdp.posterior import MDPPosterior
 from sortes.posteriors.regression.softmax import pick, softmax
 
 
 @compiled
-class GradientPlan(NamedTuple):
-    """A softmax policy, and this episode's draw from it for each stage and state."""
-
+class PosteriorPGState(NamedTuple):
+    posterior: MDPPosterior
+    model: SparseMDP
     logits: Floats
     """By stage and by the model's choice."""
     actions: Ints
+    """This episode's sample from the softmax policy, by stage and state."""
     values: Floats
-    clock: Clock
+    step: EpisodeStep
     episodes: Floats
     rate: float
     memory: float
-    worths: Floats
+    q_values: Floats
     probs: Floats
 
+    def act(self, state: int, rng: Rng) -> int:
+        if self.step.stage() == 0:
+            self.posterior.sample_mdp(self.model, rng)
+            self.improve(self.model, rng)
+        return int(self.actions[self.step.stage(), state])
+
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
+        self.posterior.update(state, action, reward, next_state)
+        self.step.advance()
+
     @compiled(inline=False)
-    def solve(self, model: SparseMDP, tolerance: float, rng: Rng) -> None:
+    def improve(self, model: SparseMDP, rng: Rng) -> None:
         self.episodes[0] += 1
         rate = self.rate * math.sqrt(self.episodes[0])
-        for stage in range(self.clock.stages - 1, -1, -1):
+        for stage in range(self.step.stages - 1, -1, -1):
             for state in range(self.actions.shape[1]):
-                self.climb(model, stage, state, rate, rng)
+                self.gradient_step(model, stage, state, rate, rng)
 
-    def climb(self, model: SparseMDP, stage: int, state: int, rate: float, rng: Rng) -> None:
+    def gradient_step(
+        self, model: SparseMDP, stage: int, state: int, rate: float, rng: Rng
+    ) -> None:
         first, end = int(model.first[state]), int(model.first[state + 1])
         logits, probs = self.logits[stage, first:end], self.probs[: end - first]
         shared_mean = model.shared_mean(self.values[stage + 1])
         for i in range(logits.size):
-            ahead = model.expected(first + i, self.values[stage + 1], shared_mean)
-            self.worths[i] = model.rewards[first + i] + ahead
-            logits[i] = self.memory * logits[i] + rate * self.worths[i]
+            next_value = model.expected(first + i, self.values[stage + 1], shared_mean)
+            self.q_values[i] = model.rewards[first + i] + next_value
+            logits[i] = self.memory * logits[i] + rate * self.q_values[i]
         softmax(logits, probs)
         value = 0.0
         for i in range(logits.size):
-            value += probs[i] * self.worths[i]
+            value += probs[i] * self.q_values[i]
         self.values[stage, state] = value
         self.actions[stage, state] = model.actions[first + pick(probs, rng)]
 
-    def stage(self) -> int:
-        return self.clock.stage()
-
-    def advance(self) -> None:
-        self.clock.tick()
-
 
 @dataclass(frozen=True)
-class PosteriorPG(SamplingAgent):
+class PosteriorPG(ModelBased):
     """A softmax policy that climbs the natural gradient of one posterior draw an episode."""
 
     kinds: ClassVar[tuple[str, ...]] = (EPISODIC,)
 
-    rate: float = 10.0
+    rate: Annotated[float, Positive(1e6)] = 10.0
     """In episode k the step is rate·√k, for rewards in [0, 1]."""
-    memory: float = 0.5
+    memory: Annotated[float, Range(0, 1)] = 0.5
     """The share of the logits that is kept from one episode to the next."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(
-            rate=checks.positive("rate", self.rate, 1e6),
-            memory=checks.number("memory", self.memory, 0, 1),
-        )
-
-    def start(self, problem: MDPProblem) -> Sampler:
+    def start(self, problem: MDPProblem) -> PosteriorPGState:
         logits = stage_table(problem, self.name, 0.0)[:, problem.allowed()].copy()
-        sampler = self._sampler(problem, Dirichlet.over(problem.states, 1 / problem.states))
+        posterior = MDPPosterior.create(problem, rewards="beta")
         stages = len(logits)
-        plan = GradientPlan(
+        return PosteriorPGState(
+            posterior=posterior,
+            model=posterior.create_model(),
             logits=logits,
             actions=np.zeros((stages, problem.states), np.int64),
             values=np.zeros((stages + 1, problem.states)),
-            clock=Clock.of(problem),
+            step=EpisodeStep.create(problem),
             episodes=np.zeros(1),
-            rate=self.rate / sampler.rewards.width,
+            rate=self.rate / posterior.rewards.scale.width,
             memory=self.memory,
-            worths=np.zeros(problem.actions),
+            q_values=np.zeros(problem.actions),
             probs=np.zeros(problem.actions),
         )
-        return sampler._replace(plan=plan)

@@ -1,37 +1,80 @@
 """Posterior sampling for reinforcement learning (Strens, 2000; Osband, Russo and Van Roy, 2013).
 
-It draws one MDP for each episode, or in a continuing problem for each doubling epoch. In episodes
-of H steps its Bayesian regret is Õ(H√(SAT)) (Osband and Van Roy, 2017).
+It samples an MDP from the posterior, and follows that MDP's optimal policy for an episode, or in a
+continuing problem until the visits of some pair double. In episodes of H steps its Bayesian regret
+is Õ(H√(SAT)) (Osband and Van Roy, 2017).
 
 The default priors are those of Osband's experiments: Dirichlet(1/S) and normal-gamma. The
 lecture's uniform ones are `prior=1:rewards=beta`, where a reward counts as that share of a success.
-A law from Dirichlet(1/S) is drawn sparsely, which may misplace a millionth of its mass.
+Dirichlet(1/S) is sampled sparsely, which may misplace a millionth of a distribution's mass.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
-from sortes.agents.mdp.posterior_sampling.state import Sampler, SamplingAgent
-from sortes.core import checks
-from sortes.interfaces.mdp import MDPProblem
-from sortes.posteriors.mdp.dirichlet import Dirichlet
+from sortes.agents.mdp.common.epochs import Epochs, create_epochs
+from sortes.agents.mdp.common.model_based import ModelBased
+from sortes.agents.mdp.common.policies import Policy, create_policy
+from sortes.core.jit import compiled
+from sortes.core.settings import Range
+from sortes.interfaces.base import CONTINUING, EPISODIC
+from sortes.interfaces.mdp import Commitment, MDPProblem
+from sortes.numerics.random.rng import Rng
+from sortes.planning.model.sparse import SparseMDP
+from sortes.posteriors.mdp.posterior import MDPPosterior
+
+
+@compiled
+class PSRLState(NamedTuple):
+    posterior: MDPPosterior
+    model: SparseMDP
+    """The MDP that was sampled for this epoch."""
+    policy: Policy
+    epochs: Epochs
+
+    def act(self, state: int, rng: Rng) -> int:
+        if self.epochs.over():
+            self.start_epoch(rng)
+        return self.policy.action(state)
+
+    @compiled(inline=False)
+    def start_epoch(self, rng: Rng) -> None:
+        self.posterior.sample_mdp(self.model, rng)
+        self.policy.solve(self.model, rng)
+        self.epochs.start()
+
+    def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
+        self.posterior.update(state, action, reward, next_state)
+        self.epochs.update(state, action)
+        self.policy.advance()
+
+    def observe(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        count: float,
+        sum_sq_dev: float,
+    ) -> None:
+        self.posterior.observe(state, action, reward, next_state, count, sum_sq_dev)
+        self.epochs.update(state, action, count)
+
+    def commitment(self, state: int) -> Commitment:
+        return self.epochs.commitment(state, self.policy.action(state))
 
 
 @dataclass(frozen=True)
-class PSRL(SamplingAgent):
-    """Thompson sampling for MDPs: one Dirichlet draw an episode, or a doubling epoch."""
+class PSRL(ModelBased):
+    """Thompson sampling for MDPs: one sampled MDP for each episode, or doubling epoch."""
 
-    prior: float | Literal["sparse"] = "sparse"
+    kinds: ClassVar[tuple[str, ...]] = (CONTINUING, EPISODIC)
+
+    prior: Annotated[float | Literal["sparse"], Range(1e-100, 1e9)] = "sparse"
     """The Dirichlet weight of each next state; "sparse" is 1 / states."""
     rewards: Literal["beta", "normal-gamma"] = "normal-gamma"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.one_of("rewards", self.rewards, ("beta", "normal-gamma"))
-        if not (isinstance(self.prior, str) and self.prior == "sparse"):
-            self._set_validated(prior=checks.number("prior", self.prior, 1e-100, 1e9))
-
-    def start(self, problem: MDPProblem) -> Sampler:
-        prior = 1 / problem.states if self.prior == "sparse" else self.prior
-        laws = Dirichlet.over(problem.states, prior)
-        return self._sampler(problem, laws, normal_rewards=self.rewards == "normal-gamma")
+    def start(self, problem: MDPProblem) -> PSRLState:
+        posterior = MDPPosterior.create(problem, self.prior, self.rewards)
+        epochs = create_epochs(problem, posterior.counts)
+        return PSRLState(posterior, posterior.create_model(), create_policy(problem), epochs)

@@ -1,4 +1,4 @@
-"""A model with its laws written out in full, which backs up faster where states are few."""
+"""A model with every probability written out, which backs up faster where states are few."""
 
 from typing import NamedTuple, Self
 
@@ -9,7 +9,7 @@ from sortes.core.jit import compiled
 from sortes.numerics.arrays import dot
 from sortes.planning.model.sparse import SparseMDP
 
-_MOST_STATES = 32
+_MAX_STATES = 32
 
 
 @compiled
@@ -18,11 +18,11 @@ class DenseMDP(NamedTuple):
 
     first: Ints
     rewards: Floats
-    laws: Floats
+    probs: Floats
 
     @classmethod
-    def empty(cls, states: int, actions: int) -> Self:
-        choices = states * actions if states <= _MOST_STATES else 0
+    def create(cls, states: int, actions: int) -> Self:
+        choices = states * actions if states <= _MAX_STATES else 0
         return cls(np.zeros(states + 1, np.int64), np.zeros(choices), np.zeros((choices, states)))
 
     def fits(self, model: SparseMDP) -> bool:
@@ -33,13 +33,13 @@ class DenseMDP(NamedTuple):
             self.first[state] = model.first[state]
         for choice in range(model.count[0]):
             self.rewards[choice] = model.rewards[choice]
-            for state in range(self.laws.shape[1]):
-                self.laws[choice, state] = 0.0
+            for state in range(self.probs.shape[1]):
+                self.probs[choice, state] = 0.0
             for outcome in range(model.offsets[choice], model.offsets[choice + 1]):
-                self.laws[choice, model.next_states[outcome]] += model.probs[outcome]
+                self.probs[choice, model.next_states[outcome]] += model.probs[outcome]
 
     def shared_mean(self, values: Floats) -> float:
         return 0.0
 
     def expected(self, choice: int, values: Floats, shared_mean: float) -> float:
-        return dot(values, self.laws[choice])
+        return dot(values, self.probs[choice])
