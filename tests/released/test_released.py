@@ -4,7 +4,6 @@ Each folder holds that release's files, and in reports.json what it reported of 
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -49,17 +48,3 @@ def test_a_saved_file_opens_and_can_be_saved_again(file, tmp_path):
         report = opened if file.suffix == ".npz" else opened.report()
         tolerance = FITTED if isinstance(opened, sortes.ContextualBandit) else 1e-6
         assert_same(report.to_dict(), reported(file.parent, file.name), tolerance)
-
-
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_a_store_opens_and_goes_on(release, tmp_path):
-    store = shutil.copy(release / "experiments.db", tmp_path)
-    banner, offer = (sortes.Experiment.open(store, name, seed=0) for name in ("banner", "offer"))
-    assert_same(banner.report().to_dict(), reported(release, "banner"), 1e-6)
-    assert_same(offer.report().to_dict(), reported(release, "offer"), FITTED)
-
-    assert banner.decide(key="request 1", eligible=["B"]).arm == "B"
-    assert banner.report().to_dict()["decisions"] == reported(release, "banner")["decisions"]
-    decision = offer.decide(context={"device": "phone"})
-    assert decision.arm == "A"
-    assert not offer.reward(decision.id, 1).repeated

@@ -75,6 +75,18 @@ class ExperimentConfig:
         """Whether the agent can do without a context."""
         return BANDIT in AGENTS.resolve(self.agent).kinds
 
+    @property
+    def lasting_settings(self) -> dict[str, Any]:
+        """Those that can never be changed, under the names that messages give them."""
+        return {
+            "kind of rewards": self.rewards,
+            "agent": self.agent,
+            "half-life": self.half_life,
+            "control": str(self.arms[self.control].name),
+            "goal": self.goal,
+            "direction": "minimize" if self.minimize else "maximize",
+        }
+
     @cached_property
     def _indexes(self) -> dict[str, int]:
         return {str(arm.name): index for index, arm in enumerate(self.arms)}
@@ -118,6 +130,15 @@ class ExperimentConfig:
         floor = min(self.floor / left, 1 / weights.size)
         allocation[free] = left * with_floor(weights if weights.any() else weights + 1, floor)
         return allocation
+
+    def continues(self, earlier: "ExperimentConfig", decisions: int, rewards: int) -> bool:
+        """Whether this can have grown out of `earlier`, under which the log had come so far."""
+        if earlier.ending is not None:
+            return self == earlier
+        if self.ending and (decisions > self.ending.decisions or rewards > self.ending.rewards):
+            return False
+        ours, theirs = ([(arm.name, arm.past) for arm in c.arms] for c in (self, earlier))
+        return ours[: len(theirs)] == theirs and self.lasting_settings == earlier.lasting_settings
 
     def with_arm(self, name: Any) -> "ExperimentConfig":
         """With a new arm, or with a removed one back again."""

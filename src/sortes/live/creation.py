@@ -61,7 +61,7 @@ def check_same_experiment(name: str, stored: ExperimentConfig, asked: Experiment
     for arm in asked.arms:
         if str(arm.name) not in known:
             raise ConflictError(f"the experiment {name!r} exists, but has no arm {arm.name!r}")
-    found, wanted = _lasting_settings(stored), _lasting_settings(asked)
+    found, wanted = stored.lasting_settings, asked.lasting_settings
     for setting, value in found.items():
         if value != wanted[setting]:
             raise ConflictError(
@@ -75,17 +75,6 @@ def check_same_experiment(name: str, stored: ExperimentConfig, asked: Experiment
             stored.floor,
             stored.window,
         )
-
-
-def _lasting_settings(config: ExperimentConfig) -> dict[str, Any]:
-    return {
-        "kind of rewards": config.rewards,
-        "agent": config.agent,
-        "half-life": config.half_life,
-        "control": str(config.arms[config.control].name),
-        "goal": config.goal,
-        "direction": "minimize" if config.minimize else "maximize",
-    }
 
 
 def _agent_spec(agent: Agent | str, names: tuple[ArmName, ...], rewards: Rewards) -> str:

@@ -4,14 +4,15 @@ import json
 import math
 import random
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from sortes.core import checks
 from sortes.core.errors import InputError, short_repr, unknown
+from sortes.live.config import ExperimentConfig
 from sortes.live.errors import ConflictError
 from sortes.live.state.replica import Replica
-from sortes.live.storage.store import Record
+from sortes.live.storage.rows import Record
 from sortes.live.validation import MAX_BATCH, ArmName, identifier
 from sortes.online.contextual.contexts import as_record
 
@@ -75,23 +76,18 @@ def _unkeyed(given: Any) -> list[Request]:
 
 def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list[Decision]:
     """Nothing is written until every request has been answered."""
-    config, store, now = replica.config, replica.store, replica.now()
-    if not asked:
-        return []
-    if asked[0].context is None and not config.plays_plain:
-        raise InputError(f"{config.agent} needs a context for each decision")
-    policy = replica.policy(asked[0].context)
+    config, store, now = replica.config, replica.store, replica.clock()
+    draw = _drawer(replica, asked, draws)
     by_key: dict[str, Record] = {}
     by_unit: dict[str, list[Record]] = {}
     new: list[Record] = []
     answers = []
-    for eligible, unit, context, key in asked:
+    for request in asked:
+        eligible, unit, context, key = request
         mask = config.available(eligible)
         record = None if key is None else by_key.get(key) or store.with_key(key)
         if record is not None:
-            allowed = eligible is None or record.arm in map(config.index, eligible)
-            if (record.unit, record.context) != (unit, context) or not allowed:
-                raise ConflictError(f"the key {key!r} was already used for another request")
+            _check_retry(config, request, record)
         elif unit is not None:
             if unit not in by_unit:
                 by_unit[unit] = store.of_unit(unit)
@@ -99,8 +95,8 @@ def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list
         if record is None:
             if not mask:
                 raise InputError("none of the eligible arms is active")
-            arm, propensity = policy.split(mask, context).draw(draws)
-            number, token = replica.aggregates.decisions + len(new) + 1, secrets.token_hex(6)
+            arm, propensity = draw(mask, context)
+            number, token = replica.head.decisions + len(new) + 1, secrets.token_hex(6)
             record = Record(number, token, now, arm, propensity, f"{mask:x}", unit, key, context)
             new.append(record)
             if key is not None:
@@ -108,11 +104,36 @@ def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list
             if unit is not None:
                 by_unit[unit].append(record)
         answers.append(Decision(record.id, config.arms[record.arm].name, record.propensity))
-    replica.add_decisions(new)
+    if new:
+        replica.add_decisions(new)
     return answers
 
 
-def _context_json(context: Any) -> str:
+def _drawer(
+    replica: Replica, asked: list[Request], draws: random.Random
+) -> Callable[[int, str | None], tuple[int, float]]:
+    """What draws an arm and its propensity, given a mask of the available arms and a context."""
+    if replica.config.ending is not None:
+        return lambda mask, _: (mask.bit_length() - 1, 1.0)
+    policy = replica.policy()
+    model = replica.model() if any(request.context for request in asked) else None
+
+    def draw(mask: int, context: str | None) -> tuple[int, float]:
+        if model is None or context is None:
+            return policy.split(mask).draw(draws)
+        return policy.split_from(model.prob_best(context, mask), mask).draw(draws)
+
+    return draw
+
+
+def _check_retry(config: ExperimentConfig, request: Request, record: Record) -> None:
+    was_eligible = request.eligible is None or record.arm in map(config.index, request.eligible)
+    if (record.unit, record.context) != (request.unit, request.context) or not was_eligible:
+        raise ConflictError(f"the key {request.key!r} was already used for another request")
+
+
+def _context_json(context: Any) -> str | None:
+    """A context with no features is the same as none."""
     plain = as_record(context) if hasattr(context, "columns") else context
     try:
         text = json.dumps(plain, default=_plain, sort_keys=True, separators=(",", ":"))
@@ -125,7 +146,7 @@ def _context_json(context: Any) -> str:
             f"a context holds numbers and text, in at most {MAX_CONTEXT:,} characters as JSON, "
             f"not {short_repr(context)}"
         )
-    return text
+    return None if text in ("{}", "[]") else text
 
 
 def _plain(value: Any) -> Any:

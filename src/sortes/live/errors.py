@@ -4,7 +4,7 @@ from sortes.core.errors import InputError, SortesError
 
 
 class NotFoundError(InputError):
-    """There is no such experiment or decision."""
+    """There is no such experiment, decision or unit."""
 
 
 class ConflictError(InputError):
@@ -13,3 +13,11 @@ class ConflictError(InputError):
 
 class StoreError(SortesError):
     """The database failed. The call was stored whole or not at all, and is safe to retry."""
+
+
+class BusyError(StoreError):
+    """Another writer holds the lock, and nothing was stored."""
+
+
+class UnreachableError(StoreError):
+    """The database server does not answer, or is still starting."""

@@ -2,27 +2,28 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from datetime import timedelta
 from typing import Any, Self
-from uuid import UUID
 
 from sortes.core import checks, files
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, option
 from sortes.interfaces.base import Agent
-from sortes.live import decisions, rewards
+from sortes.live import decisions, rewards, validation
 from sortes.live.config import Goal, Rewards
-from sortes.live.creation import new_config
+from sortes.live.creation import check_same_experiment, new_config
 from sortes.live.decisions import Decision
-from sortes.live.export import csv_chunks
+from sortes.live.ending import end_experiment, with_ending
+from sortes.live.errors import ConflictError
+from sortes.live.export import BYTE_ORDER_MARK, csv_chunks
 from sortes.live.report import experiment_report
-from sortes.live.rewards import Receipt
+from sortes.live.rewards import Addition, Receipt
+from sortes.live.state.replica import Clock
 from sortes.live.state.session import Session
-from sortes.live.storage.database import Database
+from sortes.live.storage.database import LOCK_TIMEOUT, Database
 from sortes.live.storage.schema import open_database
-from sortes.live.storage.store import Store, add_experiment, experiment_names
-from sortes.live.validation import ArmName, experiment_name
+from sortes.live.storage.store import Store, experiment_names
+from sortes.live.validation import MAX_BATCH, ArmName, Identifier, Window
 from sortes.online.arms_report import ArmsReport
 
 
@@ -34,15 +35,12 @@ class Experiment:
     """
 
     def __init__(
-        self,
-        database: Database,
-        name: str,
-        seed: int | None = None,
-        clock: Callable[[], float] = time.time,
+        self, database: Database, name: str, seed: int | None = None, clock: Clock = time.time
     ) -> None:
-        self.name = name
-        self._database = database
-        self._session = Session(Store(database, experiment_name(name)), clock)
+        self.name, self._database = name, database
+        store = Store(database, validation.experiment_name(name))
+        store.head()
+        self._session = Session(store, validation.clock(clock))
         self._draws: random.Random = random.SystemRandom()
         if seed is not None:
             # Salted, or a simulation that uses the same seed would share our random numbers.
@@ -56,43 +54,57 @@ class Experiment:
         arms: Iterable[ArmName] | int,
         *,
         rewards: Rewards = "binary",
-        window: float | str | timedelta = "1d",
-        floor: float = 0.0,
-        half_life: float | None = None,
-        counts: Mapping[Any, Any] | None = None,
-        agent: Agent | str = "thompson",
         control: ArmName | None = None,
         goal: Goal = "earn",
         minimize: bool = False,
+        window: Window = "1d",
+        floor: float = 0.0,
         shares: Mapping[Any, float] | None = None,
+        half_life: float | None = None,
+        counts: Mapping[Any, Any] | None = None,
+        agent: Agent | str = "thompson",
+        exist_ok: bool = False,
         seed: int | None = None,
-        clock: Callable[[], float] = time.time,
+        clock: Clock = time.time,
     ) -> Self:
         """Add an experiment to `database`, a path or a postgresql:// URL, making it if need be.
 
-        A decision with no reward counts as zero once `window` (seconds, or "30m") has passed.
-        Each eligible arm gets at least the share `floor`. An outcome loses half its weight in
-        `half_life` decisions. `counts` gives arms a past: (trials, successes), or for other than
-        binary rewards (trials, mean, sd). `seed` fixes this object's draws, and is not stored.
+        Lifts are measured from `control`, by default the first arm. The `goal` "earn" loses the
+        least reward on the way, and "decide" seeks the quickest verdict. With `minimize`, lower
+        rewards are better. A decision with no reward counts as zero once `window` (seconds, or
+        "30m") has passed. Each eligible arm gets at least the share `floor`, and those in `shares`
+        get exactly theirs. An outcome loses half its weight in `half_life` decisions. `counts`
+        gives arms a past: (trials, successes), or for other than binary rewards (trials, mean, sd).
+        With `exist_ok`, an experiment of this name and these settings is opened as it is.
+
+        `seed` fixes this object's draws, and `clock` gives it the time in Unix seconds. Neither is
+        stored.
         """
         config = new_config(
             arms,
             rewards=rewards,
-            window=window,
-            floor=floor,
-            half_life=half_life,
-            counts=counts,
-            agent=agent,
             control=control,
             goal=goal,
             minimize=minimize,
+            window=window,
+            floor=floor,
             shares=shares,
+            half_life=half_life,
+            counts=counts,
+            agent=agent,
         )
-        experiment_name(name)
-        checks.seed(seed)
+        # Whatever is refused must be refused before a file is made.
+        validation.experiment_name(name), validation.clock(clock), checks.seed(seed)
+        exist_ok = checks.flag("exist_ok", exist_ok)
         with open_database(database, create=True).closing_on_failure() as opened:
-            add_experiment(opened, name, config.to_json())
-            return cls(opened, name, seed, clock)
+            is_new = Store(opened, name).create(config.to_json())
+            if not (is_new or exist_ok):
+                raise ConflictError(f"{opened.name} already has an experiment named {name!r}")
+            experiment = cls(opened, name, seed, clock)
+            if not is_new:
+                with experiment._session.reading() as replica:
+                    check_same_experiment(name, replica.config, config)
+            return experiment
 
     @classmethod
     def open(
@@ -101,7 +113,7 @@ class Experiment:
         name: str,
         *,
         seed: int | None = None,
-        clock: Callable[[], float] = time.time,
+        clock: Clock = time.time,
     ) -> Self:
         with open_database(database).closing_on_failure() as opened:
             return cls(opened, name, seed, clock)
@@ -112,25 +124,31 @@ class Experiment:
         with closing(open_database(database)) as opened:
             return experiment_names(opened)
 
+    @staticmethod
+    def delete(database: files.PathLike, name: str) -> None:
+        """Delete an experiment with its whole log, for good."""
+        with closing(open_database(database)) as opened:
+            Store(opened, validation.experiment_name(name)).delete()
+
     def decide(
         self,
         eligible: Iterable[ArmName] | None = None,
         *,
-        unit: str | int | UUID | None = None,
+        unit: Identifier | None = None,
         context: Any = None,
-        key: str | int | UUID | None = None,
+        key: Identifier | None = None,
     ) -> Decision:
         """Choose an arm.
 
         A `unit`, such as a user, gets its earlier decision again while that arm is available.
-        So does a retry with the same `key`. Give a `context` in every decision or in none.
+        So does a retry with the same `key`. A `context` lets the best arm depend on its features.
         """
         asked = [decisions.request(eligible, unit, context, key)]
         with self._session.writing() as replica:
             return decisions.decide(replica, asked, self._draws)[0]
 
     def decide_many(
-        self, requests: int | Iterable[Mapping[str, Any]], *, key: str | int | UUID | None = None
+        self, requests: int | Iterable[Mapping[str, Any]], *, key: Identifier | None = None
     ) -> list[Decision]:
         """That many decisions, or one for each mapping of `decide`'s arguments: all or none."""
         asked = decisions.requests(requests, key)
@@ -147,6 +165,21 @@ class Experiment:
         sent = rewards.pairs(values)
         with self._session.writing() as replica:
             return rewards.record(replica, sent)
+
+    def add_reward(
+        self,
+        *,
+        value: float,
+        unit: Identifier | None = None,
+        id: str | None = None,
+        key: Identifier | None = None,
+    ) -> Addition:
+        """Add `value` to the total of a unit, or of the decision with this `id`.
+
+        Orders add up, and a refund is negative. Each `key` counts once, however often it is sent.
+        """
+        with self._session.writing() as replica:
+            return rewards.add(replica, unit, id, value, key)
 
     def add_arm(self, arm: ArmName) -> None:
         """Add a new arm, or bring back a removed one with its history."""
@@ -167,9 +200,46 @@ class Experiment:
         with self._session.writing() as replica:
             replica.reconfigure(replica.config.with_status(arm, "removed"))
 
+    def set_share(self, arm: ArmName, share: float | None) -> None:
+        """Give an arm this share of the traffic, however it does. None hands it back."""
+        with self._session.writing() as replica:
+            replica.reconfigure(replica.config.with_share(arm, share))
+
+    def configure(self, *, floor: float | None = None, window: Window | None = None) -> None:
+        """Change the floor, the window or both. A new window holds for earlier decisions too."""
+        changes = {}
+        if floor is not None:
+            changes["floor"] = validation.floor(floor)
+        if window is not None:
+            changes["window"] = validation.window(window)
+        if not changes:
+            raise InputError(f"say what to change, with {option('floor')} or {option('window')}")
+        with self._session.writing() as replica:
+            replica.reconfigure(replica.config.changed(**changes))
+
+    def end(self, winner: ArmName | None = None) -> None:
+        """Serve only `winner` from now on, by default the report's, and freeze the report."""
+        with self._session.writing() as replica:
+            end_experiment(self.name, replica, winner)
+
+    def erase(self, unit: Identifier | Iterable[Identifier]) -> int:
+        """Forget the id, contexts and keys of a unit, or of several, and keep their counts.
+
+        Gives the number of decisions that were theirs. A SQLite file is rewritten, so that nothing
+        of them is left in it.
+        """
+        listed = checks.one_or_several("units", unit, MAX_BATCH)
+        units = {validation.identifier("unit", given) for given in listed}
+        with self._session.writing() as replica:
+            records = [record for unit in units for record in replica.store.of_unit(unit)]
+            replica.erase(records)
+            # Even if there are none, since an earlier call may have been cut off before this step.
+            self._session.scrub_after_commit()
+        return len(records)
+
     def report(self) -> ArmsReport:
         with self._session.reading() as replica:
-            return experiment_report(self.name, replica)
+            return with_ending(experiment_report(self.name, replica), replica.config)
 
     def timeline(self) -> dict[str, Any]:
         """Each arm's `decisions` and total `reward` in periods of `seconds`, from `start` on."""
@@ -185,6 +255,7 @@ class Experiment:
         if target.suffix.lower() not in ("", ".csv", ".txt"):
             raise InputError(f"the log is written as CSV, so name the file {target.stem}.csv")
         with files.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(BYTE_ORDER_MARK)
             file.writelines(self.csv())
 
     def csv(self) -> Iterator[str]:
@@ -193,14 +264,16 @@ class Experiment:
             return csv_chunks(replica)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Store the calls inside together when the block ends, or none of them if it raises."""
-        with self._session.writing():
+    def transaction(self, timeout: float = LOCK_TIMEOUT) -> Iterator[None]:
+        """Store the calls inside together when the block ends, or none of them if it raises.
+
+        It waits `timeout` seconds for other writers to finish.
+        """
+        with self._session.writing(checks.number("timeout", timeout, 0)):
             yield
 
     def close(self) -> None:
-        with self._database.lock:
-            self._database.close()
+        self._database.close()
 
     def __enter__(self) -> Self:
         return self

@@ -12,19 +12,27 @@ from typing import Any
 from sortes.core.errors import PARSE_ERRORS
 from sortes.core.text import spreadsheet_safe
 from sortes.live.state.replica import Replica
+from sortes.live.storage.rows import Head, Record
 from sortes.live.storage.store import Store
 from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, WAITING
 
+BYTE_ORDER_MARK = "\ufeff"
+"""Without it at the start of a file, Excel reads accents in a local encoding."""
+MAX_CONTEXT_COLUMNS = 16_000
+"""A spreadsheet holds no more."""
 _ROWS_PER_CHUNK = 2000
 
 
 def csv_chunks(replica: Replica) -> Iterator[str]:
     """The log as it stands at this call, however long the chunks take to read."""
-    config, aggregates = replica.config, replica.aggregates
-    evidence, closing = aggregates.evidence(replica.now()), replica.now() - config.window
+    config, store, head, contextual = (
+        replica.config,
+        replica.store,
+        replica.head,
+        replica.contextual,
+    )
+    evidence, closing = replica.aggregates.evidence(replica.now()), replica.clock() - config.window
     zeros_left = (evidence.expired + evidence.presumed).tolist()
-    records, rewarded = replica.store.decisions(0, aggregates.decisions), aggregates.rewarded
-    first_context = replica.first_context()
     names = [spreadsheet_safe(str(arm.name)) for arm in config.arms]
 
     @functools.lru_cache(1024)
@@ -32,14 +40,14 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
         indexes = config.indexes(int(mask, 16))
         if len(indexes) == len(config.arms):
             return ""
-        return json.dumps([config.arms[index].name for index in indexes], ensure_ascii=False)
+        return json.dumps(config.names(indexes), ensure_ascii=False)
 
     def rows() -> Iterator[list[Any]]:
-        features = list(_features(first_context))
+        features = _feature_names(store, head) if contextual else []
         yield [*COLUMNS, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
-        for record in records:
-            reward: float | None = record.reward
-            if record.reward_number is not None and record.reward_number <= rewarded:
+        for record in _decisions_as_of(store, head):
+            reward = record.reward
+            if reward is not None:
                 status = "late" if record.is_late(config.window) else "rewarded"
             else:
                 zeros_left[record.arm] -= 1
@@ -59,14 +67,40 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 *(_cell(context.get(feature)) for feature in features),
             ]
 
-    return _chunks(rows(), replica.store)
+    return _chunks(rows(), store)
 
 
-def _features(context: str | None) -> dict[Any, Any]:
+def _decisions_as_of(store: Store, head: Head) -> Iterator[Record]:
+    """The decisions, with the rewards that have come since `head` taken back."""
+    records, seen = store.decisions(0, head.decisions), head.rewards
+    earlier_totals: dict[int, float | None] = {}
+    while page := list(islice(records, _ROWS_PER_CHUNK)):
+        for event in store.rewards_after(seen):
+            earlier_totals.setdefault(event.decision, event.previous)
+            seen = event.number
+        for record in page:
+            if record.reward is None and record.reward_number is not None:
+                raise ValueError(f"decision {record.number} lacks its reward")
+            if record.number in earlier_totals:
+                record = record._replace(reward=earlier_totals[record.number])
+            yield record
+
+
+def _feature_names(store: Store, head: Head) -> list[str]:
+    """Every feature that any context has, in the order in which they came."""
+    names: dict[str, Any] = {}
+    for context in store.contexts(head.decisions):
+        if len(names) >= MAX_CONTEXT_COLUMNS:
+            break
+        names.update(_features(context))
+    return list(names)[:MAX_CONTEXT_COLUMNS]
+
+
+def _features(context: str | None) -> dict[str, Any]:
     values = {} if context is None else json.loads(context)
     if isinstance(values, dict):
         return values
-    return dict(enumerate(values if isinstance(values, list) else [values]))
+    return {str(i): x for i, x in enumerate(values if isinstance(values, list) else [values])}
 
 
 def _cell(value: Any) -> Any:

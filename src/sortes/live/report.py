@@ -33,7 +33,7 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
             "window": config.window,
             "floor": config.floor,
             "half_life": config.half_life,
-            "contextual": replica.first_context() is not None,
+            "contextual": replica.contextual,
         },
     }
     notes = (*report.notes, *_notes(replica, evidence))

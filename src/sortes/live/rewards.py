@@ -1,16 +1,19 @@
-"""Recording rewards: one for each decision, however often it is sent."""
+"""Recording rewards: a decision's own, and those that add to its total. Each counts once."""
 
+import hashlib
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sortes.core import checks
-from sortes.core.errors import InputError, short_repr
+from sortes.core.errors import InputError, option, short_repr
 from sortes.live.errors import ConflictError, NotFoundError
 from sortes.live.state.replica import Replica
-from sortes.live.storage.store import Record
-from sortes.live.validation import MAX_BATCH
-from sortes.online.rewards import check_reward
+from sortes.live.storage.rows import Record, RewardEvent
+from sortes.live.storage.store import Store
+from sortes.live.validation import MAX_BATCH, identifier
+from sortes.online.rewards import as_float, check_reward
 
 _ID = re.compile(r"([0-9]{1,18})-[0-9a-f]+")
 
@@ -21,6 +24,15 @@ class Receipt(NamedTuple):
     """This reward had been recorded before, and nothing changed."""
     late: bool
     """It came after the window, and took the place of the zero."""
+
+
+class Addition(NamedTuple):
+    id: str
+    """The decision that it went to."""
+    total: float
+    """That decision's total now."""
+    repeated: bool
+    """Its key had been recorded before, and nothing changed."""
 
 
 def pairs(given: Any) -> list[tuple[Any, Any]]:
@@ -37,31 +49,90 @@ def pairs(given: Any) -> list[tuple[Any, Any]]:
 
 def record(replica: Replica, sent: list[tuple[Any, Any]]) -> list[Receipt]:
     """Nothing is written until every reward has been accepted."""
-    config, now = replica.config, replica.now()
-    new: dict[int, Record] = {}
+    config, store, now = replica.config, replica.store, replica.clock()
+    new: dict[int, tuple[RewardEvent, Record]] = {}
     receipts = []
     for id_, value in sent:
-        reward = check_reward(config.rewards, value)
-        found = _find(replica, id_)
-        found = new.get(found.number, found)
+        reward, found = check_reward(config.rewards, value), _with_id(store, id_)
+        if found.number in new:
+            _, found = new[found.number]
         repeated = found.reward is not None
         if not repeated:
-            index = replica.aggregates.rewarded + len(new) + 1
-            found = found._replace(reward=reward, reward_time=now, reward_number=index)
-            new[found.number] = found
-        elif found.reward != reward:
+            number = replica.head.rewards + len(new) + 1
+            event = RewardEvent(number, found.number, now, reward, reward)
+            found = event.applied_to(found)
+            new[found.number] = event, found
+        elif found.reward != reward and _first_value(store, found) != reward:
             raise ConflictError(
-                f"decision {id_} already has the reward {found.reward:.15g}; "
-                f"it cannot become {reward:.15g}"
+                f"decision {id_} already has the reward {found.reward:.15g}; it cannot become "
+                f"{reward:.15g}. For a second order or a refund, use add_reward"
             )
         receipts.append(Receipt(id_, repeated, found.is_late(config.window)))
-    replica.add_rewards(list(new.values()))
+    if new:
+        replica.add_rewards(list(new.values()))
     return receipts
 
 
-def _find(replica: Replica, id_: Any) -> Record:
+def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition:
+    """Add a value to the total of the decision with this id, or to that of a unit."""
+    store, value = replica.store, check_reward("real", given, "the value")
+    if (unit is None) == (id_ is None):
+        raise InputError(f"give either {option('unit')} or {option('id')}, to say whose it is")
+    candidates = [_with_id(store, id_)] if unit is None else _of_unit(store, unit)
+    # A key may name the user, and has to outlast the user's erasure.
+    digest = None if key is None else _digest(identifier("key", key))
+    if digest is not None and (earlier := store.reward_with_key(digest)):
+        for found in candidates:
+            if (found.number, value) == (earlier.decision, earlier.value):
+                return Addition(found.id, found.reward or 0.0, True)
+        raise ConflictError(
+            f"the key {short_repr(key)} was already used for another value or unit; "
+            "a refund needs a key of its own"
+        )
+    # A refund goes where there is something to refund.
+    paid = [found for found in candidates if value < 0 < (found.reward or 0)]
+    found = (paid or candidates)[-1]
+    total = _total(replica.config.rewards, found.reward or 0.0, value)
+    number = replica.head.rewards + 1
+    event = RewardEvent(number, found.number, replica.clock(), value, total, found.reward, digest)
+    replica.add_rewards([(event, event.applied_to(found))])
+    return Addition(found.id, total, False)
+
+
+def _total(kind: str, before: float, value: float) -> float:
+    # In decimal, so that refunds of 0.1 and 0.2 take an order of 0.3 back to exactly zero.
+    total = as_float(Decimal(repr(before)) + Decimal(repr(value)))
+    try:
+        return check_reward(kind, total, "the total")
+    except InputError:
+        if kind == "real":
+            raise
+        raise InputError(
+            f"adding {value:g} would make the total {total:g}, which {kind} rewards cannot be; "
+            f"to add up orders, create the experiment with {option('rewards', 'real')}"
+        ) from None
+
+
+def _digest(key: str) -> str:
+    return hashlib.blake2b(key.encode(), digest_size=16).hexdigest()
+
+
+def _first_value(store: Store, found: Record) -> float | None:
+    """A retry of the first reward may come after others have been added to it."""
+    first = store.reward_numbered(found.reward_number)
+    return None if first is None else first.value
+
+
+def _of_unit(store: Store, unit: Any) -> list[Record]:
+    found = store.of_unit(identifier("unit", unit))
+    if not found:
+        raise NotFoundError(f"this experiment has made no decision for the unit {short_repr(unit)}")
+    return found
+
+
+def _with_id(store: Store, id_: Any) -> Record:
     parts = _ID.fullmatch(id_) if isinstance(id_, str) else None
-    found = replica.store.numbered(int(parts[1])) if parts else None
+    found = store.numbered(int(parts[1])) if parts else None
     if found is None or found.id != id_:
         raise NotFoundError(f"this experiment has no decision with the id {short_repr(id_)}")
     return found

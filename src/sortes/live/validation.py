@@ -1,7 +1,7 @@
 """Checks on the names and numbers that an experiment is given, each in the form that is stored."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from numbers import Integral
 from typing import Any
@@ -82,6 +82,12 @@ def half_life(given: Any) -> float | None:
 
 def share(given: Any) -> float | None:
     return None if given is None else checks.number("an arm's share", given, 1e-6, 1)
+
+
+def clock(given: Callable[[], float]) -> Callable[[], float]:
+    if not callable(given):
+        raise InputError(f"clock must be a function such as time.time, not {short_repr(given)}")
+    return given
 
 
 def _setting(keyword: str) -> str:

@@ -89,7 +89,7 @@ def test_bad_requests_get_a_clear_refusal_and_change_nothing(http):
         ("POST", decide, '{"elligible": []}', 422, "elligible"),
         ("POST", decide, '{"eligible": []}', 422, "eligible"),
         ("POST", decide, '{"unit": "\\u0000"}', 422, "control characters"),
-        ("POST", decide, '{"context": [1]}', 422, "no context"),
+        ("POST", decide, '{"context": "phone"}', 422, "a context is"),
         ("POST", decide, " " * (MAX_BODY + 1), 413, "at most"),
         ("POST", decide, iter([b" " * MAX_BODY] * 2), 413, "at most"),
         ("POST", f"{decide}/batch", '{"requests": [' + "{}," * 10_000 + "{}]}", 422, "10000"),

@@ -113,12 +113,12 @@ def test_opening_reads_only_the_log_since_the_snapshot(create, location, clock):
     e.decide()
     report = e.report().to_dict()
     ((state,),) = sql(location, "SELECT state FROM sortes_snapshots")
-    other_version = json.dumps(json.loads(state) | {"version": 0, "ledger": None})
+    other_version = json.dumps(json.loads(state) | {"version": 0, "aggregates": None})
     for unusable in (other_version, state[:100]):
         sql(location, "UPDATE sortes_snapshots SET state = :state", state=unusable)
         assert Experiment.open(location, "banner").report().to_dict() == report
     sql(location, "UPDATE sortes_snapshots SET state = :state", state=state)
-    sql(location, "DELETE FROM sortes_decisions WHERE number BETWEEN 2 AND 600")
+    sql(location, "DELETE FROM sortes_decisions WHERE number <= 600")
     assert Experiment.open(location, "banner").report().to_dict() == report
 
 
@@ -128,11 +128,11 @@ def test_opening_reads_only_the_log_since_the_snapshot(create, location, clock):
         ("experiments SET design = '{}'", "design"),
         ("experiments SET design = replace(design, '86400.0', 'NaN')", "design"),
         ("experiments SET decisions = 100000000000000000", "log"),
-        ("experiments SET rewarded = 'x'", "log"),
+        ("experiments SET rewards = 'x'", "log"),
         ("decisions SET arm = 7", "log"),
         ("decisions SET reward = NULL", "log"),
         ("decisions SET eligible = ''", "log"),
-        ("decisions SET context = '{'", "log"),
+        ("rewards SET decision = 7", "log"),
     ],
 )
 def test_damaged_rows_are_named(create, tmp_path, change, part):
@@ -199,7 +199,7 @@ def test_no_call_reads_more_as_the_log_grows(create):
     e, work = create(), []
 
     def steps_of_sqlite(unit):
-        connection = e._database.connect().connection
+        connection = e._database.cursor().connection
         work.clear()
         connection.set_progress_handler(lambda: work.append(1), 1)
         e.reward(e.decide(unit=unit, key=unit).id, 1)

@@ -5,16 +5,13 @@ quick and makes each logged propensity exact.
 """
 
 import random
-from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
 
-from sortes.core.errors import InputError
 from sortes.live.config import ExperimentConfig
 from sortes.live.state.aggregates import Aggregates, Evidence
-from sortes.online.arms_report import ArmsReport, with_floor
+from sortes.online.arms_report import ArmsReport
 from sortes.online.bandit.api import Bandit
 
 # A split is held until the decisions or the rewards have grown by this share, or for a second.
@@ -25,8 +22,10 @@ _SPLITS_KEPT = 1024
 
 
 class Split:
-    def __init__(self, indexes: Sequence[int], weights: Sequence[float], floor: float) -> None:
-        self.shares = dict(zip(indexes, with_floor(weights, floor).tolist(), strict=True))
+    def __init__(
+        self, indexes: Sequence[int], weights: Sequence[float], config: ExperimentConfig
+    ) -> None:
+        self.shares = dict(zip(indexes, config.constrain(indexes, weights).tolist(), strict=True))
         self._indexes = [index for index, share in self.shares.items() if share > 0]
         self._bounds = list(accumulate(self.shares[index] for index in self._indexes[:-1]))
 
@@ -36,7 +35,7 @@ class Split:
         return index, self.shares[index]
 
 
-class Policy(ABC):
+class Policy:
     def __init__(self, aggregates: Aggregates, config: ExperimentConfig) -> None:
         self._aggregates, self._config = aggregates, config
         self._next_decisions = self._next_rewarded = self._next_time = 0.0
@@ -53,7 +52,7 @@ class Policy(ABC):
 
     def refresh(self, config: ExperimentConfig, now: float) -> Evidence:
         aggregates, self._config = self._aggregates, config
-        evidence = aggregates.evidence(now)
+        evidence = self.evidence = aggregates.evidence(now)
         self._learn(evidence)
         most = min(_MOST_EVENTS_AN_ARM * len(config.arms), _GROWTH * (config.half_life or 1e9))
         self._next_decisions, self._next_rewarded = (
@@ -62,30 +61,6 @@ class Policy(ABC):
         )
         self._next_time = now + _LONGEST_HOLD
         return evidence
-
-    @abstractmethod
-    def make_room(self, config: ExperimentConfig) -> None:
-        """For the arms that `config` adds."""
-
-    @abstractmethod
-    def _learn(self, evidence: Evidence) -> None: ...
-
-    @abstractmethod
-    def split(self, mask: int, context: str | None) -> Split:
-        """Among the arms of `mask`."""
-
-    @abstractmethod
-    def report(self) -> tuple[ArmsReport, dict[int, float]]:
-        """On the arms that are kept; and each active arm's share of the traffic, by place."""
-
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any] | None:
-        """Its part of a snapshot."""
-
-
-class PlainPolicy(Policy):
-    def make_room(self, config: ExperimentConfig) -> None:
-        """Its bandit is made anew for each split."""
 
     def _learn(self, evidence: Evidence) -> None:
         config, kept = self._config, self._config.kept
@@ -98,20 +73,18 @@ class PlainPolicy(Policy):
         )
         self._splits: dict[int, Split] = {}
 
-    def split(self, mask: int, context: str | None) -> Split:
-        if context is not None:
-            raise InputError("this experiment's first decision had no context, so none can")
+    def split(self, mask: int) -> Split:
         if mask not in self._splits:
             if len(self._splits) == _SPLITS_KEPT:
                 self._splits.clear()
             indexes = self._config.indexes(mask)
             names = self._config.names(indexes)
             shares = self._bandit.allocation(names)
-            self._splits[mask] = Split(indexes, [shares[n] for n in names], self._config.floor)
+            self._splits[mask] = Split(indexes, [shares[n] for n in names], self._config)
         return self._splits[mask]
 
-    def report(self) -> tuple[ArmsReport, dict[int, float]]:
-        return self._bandit.report(), self.split(self._config.active, None).shares
+    def split_from(self, weights: Sequence[float], mask: int) -> Split:
+        return Split(self._config.indexes(mask), weights, self._config)
 
-    def to_dict(self) -> None:
-        """The ledger holds all that it knows."""
+    def report(self) -> tuple[ArmsReport, dict[int, float]]:
+        return self._bandit.report(), self.split(self._config.active).shares

@@ -15,7 +15,7 @@ from sortes.live.config import ExperimentConfig
 from sortes.live.state.cohorts import SILENT_WEIGHT, Cohorts
 from sortes.live.state.delays import Delays
 from sortes.live.state.timeline import Timeline
-from sortes.live.storage.store import Record
+from sortes.live.storage.rows import Record
 
 
 @dataclass(slots=True)
@@ -32,6 +32,11 @@ class Moments:
             self.squares += gap * gap * weight * self.weight / (self.weight + weight)
         self.weight += weight
         self.total += reward * weight
+
+    def replace(self, old: float, new: float, weight: float) -> None:
+        before, self.total = self.total, self.total + (new - old) * weight
+        change = weight * (new * new - old * old) - (self.total**2 - before**2) / self.weight
+        self.squares = max(self.squares + change, 0.0)
 
     def drop_zeros(self, weight: float) -> None:
         """Undo `add` for zeros, of no more weight than these moments can hold."""
@@ -89,10 +94,14 @@ class Aggregates:
         self._cohorts.add(record.time, record.arm, weight)
         self.timeline.add_decision(record.time, record.arm)
 
-    def add_reward(self, record: Record) -> None:
+    def add_reward(self, record: Record, previous: float | None = None) -> None:
         """A late reward takes the place of its zero, like any other."""
         if record.reward is None or record.reward_time is None:
             raise ValueError(f"decision {record.number} lacks its reward")
+        if previous is not None:
+            self._moments[record.arm].replace(previous, record.reward, self._weight(record.number))
+            self.timeline.add_reward(record.time, record.arm, record.reward - previous)
+            return
         self.rewarded, self.latest = self.rewarded + 1, max(self.latest, record.reward_time)
         self.late += record.is_late(self._window)
         weight = self._weight(record.number)

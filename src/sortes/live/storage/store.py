@@ -4,119 +4,122 @@ Decisions are numbered 1, 2, ... and so are rewards. Writers take turns by locki
 row, which holds both counts, so whoever has read up to a count can ask for exactly what is new.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from sortes.core.errors import unknown
-from sortes.live.errors import ConflictError, NotFoundError, StoreError
+from sortes.live.errors import NotFoundError, StoreError
 from sortes.live.storage.database import Database
+from sortes.live.storage.rows import Head, Record, RewardEvent, Settings
+
+T = TypeVar("T")
 
 _PAGE = 10_000
-
-
-class Head(NamedTuple):
-    """How far an experiment has come. `revision` counts the changes to its design."""
-
-    revision: int
-    decisions: int
-    rewarded: int
-
-
-class Record(NamedTuple):
-    """A stored decision."""
-
-    number: int
-    token: str
-    time: float
-    arm: int
-    """A place in the design's list of arms."""
-    propensity: float
-    eligible: str
-    """Hexadecimal; bit i is set if arm i could have been chosen."""
-    unit: str | None
-    retry_key: str | None
-    context: str | None
-    """JSON."""
-    reward: float | None = None
-    reward_time: float | None = None
-    reward_number: int | None = None
-
-    @property
-    def id(self) -> str:
-        # The token keeps an id from being guessed, or mistaken for another experiment's.
-        return f"{self.number}-{self.token}"
-
-    def is_late(self, window: float) -> bool:
-        return self.reward_time is not None and self.reward_time - self.time > window
-
-
-_COLUMNS = ", ".join(Record._fields)
-_SELECT = f"SELECT {_COLUMNS} FROM sortes_decisions WHERE experiment = :id AND "
-_INSERT = (
-    f"INSERT INTO sortes_decisions (experiment, {_COLUMNS}) "
-    f"VALUES (:id, :{', :'.join(Record._fields)})"
+# These are in the order of the fields of `Record` and of `RewardEvent`.
+_DECISION_COLUMNS = (
+    *("number", "token", "time", "arm", "propensity", "eligible", "unit", "retry_key", "context"),
+    *("reward", "reward_time", "reward_number"),
 )
-_HEAD = "SELECT revision, decisions, rewarded FROM sortes_experiments WHERE id = :id"
+_REWARD_COLUMNS = ("number", "decision", "time", "value", "total", "previous", "key_digest")
+
+
+def _select_and_insert(table: str, columns: Sequence[str]) -> tuple[str, str]:
+    listed, marks = ", ".join(columns), ", :".join(columns)
+    return (
+        f"SELECT {listed} FROM {table} WHERE experiment = :id AND ",
+        f"INSERT INTO {table} (experiment, {listed}) VALUES (:id, :{marks})",
+    )
+
+
+_SELECT_DECISIONS, _INSERT_DECISION = _select_and_insert("sortes_decisions", _DECISION_COLUMNS)
+_SELECT_REWARDS, _INSERT_REWARD = _select_and_insert("sortes_rewards", _REWARD_COLUMNS)
+_RANGE = "number > :after AND number <= :until ORDER BY number"
 
 
 def experiment_names(database: Database) -> list[str]:
     return sorted(name for (name,) in database.run("SELECT name FROM sortes_experiments"))
 
 
-def add_experiment(database: Database, name: str, config: str) -> None:
-    with database.transaction():
-        if not database.run(
-            "INSERT INTO sortes_experiments (name, revision, decisions, rewarded, design) "
-            "VALUES (:name, 1, 0, 0, :config) ON CONFLICT (name) DO NOTHING RETURNING id",
-            name=name,
-            config=config,
-        ):
-            raise ConflictError(f"{database.name} already has an experiment named {name!r}")
-
-
 class Store:
-    """The rows of one experiment. Write only in a transaction that began with `lock`."""
+    """The rows of the experiment with this name. Call `head` first, and write in a transaction."""
 
     def __init__(self, database: Database, name: str) -> None:
-        self.database, self._name = database, name
+        self.database, self.name = database, name
         self._run = database.run
-        found = self._run("SELECT id FROM sortes_experiments WHERE name = :name", name=name)
-        if not found:
-            raise NotFoundError(*unknown("experiment", name, experiment_names(database)).args)
-        self._id: int = found[0][0]
+        self._id = 0
 
     def damaged(self, part: str, cause: object) -> StoreError:
-        return StoreError(f"{self.database.name}: {self._name}'s {part} is damaged: {cause!s:.200}")
+        return StoreError(f"{self.database.name}: {self.name}'s {part} is damaged: {cause!s:.200}")
+
+    def create(self, config: str) -> bool:
+        """False if the name is taken."""
+        revision = _new_revision()
+        with self.database.transaction(self.name):
+            self._run(
+                "INSERT INTO sortes_experiments (name, revision, decisions, rewards, design) "
+                "VALUES (:name, :revision, 0, 0, :config) ON CONFLICT (name) DO NOTHING",
+                name=self.name,
+                revision=revision,
+                config=config,
+            )
+            return self.head().revision == revision
+
+    def delete(self) -> None:
+        with self.database.transaction(self.name):
+            self.head()
+            for table in ("sortes_decisions", "sortes_rewards", "sortes_snapshots"):
+                self._run(f"DELETE FROM {table} WHERE experiment = :id", id=self._id)
+            self._run("DELETE FROM sortes_experiments WHERE id = :id", id=self._id)
+        self.database.scrub()
 
     def head(self) -> Head:
-        return Head(*self._run(_HEAD, id=self._id)[0])
-
-    def lock(self) -> Head:
-        # SQLite's transaction has locked the whole file already.
-        sql = f"{_HEAD} FOR UPDATE" if self.database.postgres else _HEAD
-        return Head(*self._run(sql, id=self._id)[0])
+        # By name, since a deleted experiment's id may be given to another.
+        found = self._run(
+            "SELECT id, revision, decisions, rewards, checksum FROM sortes_experiments "
+            "WHERE name = :name",
+            name=self.name,
+        )
+        if not found:
+            raise self._not_found()
+        self._id, *counts = found[0]
+        return Head(*counts)
 
     def advance(self, head: Head) -> None:
         self._run(
-            "UPDATE sortes_experiments SET revision = :revision, decisions = :decisions, "
-            "rewarded = :rewarded WHERE id = :id",
+            "UPDATE sortes_experiments SET decisions = :decisions, rewards = :rewards, "
+            "checksum = :checksum WHERE id = :id",
             id=self._id,
-            **head._asdict(),
+            decisions=head.decisions,
+            rewards=head.rewards,
+            checksum=head.checksum,
         )
 
-    def config(self) -> tuple[int, str]:
-        """The revision, and the design as JSON."""
-        sql = "SELECT revision, design FROM sortes_experiments WHERE id = :id"
-        revision, config = self._run(sql, id=self._id)[0]
-        return revision, config
+    def settings(self) -> Settings:
+        sql = "SELECT design, first_context, erasures FROM sortes_experiments WHERE id = :id"
+        for row in self._run(sql, id=self._id):
+            return Settings(*row)
+        raise self._not_found()
 
-    def put_config(self, config: str) -> None:
-        sql = "UPDATE sortes_experiments SET design = :config WHERE id = :id"
-        self._run(sql, id=self._id, config=config)
+    def put_settings(self, settings: Settings) -> int:
+        """Gives the new revision."""
+        revision = _new_revision()
+        self._run(
+            "UPDATE sortes_experiments SET revision = :revision, design = :config, "
+            "first_context = :first_context, erasures = :erasures WHERE id = :id",
+            id=self._id,
+            revision=revision,
+            config=settings.config,
+            first_context=settings.first_context,
+            erasures=settings.erasures,
+        )
+        return revision
 
     def snapshot(self) -> str | None:
-        rows = self._run("SELECT state FROM sortes_snapshots WHERE experiment = :id", id=self._id)
-        return rows[0][0] if rows else None
+        return self._of_snapshot("state")
+
+    def saved_model(self) -> str | None:
+        return self._of_snapshot("model")
 
     def put_snapshot(self, state: str) -> None:
         self._run(
@@ -126,40 +129,80 @@ class Store:
             state=state,
         )
 
-    def add_decisions(self, records: Sequence[Record]) -> None:
-        self.database.run_many(_INSERT, [dict(r._asdict(), id=self._id) for r in records])
+    def put_saved_model(self, model: str | None) -> None:
+        sql = "UPDATE sortes_snapshots SET model = :model WHERE experiment = :id"
+        self._run(sql, id=self._id, model=model)
 
-    def add_rewards(self, records: Sequence[Record]) -> None:
+    def add_decisions(self, records: Sequence[Record]) -> None:
+        self.database.run_many(_INSERT_DECISION, self._values(_DECISION_COLUMNS, records))
+
+    def add_rewards(self, events: Sequence[RewardEvent]) -> None:
+        values = self._values(_REWARD_COLUMNS, events)
+        self.database.run_many(_INSERT_REWARD, values)
         self.database.run_many(
-            "UPDATE sortes_decisions SET reward = :reward, reward_time = :reward_time, "
-            "reward_number = :reward_number WHERE experiment = :id AND number = :number",
-            [dict(r._asdict(), id=self._id) for r in records],
+            "UPDATE sortes_decisions SET reward = :total, "
+            "reward_time = COALESCE(reward_time, :time), "
+            "reward_number = COALESCE(reward_number, :number) "
+            "WHERE experiment = :id AND number = :decision",
+            values,
+        )
+
+    def erase(self, records: Sequence[Record]) -> None:
+        self.database.run_many(
+            "UPDATE sortes_decisions SET unit = NULL, retry_key = NULL, context = NULL "
+            "WHERE experiment = :id AND number = :number",
+            [{"id": self._id, "number": record.number} for record in records],
         )
 
     def numbered(self, number: int) -> Record | None:
-        return next(iter(self._select("number = :number", number=number)), None)
+        return _first(self._decisions("number = :number", number=number))
 
     def with_key(self, key: str) -> Record | None:
-        return next(iter(self._select("retry_key = :key", key=key)), None)
+        return _first(self._decisions("retry_key = :key", key=key))
 
     def of_unit(self, unit: str) -> list[Record]:
         """The unit's decisions, oldest first."""
         # Without an order that only the index has, SQLite would read the whole log.
-        return sorted(self._select("unit = :unit ORDER BY arm", unit=unit))
+        return sorted(self._decisions("unit = :unit ORDER BY arm", unit=unit))
+
+    def reward_numbered(self, number: int | None) -> RewardEvent | None:
+        return _first(self._events("number = :number", number=number))
+
+    def reward_with_key(self, key_digest: str) -> RewardEvent | None:
+        return _first(self._events("key_digest = :key", key=key_digest))
 
     def decisions(self, after: int, until: int) -> Iterator[Record]:
-        return self._range("number", after, until)
+        for page in self._pages(self._decisions, after, until):
+            yield from page
 
-    def rewards(self, after: int, until: int) -> Iterator[Record]:
-        """Rewarded decisions, in the order in which their rewards came."""
-        return self._range("reward_number", after, until)
+    def rewards(self, after: int, until: int) -> Iterator[tuple[RewardEvent, Record]]:
+        """Each reward, with its decision as that reward left it."""
+        for page in self._pages(self._events, after, until):
+            # No join, which PostgreSQL could plan badly before it has statistics.
+            numbers = ", ".join(f"{event.decision:d}" for event in page) or "0"
+            records = {row.number: row for row in self._decisions(f"number IN ({numbers})")}
+            for event in page:
+                yield event, event.applied_to(records[event.decision])
 
-    def unanswered(self, arm: int, after: int, most: int) -> Iterator[Record]:
-        """An arm's next decisions that have a context and no reward."""
+    def rewards_after(self, after: int) -> list[RewardEvent]:
+        return self._events("number > :after ORDER BY number", after=after)
+
+    def contexts(self, until: int) -> Iterator[str]:
+        for start in range(0, until, _PAGE):
+            for (context,) in self._run(
+                "SELECT context FROM sortes_decisions WHERE experiment = :id "
+                f"AND context IS NOT NULL AND {_RANGE}",
+                id=self._id,
+                after=start,
+                until=min(start + _PAGE, until),
+            ):
+                yield context
+
+    def unrewarded(self, arm: int, after: int, most: int) -> Iterator[Record]:
+        """An arm's next decisions that have no reward."""
         while most > 0 and (
-            page := self._select(
-                "arm = :arm AND number > :after AND context IS NOT NULL AND reward IS NULL "
-                "ORDER BY number LIMIT :most",
+            page := self._decisions(
+                "arm = :arm AND number > :after AND reward IS NULL ORDER BY number LIMIT :most",
                 arm=arm,
                 after=after,
                 most=min(most, _PAGE),
@@ -168,17 +211,52 @@ class Store:
             yield from page
             after, most = page[-1].number, most - len(page)
 
-    def _range(self, column: str, after: int, until: int) -> Iterator[Record]:
-        if until - after > _PAGE and not self._page(column, until - 1, until):
-            raise self.damaged("log", f"it does not reach the {column} {until}")
+    def unrewarded_counts(self, until: int) -> dict[int, int]:
+        """By arm, how many of the decisions up to this one have no reward."""
+        sql = (
+            "SELECT arm, count(*) FROM sortes_decisions "
+            "WHERE experiment = :id AND number <= :until AND reward IS NULL GROUP BY arm"
+        )
+        return dict(self._run(sql, id=self._id, until=until))
+
+    def first_reward_after(self, decision: int) -> int | None:
+        """The number of the earliest reward for any later decision."""
+        sql = "SELECT min(reward_number) FROM sortes_decisions WHERE experiment = :id AND number > "
+        number: int | None = self._run(f"{sql}:after", id=self._id, after=decision)[0][0]
+        return number
+
+    def _pages(self, select: Callable[..., list[T]], after: int, until: int) -> Iterator[list[T]]:
+        """A page at a time, so that a long export lets decisions through between."""
         for start in range(after, until, _PAGE):
-            yield from self._page(column, start, min(start + _PAGE, until))
+            page = select(_RANGE, after=start, until=min(start + _PAGE, until))
+            if not page and not select("number = :until", until=until):
+                self.head()  # Raises if the experiment has been deleted meanwhile.
+                raise self.damaged("log", f"it does not reach the number {until}")
+            yield page
 
-    def _page(self, column: str, after: int, until: int) -> list[Record]:
-        # A long export takes the lock a page at a time, and lets decisions through between.
-        with self.database.lock:
-            condition = f"{column} > :after AND {column} <= :until ORDER BY {column}"
-            return self._select(condition, after=after, until=until)
+    def _decisions(self, condition: str, **values: object) -> list[Record]:
+        rows = self._run(_SELECT_DECISIONS + condition, id=self._id, **values)
+        return list(map(Record._make, rows))
 
-    def _select(self, condition: str, **values: object) -> list[Record]:
-        return list(map(Record._make, self._run(_SELECT + condition, id=self._id, **values)))
+    def _events(self, condition: str, **values: object) -> list[RewardEvent]:
+        rows = self._run(_SELECT_REWARDS + condition, id=self._id, **values)
+        return list(map(RewardEvent._make, rows))
+
+    def _values(self, columns: Sequence[str], rows: Sequence[Any]) -> list[dict[str, Any]]:
+        return [dict(zip(columns, row, strict=True), id=self._id) for row in rows]
+
+    def _of_snapshot(self, column: str) -> str | None:
+        sql = f"SELECT {column} FROM sortes_snapshots WHERE experiment = :id"
+        return _first([text for (text,) in self._run(sql, id=self._id)])
+
+    def _not_found(self) -> NotFoundError:
+        names = experiment_names(self.database)
+        return NotFoundError(*unknown("experiment", self.name, names).args)
+
+
+def _first(rows: list[T]) -> T | None:
+    return rows[0] if rows else None
+
+
+def _new_revision() -> int:
+    return 1 + secrets.randbits(62)

@@ -1,0 +1,134 @@
+"""A store on a PostgreSQL server.
+
+Nothing here outlasts a transaction, neither a setting nor a prepared statement, so a pooler such
+as PgBouncer may hand the server's connection to another client between any two.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg import conninfo, pq, sql
+
+from sortes.core.errors import InputError, SortesError
+from sortes.live.errors import BusyError, StoreError, UnreachableError
+from sortes.live.storage.database import LOCK_TIMEOUT, Database
+
+T = TypeVar("T")
+
+_DEFAULTS = {"connect_timeout": 10, "tcp_user_timeout": int(2000 * LOCK_TIMEOUT)}
+_MIGRATION_LOCK = int.from_bytes(b"sortes")
+# A writer holds the shared connection for only the first of these lock timeouts while it waits.
+# One that freezes is cut off, and no default of the server's may make a commit less durable.
+_BEGIN = sql.SQL(f"""
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = '{2 * LOCK_TIMEOUT:.0f}s';
+    SELECT set_config('synchronous_commit', 'on', true)
+        WHERE current_setting('synchronous_commit') = 'off';
+    SET LOCAL lock_timeout = '100ms';
+    {{}};
+    SET LOCAL lock_timeout = '{LOCK_TIMEOUT:.0f}s'
+""")
+_LOCK_ROW = sql.SQL("SELECT 1 FROM sortes_experiments WHERE name = {} FOR UPDATE")
+
+
+class Postgres(Database):
+    DIALECT = "postgresql+psycopg"
+    _FAILURES = (psycopg.Error, UnicodeError)
+
+    def __init__(self, url: str) -> None:
+        settings = _parsed(url)
+        # The server then sends text even from a database whose encoding is SQL_ASCII.
+        self._settings = conninfo.make_conninfo(
+            **_DEFAULTS | settings | {"client_encoding": "utf8"}
+        )
+        address = url.partition("://")[2].partition("?")[0].rpartition("@")[2]
+        user = f"{settings['user']}@" if "user" in settings else ""
+        super().__init__(f"postgresql://{user}{address}")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.run("SELECT 1 WHERE to_regclass(:name) IS NOT NULL", name=name))
+
+    @contextmanager
+    def migration(self) -> Iterator[None]:
+        with self.transaction():
+            self.run(f"SELECT 1 FROM pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            yield
+
+    def scrub(self) -> None:
+        """The server's own vacuum does that."""
+
+    def is_kept_in(self, path: Path) -> bool:
+        return False
+
+    def _connect(self) -> psycopg.Cursor[Any]:
+        try:
+            connection = psycopg.connect(self._settings, autocommit=True, prepare_threshold=None)
+        except psycopg.OperationalError as error:
+            if pq.PGconn.ping(self._settings.encode()) in (pq.Ping.REJECT, pq.Ping.NO_RESPONSE):
+                raise UnreachableError(*self._fail(error).args) from error
+            raise
+        # As text, a float would be rounded to the server's `extra_float_digits`.
+        return connection.cursor(binary=True)
+
+    def _native(self, sql: str) -> str:
+        return _with_driver_marks(sql)
+
+    def _execute(self, sql: str, values: Mapping[str, Any]) -> list[Any]:
+        cursor = self._reconnecting(lambda: self.cursor().execute(self._native(sql), values))
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+    def _begin(self, experiment: str | None) -> None:
+        self._reconnecting(lambda: self.cursor().execute(_begin_for(experiment), binary=False))
+
+    def _reconnecting(self, call: Callable[[], T]) -> T:
+        """Outside a transaction a second try is harmless, and gets past a server's restart."""
+        cursor = self._cursor
+        try:
+            return call()
+        except psycopg.Error:
+            if self._writing or cursor is None or not cursor.connection.closed:
+                raise
+        self.close()
+        return call()
+
+    def _lock_key(self, experiment: str | None) -> Hashable:
+        return self._settings, experiment
+
+    def _error_class(self, error: Exception) -> type[SortesError]:
+        return BusyError if isinstance(error, psycopg.errors.LockNotAvailable) else StoreError
+
+
+@functools.lru_cache(256)
+def _with_driver_marks(statement: str) -> str:
+    return re.sub(r":(\w+)", r"%(\1)s", statement)
+
+
+@functools.lru_cache(256)
+def _begin_for(experiment: str | None) -> str:
+    """One round trip, since a string of statements can have no parameters."""
+    lock = sql.SQL("") if experiment is None else _LOCK_ROW.format(sql.Literal(experiment))
+    return _BEGIN.format(lock).as_string()
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """The URL may hold a password, so no message repeats any part of it."""
+    try:
+        settings = conninfo.conninfo_to_dict(f"postgresql://{url.partition('://')[2]}")
+    except (psycopg.Error, UnicodeError):
+        settings = None
+    if (
+        settings is None
+        # These are what a password with a bare @ or / in it turns into.
+        or "@" in f"{settings.get('host')}{settings.get('dbname')}"
+        or not re.fullmatch(r"[\d,]*", str(settings.get("port", "")))
+    ):
+        raise InputError(
+            "write a database URL as postgresql://USER@HOST:PORT/DATABASE, with only libpq's "
+            "parameters after it, and any @ or / in a password as %40 or %2F"
+        )
+    return settings

@@ -1,0 +1,103 @@
+"""Throw-away servers on loopback, as fixtures: PostgreSQL, PgBouncer and the service."""
+
+import os
+import re
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+
+class Postgres:
+    """A throw-away server on loopback."""
+
+    def __init__(self, binaries, folder):
+        self._binaries, self._folder = binaries, folder
+        # PostgreSQL refuses to run as root.
+        self._user = "postgres" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+        self._run("initdb", "--no-sync", "-A", "trust", "-U", "sortes", "-E", "UTF8", "--no-locale")
+        self.url = f"postgresql://sortes@127.0.0.1:{self._port}/postgres"
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -k ''"
+        self._run("pg_ctl", "start", "-o", options, "-l", self._folder / "log")
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def new_location(self):
+        import psycopg
+
+        schema = f"s{secrets.token_hex(4)}"
+        with psycopg.connect(self.url) as connection:
+            connection.execute(f"CREATE SCHEMA {schema}")
+        return f"{self.url}?options=-csearch_path%3D{schema}"
+
+    def _run(self, program, *arguments):
+        command = [self._binaries / program, *arguments, "-D", self._folder / "data"]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True, timeout=120)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")]
+    if found[0] is None:
+        pytest.skip("PostgreSQL is not installed")
+    pytest.importorskip("psycopg")
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(Path(found[0]).parent, Path(folder))
+        server.start()
+        yield server
+        server.crash()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
+    """An empty place for a store, in each kind of database."""
+    if request.param == "sqlite":
+        return tmp_path / "shop.db"
+    return request.getfixturevalue("postgres").new_location()
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Start `sortes serve` on a free loopback port; gives its `process`, `url` and `http`."""
+    servers = []
+
+    def start(location, token=None):
+        environment = {k: v for k, v in os.environ.items() if k != "SORTES_TOKEN"}
+        program = [sys.executable, "-c", "from sortes.cli.main import main; main()"]
+        log = tmp_path / f"server{len(servers)}.log"
+        with log.open("w") as errors:
+            process = subprocess.Popen(
+                [*program, "serve", location, "--port", "0"],
+                stderr=errors,
+                env=environment | ({"SORTES_TOKEN": token} if token else {}),
+            )
+        server = SimpleNamespace(process=process, http=httpx.Client(timeout=120, trust_env=False))
+        servers.append(server)
+        for _ in range(6000):
+            if found := re.search(r"Serving on (\S+)\n", log.read_text()):
+                server.url = server.http.base_url = found[1]
+                return server
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.05)
+        pytest.fail("the server did not start")
+
+    yield start
+    for server in servers:
+        server.http.close()
+        server.process.kill()
+        server.process.wait()
