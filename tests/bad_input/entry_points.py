@@ -174,6 +174,7 @@ CALLS = {
     store: {
         "create": lambda: {"database": "many.db", "name": secrets.token_hex(8), "arms": ["A"]},
         "open": _stored,
+        "delete": _stored,
         "names": {"database": "many.db"},
     },
     experiment: {
@@ -185,6 +186,11 @@ CALLS = {
         "pause_arm": {"arm": "A"},
         "resume_arm": {"arm": "A"},
         "remove_arm": {"arm": "A"},
+        "set_share": {"arm": "A", "share": 0.1},
+        "configure": {"floor": 0.1},
+        "add_reward": lambda: {"id": _decided[-1], "value": 0},
+        "end": {"winner": "A"},
+        "erase": {"unit": 7},
         "export": {"path": "log.csv"},
     },
 }

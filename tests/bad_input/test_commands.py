@@ -34,6 +34,12 @@ COMMANDS = [
     (["experiment", "pause-arm"], ["shop.db", "banner", "A"], []),
     (["experiment", "resume-arm"], ["shop.db", "banner", "A"], []),
     (["experiment", "remove-arm"], ["shop.db", "banner", "A"], []),
+    (["experiment", "set-share"], ["shop.db", "banner", "A", "0.1"], []),
+    (["experiment", "configure"], ["shop.db", "banner"], ["--floor", "0.1"]),
+    (["experiment", "add-reward"], ["shop.db", "banner"], ["--unit", "7", "--value", "1"]),
+    (["experiment", "end"], ["shop.db", "banner"], ["--winner", "A"]),
+    (["experiment", "erase"], ["shop.db", "banner"], ["--unit", "7"]),
+    (["experiment", "delete"], ["shop.db", "banner"], ["--yes"]),
 ]
 WORDS = [
     *("", " ", "x", "-1", "0", "1.5", "nan", "inf", "1e18", "1e999", "9" * 5000, "²", "\udcff"),
@@ -49,7 +55,8 @@ def run(cli, monkeypatch):
     """Runs a command on a fresh store, and gives what is wrong with how it ended, if anything."""
     app = typer.main.get_command(build_app())
     np.savez("model.npz", P=CHANCES, R=REWARDS)
-    sortes.Experiment.create("fresh.db", "banner", ["A", "B"]).close()
+    with sortes.Experiment.create("fresh.db", "banner", ["A", "B"]) as experiment:
+        experiment.decide(unit=7)
 
     def fault(*words, must_work=False):
         Path("shop.db").write_bytes(Path("fresh.db").read_bytes())

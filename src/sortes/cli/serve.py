@@ -16,10 +16,18 @@ def command(
         str | None,
         typer.Option(
             envvar="SORTES_TOKEN",
-            help="The secret that clients must send. Other users can see a command's arguments, "
+            help="The secret that may do everything. Other users can see a command's arguments, "
             "so prefer the variable.",
+        ),
+    ] = None,
+    client_token: Annotated[
+        str | None,
+        typer.Option(
+            envvar="SORTES_CLIENT_TOKEN",
+            help="A second secret, which may decide and reward, and nothing else.",
         ),
     ] = None,
 ) -> None:
     """Serve live experiments over HTTP, with a status page."""
-    import_extra("sortes.live.service.app", "serve").serve(database, host, port, token)
+    service = import_extra("sortes.live.service.app", "serve")
+    service.serve(database, host, port, token, client_token)

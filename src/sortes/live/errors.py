@@ -7,6 +7,10 @@ class NotFoundError(InputError):
     """There is no such experiment, decision or unit."""
 
 
+class NoExperimentError(NotFoundError):
+    """There is no experiment of that name. The message names those that there are."""
+
+
 class ConflictError(InputError):
     """The request contradicts what is already stored."""
 

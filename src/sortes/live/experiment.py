@@ -20,11 +20,13 @@ from sortes.live.report import experiment_report
 from sortes.live.rewards import Addition, Receipt
 from sortes.live.state.replica import Clock
 from sortes.live.state.session import Session
-from sortes.live.storage.database import LOCK_TIMEOUT, Database
+from sortes.live.storage.database import Database
 from sortes.live.storage.schema import open_database
 from sortes.live.storage.store import Store, experiment_names
 from sortes.live.validation import MAX_BATCH, ArmName, Identifier, Window
 from sortes.online.arms_report import ArmsReport
+
+_SYSTEM_RANDOM = random.SystemRandom()
 
 
 class Experiment:
@@ -34,14 +36,10 @@ class Experiment:
     processes may open the same experiment.
     """
 
-    def __init__(
-        self, database: Database, name: str, seed: int | None = None, clock: Clock = time.time
-    ) -> None:
-        self.name, self._database = name, database
-        store = Store(database, validation.experiment_name(name))
-        store.head()
-        self._session = Session(store, validation.clock(clock))
-        self._draws: random.Random = random.SystemRandom()
+    def __init__(self, session: Session, seed: int | None = None) -> None:
+        self.name, self._database = session.store.name, session.store.database
+        self._session = session
+        self._draws: random.Random = _SYSTEM_RANDOM
         if seed is not None:
             # Salted, or a simulation that uses the same seed would share our random numbers.
             self._draws = random.Random(f"sortes {checks.seed(seed)}")
@@ -100,11 +98,11 @@ class Experiment:
             is_new = Store(opened, name).create(config.to_json())
             if not (is_new or exist_ok):
                 raise ConflictError(f"{opened.name} already has an experiment named {name!r}")
-            experiment = cls(opened, name, seed, clock)
+            session = Session(opened, name, clock)
             if not is_new:
-                with experiment._session.reading() as replica:
+                with session.reading() as replica:
                     check_same_experiment(name, replica.config, config)
-            return experiment
+            return cls(session, seed)
 
     @classmethod
     def open(
@@ -116,7 +114,7 @@ class Experiment:
         clock: Clock = time.time,
     ) -> Self:
         with open_database(database).closing_on_failure() as opened:
-            return cls(opened, name, seed, clock)
+            return cls(Session(opened, name, clock), seed)
 
     @staticmethod
     def names(database: files.PathLike) -> list[str]:
@@ -242,10 +240,19 @@ class Experiment:
             return with_ending(experiment_report(self.name, replica), replica.config)
 
     def timeline(self) -> dict[str, Any]:
-        """Each arm's `decisions` and total `reward` in periods of `seconds`, from `start` on."""
+        """Each arm's `decisions` and total `reward` in periods of `seconds`, from `start` on.
+
+        `last_decision` and `last_reward` are the times of the latest of each, or None.
+        """
         with self._session.reading() as replica:
-            arms = [arm.name for arm in replica.config.arms]
-            return {"arms": arms, **replica.aggregates.timeline.to_dict()}
+            decision = replica.store.numbered(replica.head.decisions)
+            reward = replica.store.reward_numbered(replica.head.rewards)
+            return {
+                "arms": [arm.name for arm in replica.config.arms],
+                **replica.aggregates.timeline.to_dict(),
+                "last_decision": decision and decision.time,
+                "last_reward": reward and reward.time,
+            }
 
     def export(self, path: files.PathLike) -> None:
         """Write the log as CSV, one row a decision."""
@@ -264,12 +271,9 @@ class Experiment:
             return csv_chunks(replica)
 
     @contextmanager
-    def transaction(self, timeout: float = LOCK_TIMEOUT) -> Iterator[None]:
-        """Store the calls inside together when the block ends, or none of them if it raises.
-
-        It waits `timeout` seconds for other writers to finish.
-        """
-        with self._session.writing(checks.number("timeout", timeout, 0)):
+    def transaction(self) -> Iterator[None]:
+        """Store the calls inside together when the block ends, or none of them if it raises."""
+        with self._session.writing():
             yield
 
     def close(self) -> None:

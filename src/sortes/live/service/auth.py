@@ -1,20 +1,42 @@
-"""Who may talk to the service: this machine or the token's holder, and never another web page."""
+"""Who may talk to the service: this machine or a token's holder, and never another web page."""
 
 import base64
 import hmac
 import ipaddress
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple, Self
 
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from sortes.core.errors import InputError
+
+IS_CLIENT = "sortes.is_client"
+"""The key of a request's scope that is set if it came with the client token."""
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="Sortes: give the token as the password"'}
 
 
+class Tokens(NamedTuple):
+    full: bytes | None
+    client: bytes | None
+    """It may decide and reward, and nothing else."""
+
+    @classmethod
+    def create(cls, full: str | None, client: str | None) -> Self:
+        if any(token is not None and not token.strip() for token in (full, client)):
+            raise InputError("the token is empty")
+        if full is not None and full == client:
+            raise InputError("the client token is the same as the token, so it would limit nothing")
+        return cls(*(None if token is None else token.encode() for token in (full, client)))
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, None if token is None else token.encode()
+    def __init__(
+        self, app: ASGIApp, tokens: Tokens, is_for_clients: Callable[[Scope], bool]
+    ) -> None:
+        self._app, self._tokens, self._is_for_clients = app, tokens, is_for_clients
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -24,16 +46,21 @@ class Guard:
         headers: dict[bytes, bytes] = dict(scope["headers"])
         if _from_another_origin(headers, scope["path"]):
             return JSONResponse({"detail": "requests from another web page are refused"}, 403)
-        if self._token is None:
+        if not any(self._tokens):
             # A page can point its own host name at this machine, and then counts as our origin.
-            if not _names_this_machine(headers.get(b"host", b"localhost")):
-                return JSONResponse({"detail": "without a token, the host must be localhost"}, 403)
-        elif scope["path"] != "/health":
-            offered = _offered_token(headers.get(b"authorization", b""))
-            if not hmac.compare_digest(offered, self._token):
-                detail = "send the token, as Authorization: Bearer TOKEN"
-                return JSONResponse({"detail": detail}, 401, _CHALLENGE)
-        return None
+            if _names_this_machine(headers.get(b"host", b"localhost")):
+                return None
+            return JSONResponse({"detail": "without a token, the host must be localhost"}, 403)
+        offered = _offered_token(headers.get(b"authorization", b""))
+        if scope["path"] == "/health" or _matches(offered, self._tokens.full):
+            return None
+        if not _matches(offered, self._tokens.client):
+            detail = "send the token, as Authorization: Bearer TOKEN"
+            return JSONResponse({"detail": detail}, 401, _CHALLENGE)
+        scope[IS_CLIENT] = True
+        if self._is_for_clients(scope):
+            return None
+        return JSONResponse({"detail": "the client token may only decide and reward"}, 403)
 
 
 def is_loopback(host: str) -> bool:
@@ -53,7 +80,9 @@ def _from_another_origin(headers: dict[bytes, bytes], path: str) -> bool:
     if site == b"same-origin":
         return False
     if b"origin" in headers:
-        return headers[b"origin"].partition(b"://")[2] != headers.get(b"host")
+        # A proxy may have moved the host to the second header, which no other page can set.
+        hosts = headers.get(b"host"), headers.get(b"x-forwarded-host")
+        return headers[b"origin"].partition(b"://")[2] not in hosts
     follows_a_link = headers.get(b"sec-fetch-dest") == b"document" and path in ("/", "/docs")
     return site not in (None, b"none") and not follows_a_link
 
@@ -66,3 +95,7 @@ def _offered_token(authorization: bytes) -> bytes:
         return base64.b64decode(credentials).partition(b":")[2]
     except ValueError:
         return b""
+
+
+def _matches(offered: bytes, token: bytes | None) -> bool:
+    return token is not None and hmac.compare_digest(offered, token)

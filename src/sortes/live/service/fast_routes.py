@@ -1,48 +1,81 @@
 """A short way to the endpoints that take a body: FastAPI's own costs four times a decision."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from typing import Any, get_type_hints
 
 from fastapi import FastAPI
-from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.responses import Response
+from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
 from sortes.core.errors import InputError, SortesError
 from sortes.live.service.errors import MAX_BODY, TooLargeError, refusal
 
+Endpoint = Callable[..., Awaitable[Any]]
 
-class Express:
-    """Calls such an endpoint with its path parameters, headers and `body`, a Pydantic model.
 
-    FastAPI documents these endpoints, and serves all the others.
-    """
+class FastRoutes:
+    """Starlette routes in front of `api`, which documents them and serves all the others."""
 
-    def __init__(self, app: FastAPI) -> None:
-        self._app = app
-        self._routes = [
-            (route, route.methods or (), get_type_hints(route.endpoint)["body"])
-            for route in app.routes
-            if isinstance(route, APIRoute) and route.body_field
-        ]
+    def __init__(self, api: FastAPI) -> None:
+        self.api = api
+        self._by_method: dict[str, list[Route]] = defaultdict(list)
+
+    def add(
+        self, method: str, path: str, status_code: int = 200, **documentation: Any
+    ) -> Callable[[Endpoint], Endpoint]:
+        """For an endpoint that takes its path's parameters and `body`, a Pydantic model.
+
+        It may also take `idempotency_key`, the header.
+        """
+
+        def add_endpoint(endpoint: Endpoint) -> Endpoint:
+            self.api.add_api_route(
+                path, endpoint, methods=[method], status_code=status_code, **documentation
+            )
+            handler = _Handler(endpoint, status_code)
+            self._by_method[method].append(Route(path, handler, name=endpoint.__name__))
+            return endpoint
+
+        return add_endpoint
+
+    def find(self, scope: Scope) -> Route | None:
+        """The route for a request, whose path parameters are then in `scope`."""
+        for route in self._by_method.get(scope.get("method", ""), ()):
+            match, found = route.matches(scope)
+            if match is Match.FULL:
+                scope.update(found, route=route)
+                return route
+        return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        for route, methods, model in self._routes:
-            if scope.get("method") in methods and (path := route.path_regex.match(scope["path"])):
-                scope["route"] = route
-                try:
-                    body = _parse(model, await _read(receive))
-                    headers = _headers(route, scope["headers"])
-                    result = await route.endpoint(body=body, **path.groupdict(), **headers)
-                except SortesError as error:
-                    answer = refusal(error)
-                else:
-                    status = route.status_code or 200
-                    answer = Response(to_json(result), status, media_type="application/json")
-                return await answer(scope, receive, send)
-        return await self._app(scope, receive, send)
+        route = self.find(scope)
+        await (self.api if route is None else route.app)(scope, receive, send)
+
+
+class _Handler:
+    def __init__(self, endpoint: Endpoint, status_code: int) -> None:
+        parameters = get_type_hints(endpoint)
+        self._endpoint, self._status_code = endpoint, status_code
+        self._model, self._takes_key = parameters["body"], "idempotency_key" in parameters
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        arguments = scope["path_params"]
+        if self._takes_key:
+            for name, value in scope["headers"]:
+                if name == b"idempotency-key":
+                    arguments["idempotency_key"] = value.decode("latin-1")
+        try:
+            body = _parse(self._model, await _read(receive))
+            result = await self._endpoint(body=body, **arguments)
+        except SortesError as error:
+            answer = refusal(error, scope)
+        else:
+            answer = Response(to_json(result), self._status_code, media_type="application/json")
+        await answer(scope, receive, send)
 
 
 async def _read(receive: Receive) -> bytearray:
@@ -63,14 +96,5 @@ def _parse(model: Any, body: bytearray) -> Any:
         return model.model_validate_json(body or b"{}")
     except ValidationError as error:
         problem = error.errors()[0]
-        index = ".".join(map(str, problem["loc"])) or "the body"
-        raise InputError(f"{index:.200}: {problem['msg']}") from None
-
-
-def _headers(route: APIRoute, given: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
-    return {
-        field.name: value.decode("latin-1")
-        for field in route.dependant.header_params
-        for name, value in given
-        if name.decode("latin-1") == field.alias
-    }
+        field = ".".join(map(str, problem["loc"])) or "the body"
+        raise InputError(f"{field:.200}: {problem['msg']}") from None

@@ -1,47 +1,60 @@
-"""Where requests queue for the database. Those that wait together share one commit."""
+"""Where requests queue for the database. Writes that wait together share one commit."""
 
 import asyncio
 import math
 import time
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from sortes.core import files
 from sortes.core.errors import InputError
+from sortes.live.errors import BusyError
 from sortes.live.experiment import Experiment
-from sortes.live.storage.schema import open_database
+from sortes.live.state.session import Session
+from sortes.live.storage.database import LOCK_TIMEOUT, RETRY_PAUSE
+from sortes.live.storage.schema import database_at, open_database
+from sortes.live.storage.sqlite import SQLite
 from sortes.live.storage.store import experiment_names
 
 T = TypeVar("T")
 Call = Callable[[Experiment], Any]
 
-# A database that answers within this many seconds is quicker than handing the work to a thread.
+# A file that answers within this many seconds is quicker than handing the work to a thread.
 _SHORT_WAIT = 1e-3
 # A lone client sends nothing that could be read meanwhile, so for it a longer wait is short.
 _SHORT_WAIT_ALONE = 20e-3
 
 
 class GroupCommitQueue:
-    """All experiments share one connection."""
+    """All experiments share one connection, which nobody holds while waiting for a lock."""
 
     def __init__(self, location: files.PathLike) -> None:
         self.location = location
-        self.database = open_database(location)
-        self._experiments: dict[str, Experiment] = {}
-        self._queues: dict[str, list[tuple[Call, asyncio.Future[Any]]]] = defaultdict(list)
-        self._writer: asyncio.Task[None] | None = None
+        self._database = open_database(location)
+        # A connection of its own, so that no long call can hold up the health check.
+        self._for_names = database_at(location)
+        self._sessions: dict[str, Session] = {}
+        self._waiting: dict[str, list[tuple[Call, asyncio.Future[Any]]]] = {}
+        self._writers: dict[str, asyncio.Task[None]] = {}
         self._last_wait, self._last_size = math.inf, 0
 
     def names(self) -> list[str]:
-        with self.database.lock:
-            return experiment_names(self.database)
+        return experiment_names(self._for_names)
 
     def experiment(self, name: str) -> Experiment:
-        with self.database.lock:
-            if name not in self._experiments:
-                self._experiments[name] = Experiment(self.database, name)
-            return self._experiments[name]
+        return Experiment(self._session(name))
+
+    def prepare(self, name: str) -> None:
+        """Read and compile now what the first request would otherwise wait for."""
+        self.experiment(name).report()
+        with self._session(name).reading() as replica:
+            if replica.contextual and replica.config.ending is None:
+                replica.model()
+
+    def delete(self, name: str) -> None:
+        Experiment.delete(self.location, name)
+        with self._database.lock:
+            self._sessions.pop(name, None)
 
     async def read(self, name: str, call: Callable[[Experiment], T]) -> T:
         return await asyncio.to_thread(lambda: call(self.experiment(name)))
@@ -50,32 +63,58 @@ class GroupCommitQueue:
         """The call's result, once it is on disk."""
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[T] = loop.create_future()
-        self._queues[name].append((call, outcome))
-        if self._writer is None or self._writer.done():
-            self._writer = loop.create_task(self._drain())
+        self._waiting.setdefault(name, []).append((call, outcome))
+        if name not in self._writers:
+            self._writers[name] = loop.create_task(self._drain(name))
         return outcome
 
-    async def _drain(self) -> None:
-        while self._queues:
-            name = next(iter(self._queues))
-            calls, outcomes = zip(*self._queues.pop(name), strict=True)
-            alone, self._last_size = len(calls) == self._last_size == 1, len(calls)
-            try:
-                if self._last_wait < (_SHORT_WAIT_ALONE if alone else _SHORT_WAIT):
-                    results = self._commit(name, calls)
-                else:
-                    results = await asyncio.to_thread(self._commit, name, calls)
-            except Exception as error:
-                results = [error] * len(calls)
-            for outcome, result in zip(outcomes, results, strict=True):
-                if not outcome.cancelled():
-                    failed = isinstance(result, Exception)
-                    (outcome.set_exception if failed else outcome.set_result)(result)
+    def _session(self, name: str) -> Session:
+        with self._database.lock:
+            if name not in self._sessions:
+                self._sessions[name] = Session(self._database, name)
+            return self._sessions[name]
 
-    def _commit(self, name: str, calls: tuple[Call, ...]) -> list[Any]:
+    async def _drain(self, name: str) -> None:
+        try:
+            while name in self._waiting:
+                calls, outcomes = zip(*self._waiting.pop(name), strict=True)
+                try:
+                    results = await self._commit_when_free(name, calls)
+                except Exception as error:
+                    results = [error] * len(calls)
+                for outcome, result in zip(outcomes, results, strict=True):
+                    if not outcome.cancelled():
+                        failed = isinstance(result, Exception)
+                        (outcome.set_exception if failed else outcome.set_result)(result)
+        finally:
+            del self._writers[name]
+
+    async def _commit_when_free(self, name: str, calls: Sequence[Call]) -> list[Any]:
+        deadline, lock = time.monotonic() + LOCK_TIMEOUT, self._database.lock
+        while True:
+            try:
+                if not (self._will_be_quick(len(calls)) and lock.acquire(blocking=False)):
+                    return await asyncio.to_thread(self._commit, name, calls)
+                try:
+                    return self._commit(name, calls)
+                finally:
+                    lock.release()
+            except BusyError:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(RETRY_PAUSE)
+
+    def _will_be_quick(self, size: int) -> bool:
+        """Whether to commit on the event loop. A server could hang there, so only a file may."""
+        alone, self._last_size = size == self._last_size == 1, size
+        quick = self._last_wait < (_SHORT_WAIT_ALONE if alone else _SHORT_WAIT)
+        return quick and isinstance(self._database, SQLite)
+
+    def _commit(self, name: str, calls: Sequence[Call]) -> list[Any]:
         self._last_wait, start = math.inf, _time_off_the_processor()
-        experiment, results = self.experiment(name), []
-        with experiment.transaction():
+        session = self._session(name)
+        experiment, results = Experiment(session), []
+        with session.writing(timeout=0):
             for call in calls:
                 try:
                     results.append(call(experiment))

@@ -3,15 +3,18 @@
 import functools
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, Histogram
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sortes.core.errors import SortesError
 from sortes.live.errors import StoreError
 from sortes.live.service.group_commit import GroupCommitQueue
 
+_LABELS = ("experiment", "arm")
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10)
 
 
@@ -46,30 +49,33 @@ class ExperimentMetrics(Collector):
         self._queue = queue
 
     def collect(self) -> Iterator[Metric]:
-        try:
-            reports = [self._queue.experiment(name).report() for name in self._queue.names()]
-        except StoreError:
-            reports = None
-        yield GaugeMetricFamily(
-            "sortes_store_up", "Whether the database answers", reports is not None
-        )
-        for name, field, meaning, family in (
+        names, reports = None, {}
+        with suppress(StoreError):
+            names = self._queue.names()
+        yield GaugeMetricFamily("sortes_store_up", "Whether the database answers", names is not None)
+        up = GaugeMetricFamily("sortes_experiment_up", "Whether it can be read", labels=_LABELS[:1])
+        for name in names or []:
+            with suppress(SortesError):
+                reports[name] = self._queue.experiment(name).report()
+            up.add_metric([name], name in reports)
+        yield up
+        for series, field, meaning, family in (
             ("decisions", "decisions", "Decisions made", CounterMetricFamily),
             ("rewards", "rewarded", "Rewards recorded", CounterMetricFamily),
             ("late_rewards", "late", "Rewards that came after the window", CounterMetricFamily),
             ("waiting", "waiting", "Decisions that do not count yet", GaugeMetricFamily),
         ):
-            metric = family(f"sortes_{name}", meaning, labels=["experiment"])
-            for report in reports or []:
-                metric.add_metric([report.extra["name"]], report.extra[field])
+            metric = family(f"sortes_{series}", meaning, labels=_LABELS[:1])
+            for name, report in reports.items():
+                metric.add_metric([name], report.extra[field])
             yield metric
         for field, meaning in (
             ("mean", "Posterior mean reward"),
             ("p_best", "Probability of being the best arm"),
             ("split", "Share of the traffic"),
         ):
-            gauge = GaugeMetricFamily(f"sortes_arm_{field}", meaning, labels=["experiment", "arm"])
-            for report in reports or []:
+            gauge = GaugeMetricFamily(f"sortes_arm_{field}", meaning, labels=_LABELS)
+            for name, report in reports.items():
                 for row in report.arms:
-                    gauge.add_metric([report.extra["name"], str(row.arm)], getattr(row, field))
+                    gauge.add_metric([name, str(row.arm)], getattr(row, field))
             yield gauge

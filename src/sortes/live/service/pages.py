@@ -17,21 +17,21 @@ _ARMS_DRAWN = 8
 _POINTS = 80
 
 
-def add_pages(app: FastAPI, queue: GroupCommitQueue) -> None:
-    @app.get("/", include_in_schema=False)
+def add_pages(api: FastAPI, queue: GroupCommitQueue) -> None:
+    @api.get("/", include_in_schema=False)
     async def status_page() -> FileResponse:
         return FileResponse(_FILES / "index.html", headers=_HEADERS)
 
-    @app.get("/docs", include_in_schema=False)
+    @api.get("/docs", include_in_schema=False)
     async def api_page() -> FileResponse:
         return FileResponse(_FILES / "api.html", headers=_HEADERS)
 
-    @app.get("/experiments/{name}/status")
+    @api.get("/experiments/{name}/status")
     async def status(name: str) -> dict[str, Any]:
         """The report, with the leading arms' posteriors, traffic and reward over time."""
         return await queue.read(name, _status)
 
-    app.mount("/page", StaticFiles(directory=_FILES), name="page")
+    api.mount("/page", StaticFiles(directory=_FILES), name="page")
 
 
 def _status(experiment: Experiment) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """Keeping a replica true to its store, through other writers, failures and restored backups."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sortes.core.errors import PARSE_ERRORS, InputError, SortesError
+from sortes.live import validation
 from sortes.live.errors import StoreError
 from sortes.live.state.replica import Clock, Replica
-from sortes.live.storage.database import LOCK_TIMEOUT
+from sortes.live.storage.database import LOCK_TIMEOUT, Database
 from sortes.live.storage.rows import Head
 from sortes.live.storage.store import Store
 
@@ -15,8 +17,10 @@ from sortes.live.storage.store import Store
 class Session:
     """Before each use the replica is held against the store's head, and read anew if need be."""
 
-    def __init__(self, store: Store, clock: Clock) -> None:
-        self._store, self._database, self._clock = store, store.database, clock
+    def __init__(self, database: Database, name: str, clock: Clock = time.time) -> None:
+        self.store = Store(database, validation.experiment_name(name))
+        self.store.head()  # Raises if there is no such experiment.
+        self._database, self._clock = database, validation.clock(clock)
         self._replica: Replica | None = None
         self._writer: int | None = None
         """The thread that is inside a transaction."""
@@ -42,14 +46,14 @@ class Session:
             # Reading a long log need not hold up the other writers.
             with self._database.lock:
                 self._current()
-        with self._database.transaction(self._store.name, timeout):
+        with self._database.transaction(self.store.name, timeout):
             replica = self._current()
             head, self._writer, self._must_scrub = replica.head, threading.get_ident(), False
             try:
                 with self._guarded(replica):
                     yield replica
                 if self._joined().head != head:
-                    self._store.advance(replica.head)
+                    self.store.advance(replica.head)
                 must_scrub = self._must_scrub
             finally:
                 self._writer = None
@@ -77,7 +81,7 @@ class Session:
 
     def _current(self) -> Replica:
         """The replica, caught up; failing that the snapshot, and failing that the whole log."""
-        head, replica = self._store.head(), self._replica
+        head, replica = self.store.head(), self._replica
         if replica is not None and replica.head == head:
             return replica
         self._replica = None
@@ -86,15 +90,15 @@ class Session:
 
     def _read_anew(self) -> Replica:
         # The snapshot is read before the head, so that it cannot be ahead of it.
-        text, head, saved = self._store.snapshot(), self._store.head(), None
+        text, head, saved = self.store.snapshot(), self.store.head(), None
         with suppress(*PARSE_ERRORS):
-            saved = Replica.from_snapshot(self._store, self._clock, text or "")
+            saved = Replica.from_snapshot(self.store, self._clock, text or "")
         try:
-            return self._caught_up(saved, head) or Replica.from_log(self._store, self._clock, head)
+            return self._caught_up(saved, head) or Replica.from_log(self.store, self._clock, head)
         except InputError:
             raise
         except PARSE_ERRORS as error:
-            raise self._store.damaged("log", error) from error
+            raise self.store.damaged("log", error) from error
 
     @staticmethod
     def _caught_up(replica: Replica | None, head: Head) -> Replica | None:
@@ -108,5 +112,5 @@ class Session:
         replica = self._replica
         if replica is not None and replica.snapshot_is_due:
             replica.plan_snapshot()
-            with suppress(SortesError), self._database.transaction(self._store.name, timeout=0):
+            with suppress(SortesError), self._database.transaction(self.store.name, timeout=0):
                 self._current().save_snapshot()

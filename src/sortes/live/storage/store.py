@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from sortes.core.errors import unknown
-from sortes.live.errors import NotFoundError, StoreError
+from sortes.live.errors import NoExperimentError, StoreError
 from sortes.live.storage.database import Database
 from sortes.live.storage.rows import Head, Record, RewardEvent, Settings
 
@@ -249,9 +249,9 @@ class Store:
         sql = f"SELECT {column} FROM sortes_snapshots WHERE experiment = :id"
         return _first([text for (text,) in self._run(sql, id=self._id)])
 
-    def _not_found(self) -> NotFoundError:
+    def _not_found(self) -> NoExperimentError:
         names = experiment_names(self.database)
-        return NotFoundError(*unknown("experiment", self.name, names).args)
+        return NoExperimentError(*unknown("experiment", self.name, names).args)
 
 
 def _first(rows: list[T]) -> T | None:
