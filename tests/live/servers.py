@@ -9,11 +9,26 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import pytest
+
+
+def wait_for_line(process, log, pattern):
+    for _ in range(6000):
+        if found := re.search(pattern, log.read_text()):
+            return found
+        assert process.poll() is None, log.read_text()
+        time.sleep(0.05)
+    pytest.fail("the server did not start")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Postgres:
@@ -25,13 +40,12 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(folder, self._user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        self.port = free_port()
         self._run("initdb", "--no-sync", "-A", "trust", "-U", "sortes", "-E", "UTF8", "--no-locale")
-        self.url = f"postgresql://sortes@127.0.0.1:{self._port}/postgres"
+        self.url = f"postgresql://sortes@127.0.0.1:{self.port}/postgres"
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k ''"
+        options = f"-h 127.0.0.1 -p {self.port} -k ''"
         self._run("pg_ctl", "start", "-o", options, "-l", self._folder / "log")
 
     def crash(self):
@@ -44,6 +58,40 @@ class Postgres:
         with psycopg.connect(self.url) as connection:
             connection.execute(f"CREATE SCHEMA {schema}")
         return f"{self.url}?options=-csearch_path%3D{schema}"
+
+    def new_database(self, options=""):
+        """The name of a new database, for tests that change what a whole database is like."""
+        import psycopg
+
+        name = f"d{secrets.token_hex(4)}"
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+        return name
+
+    def url_of(self, database):
+        return self.url.removesuffix("postgres") + database
+
+    @contextmanager
+    def pooled(self, database):
+        """The URL of a PgBouncer in transaction mode, with two connections to `database`."""
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        if program is None:
+            pytest.skip("PgBouncer is not installed")
+        port, settings, log = free_port(), self._folder / "pool.ini", self._folder / "pool.log"
+        settings.write_text(
+            f"[databases]\nshop = host=127.0.0.1 port={self.port} dbname={database} user=sortes\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
+            "server_round_robin = 1\n"
+        )
+        with log.open("w") as errors:
+            process = subprocess.Popen([program, settings], user=self._user, stderr=errors)
+        try:
+            wait_for_line(process, log, "process up")
+            yield f"postgresql://sortes@127.0.0.1:{port}/shop"
+        finally:
+            process.kill()
+            process.wait()
 
     def _run(self, program, *arguments):
         command = [self._binaries / program, *arguments, "-D", self._folder / "data"]
@@ -76,25 +124,20 @@ def start_server(tmp_path):
     """Start `sortes serve` on a free loopback port; gives its `process`, `url` and `http`."""
     servers = []
 
-    def start(location, token=None):
-        environment = {k: v for k, v in os.environ.items() if k != "SORTES_TOKEN"}
+    def start(location, port=0, **variables):
+        environment = {k: v for k, v in os.environ.items() if not k.endswith("_TOKEN")}
         program = [sys.executable, "-c", "from sortes.cli.main import main; main()"]
         log = tmp_path / f"server{len(servers)}.log"
         with log.open("w") as errors:
             process = subprocess.Popen(
-                [*program, "serve", location, "--port", "0"],
+                [*program, "serve", location, "--port", str(port)],
                 stderr=errors,
-                env=environment | ({"SORTES_TOKEN": token} if token else {}),
+                env=environment | variables,
             )
         server = SimpleNamespace(process=process, http=httpx.Client(timeout=120, trust_env=False))
         servers.append(server)
-        for _ in range(6000):
-            if found := re.search(r"Serving on (\S+)\n", log.read_text()):
-                server.url = server.http.base_url = found[1]
-                return server
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.05)
-        pytest.fail("the server did not start")
+        server.url = server.http.base_url = wait_for_line(process, log, r"Serving on (\S+)\n")[1]
+        return server
 
     yield start
     for server in servers:

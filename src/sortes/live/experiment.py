@@ -20,7 +20,6 @@ from sortes.live.report import experiment_report
 from sortes.live.rewards import Addition, Receipt
 from sortes.live.state.replica import Clock
 from sortes.live.state.session import Session
-from sortes.live.storage.database import Database
 from sortes.live.storage.schema import open_database
 from sortes.live.storage.store import Store, experiment_names
 from sortes.live.validation import MAX_BATCH, ArmName, Identifier, Window

@@ -28,7 +28,7 @@ def test_the_page_shows_each_experiment_with_no_outside_help(
     e = create(arms=["A", MARKUP])
     e.reward_many({d.id: d.arm == "A" for d in e.decide_many(100)})
     create(name="new & empty?", rewards="real")
-    server = start_server(tmp_path / "shop.db", token="secret")
+    server = start_server(tmp_path / "shop.db", SORTES_TOKEN="secret")
     page = browser.new_page(http_credentials={"username": "", "password": "secret"})
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))

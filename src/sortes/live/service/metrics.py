@@ -52,7 +52,9 @@ class ExperimentMetrics(Collector):
         names, reports = None, {}
         with suppress(StoreError):
             names = self._queue.names()
-        yield GaugeMetricFamily("sortes_store_up", "Whether the database answers", names is not None)
+        yield GaugeMetricFamily(
+            "sortes_store_up", "Whether the database answers", names is not None
+        )
         up = GaugeMetricFamily("sortes_experiment_up", "Whether it can be read", labels=_LABELS[:1])
         for name in names or []:
             with suppress(SortesError):

@@ -25,7 +25,9 @@ def _example(body: dict[str, Any]) -> ConfigDict:
 ArmName = str | int | float
 Identifier = str | int
 DecisionId = Annotated[str, _about("The id that the decision came with.")]
-Floor = Annotated[float | None, _about("The least share of the traffic for each arm, such as 0.05.")]
+Floor = Annotated[
+    float | None, _about("The least share of the traffic for each arm, such as 0.05.")
+]
 Window = Annotated[
     float | str | None,
     _about('When a missing reward becomes a zero: seconds, or text such as "30m" or "7d".'),
@@ -104,7 +106,9 @@ class DecisionRequest(Message):
     context: Annotated[
         Any, _about('Features that the best arm may depend on, such as {"device": "phone"}.')
     ] = None
-    key: Annotated[Identifier | None, _about("A retry with this key gets the same decision.")] = None
+    key: Annotated[Identifier | None, _about("A retry with this key gets the same decision.")] = (
+        None
+    )
 
 
 class DecisionRequests(Message):
@@ -155,9 +159,9 @@ class NewArm(Message):
 class ArmChange(Message):
     model_config = _example({"status": "paused"})
 
-    status: Annotated[
-        Literal["active", "paused"] | None, _about("A paused arm is not served.")
-    ] = None
+    status: Annotated[Literal["active", "paused"] | None, _about("A paused arm is not served.")] = (
+        None
+    )
     share: Annotated[
         float | None, _about("A fixed share of the traffic, such as 0.1; null hands it back.")
     ] = None

@@ -20,7 +20,7 @@ from sortes.live.storage.database import LOCK_TIMEOUT, Database
 
 T = TypeVar("T")
 
-_DEFAULTS = {"connect_timeout": 10, "tcp_user_timeout": int(2000 * LOCK_TIMEOUT)}
+_DEFAULTS = {"connect_timeout": "10", "tcp_user_timeout": f"{2000 * LOCK_TIMEOUT:.0f}"}
 _MIGRATION_LOCK = int.from_bytes(b"sortes")
 # A writer holds the shared connection for only the first of these lock timeouts while it waits.
 # One that freezes is cut off, and no default of the server's may make a commit less durable.

@@ -1,0 +1,81 @@
+"""What the contextual model is taught, and the contexts that an experiment takes."""
+
+import csv
+import random
+
+import pytest
+
+from sortes import Experiment
+
+AGENT = "linear-thompson"
+BEST = {"phone": "A", "desk": "B"}
+
+
+def play(e, pay, rounds=10):
+    rng = random.Random(0)
+    for _ in range(rounds):
+        devices = rng.choices(list(BEST), k=40)
+        made = e.decide_many({"context": {"device": device}} for device in devices)
+        with e.transaction():
+            for decision, device in zip(made, devices, strict=True):
+                pay(decision.id, decision.arm == BEST[device])
+
+
+def favourites(e):
+    made = {device: e.decide_many([{"context": {"device": device}}] * 30) for device in BEST}
+    return {device: max("AB", key=[d.arm for d in made[device]].count) for device in BEST}
+
+
+def test_a_request_without_a_context_settles_nothing(create, location):
+    e = create(location, agent=AGENT)
+    e.reward(e.decide().id, 1), e.decide(context={})
+    assert not e.report().extra["settings"]["contextual"]
+    play(e, e.reward)
+    for experiment in (e, Experiment.open(location, "banner")):
+        assert experiment.decide().arm in "AB"
+        assert favourites(experiment) == BEST
+        assert experiment.report().extra["settings"]["contextual"]
+
+
+def test_a_new_or_missing_feature_fails_no_decision_and_is_learned_and_exported(create, tmp_path):
+    e = create(agent=AGENT)
+    other = Experiment.open(tmp_path / "shop.db", "banner")
+    e.reward(e.decide(context={"age": 30}).id, 1)
+    # Neither process has learned this feature when the other gives it another type.
+    odd = [e.decide(context={"size": 1.5}), other.decide(context={"size": "large", "age": None})]
+    e.reward_many({decision.id: 0 for decision in odd})
+    play(e, e.reward)
+    assert favourites(e) == favourites(other) == BEST
+    rows = list(csv.DictReader("".join(e.csv()).splitlines()))
+    assert [rows[0][f"context_{name}"] for name in ("age", "size", "device")] == ["30", "", ""]
+    assert rows[-1]["context_device"] == "desk"
+
+
+def test_it_follows_each_total_and_not_the_first_order(create):
+    e = create(agent=AGENT, rewards="real", floor=0.2)
+
+    def pay(id_, is_best):
+        for value in (1, 1, 1, 1) if is_best else (5, -3):
+            e.add_reward(id=id_, value=value)
+
+    play(e, pay)
+    assert favourites(e) == BEST
+
+
+@pytest.mark.parametrize("rewards", ["binary", "real"])
+def test_it_can_minimize(create, rewards):
+    e = create(agent=AGENT, rewards=rewards, minimize=True)
+    play(e, lambda id_, is_best: e.reward(id_, not is_best))
+    assert favourites(e) == BEST
+
+
+def test_refunds_count_against_an_arm_of_binary_rewards(create):
+    e = create(agent=AGENT, floor=0.2)
+    rng = random.Random(1)
+    for _ in range(10):
+        with e.transaction():
+            for decision in e.decide_many([{"context": {"device": "phone"}}] * 40):
+                e.reward(decision.id, decision.arm == "A" or rng.random() < 0.5)
+                if decision.arm == "A" and rng.random() < 0.9:
+                    e.add_reward(id=decision.id, value=-1)
+    assert favourites(e)["phone"] == "B"
