@@ -14,7 +14,7 @@ from sortes.core.text import spreadsheet_safe
 from sortes.live.state.replica import Replica
 from sortes.live.storage.rows import Head, Record
 from sortes.live.storage.store import Store
-from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, WAITING
+from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, COST, WAITING
 
 BYTE_ORDER_MARK = "\ufeff"
 """Without it at the start of a file, Excel reads accents in a local encoding."""
@@ -25,12 +25,7 @@ _ROWS_PER_CHUNK = 2000
 
 def csv_chunks(replica: Replica) -> Iterator[str]:
     """The log as it stands at this call, however long the chunks take to read."""
-    config, store, head, contextual = (
-        replica.config,
-        replica.store,
-        replica.head,
-        replica.contextual,
-    )
+    config, store, head = replica.config, replica.store, replica.head
     evidence, closing = replica.aggregates.evidence(replica.now()), replica.clock() - config.window
     zeros_left = (evidence.expired + evidence.presumed).tolist()
     names = [spreadsheet_safe(str(arm.name)) for arm in config.arms]
@@ -43,8 +38,9 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
         return json.dumps(config.names(indexes), ensure_ascii=False)
 
     def rows() -> Iterator[list[Any]]:
-        features = _feature_names(store, head) if contextual else []
-        yield [*COLUMNS, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
+        features = _feature_names(store, head)
+        columns = [COST if name == "reward" and config.minimize else name for name in COLUMNS]
+        yield [*columns, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
         for record in _decisions_as_of(store, head):
             reward = record.reward
             if reward is not None:

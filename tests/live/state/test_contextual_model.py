@@ -51,14 +51,22 @@ def test_a_new_or_missing_feature_fails_no_decision_and_is_learned_and_exported(
     assert rows[-1]["context_device"] == "desk"
 
 
-def test_it_follows_each_total_and_not_the_first_order(create):
+@pytest.mark.parametrize("buyers", [0.3, 1])
+def test_it_follows_each_total_and_not_the_first_order(create, buyers):
     e = create(agent=AGENT, rewards="real", floor=0.2)
+    rng, later = random.Random(1), []
 
     def pay(id_, is_best):
-        for value in (1, 1, 1, 1) if is_best else (5, -3):
-            e.add_reward(id=id_, value=value)
+        while len(later) > 60:
+            e.add_reward(**later.pop(0))
+        if rng.random() < buyers:
+            first, *others = (3, 3, 3) if is_best else (8, -4)
+            e.add_reward(id=id_, value=first)
+            later.extend({"id": id_, "value": value} for value in others)
+        else:
+            e.reward(id_, 0)
 
-    play(e, pay)
+    play(e, pay, rounds=30)
     assert favourites(e) == BEST
 
 

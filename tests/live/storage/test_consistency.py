@@ -139,7 +139,7 @@ def test_a_large_model_is_left_out_of_snapshots(create, tmp_path):
 
 def test_a_model_with_no_snapshot_learns_from_the_latest_decisions(create, tmp_path, monkeypatch):
     e, path = create(agent="linear-thompson", floor=0.5), tmp_path / "shop.db"
-    for best, count in (("A", 600), ("B", 200)):
+    for best, count in (("A", 300), ("A", 300), ("B", 200)):
         made = e.decide_many([{"context": {"device": "phone"}}] * count)
         e.reward_many({d.id: d.arm == best for d in made})
     e.configure(floor=0)

@@ -4,7 +4,8 @@ Such a model cannot unlearn, so it makes up for what changes afterwards. It lear
 that is sent, and as many zeros for each arm as the aggregates count, oldest first. If a reward then
 comes for one of those, the aggregates count one zero fewer, and the next is held back. A value that
 is added to a total is learned in the place of the arm's next zero too. Where rewards cannot be
-negative, a refund is taken off the arm's next rewards instead.
+negative, a refund is taken off the arm's next rewards instead. If zeros are too rare for that, the
+model is learned anew from the totals.
 """
 
 import heapq
@@ -27,6 +28,8 @@ MAX_SAVED_NUMBERS = 250_000
 """A larger model is left out of snapshots, since writing it would stall a decision."""
 MAX_RELEARNED_DECISIONS = 200_000
 """A model with no snapshot learns from this many of the latest decisions."""
+# The share of its lessons that may still wait for a zero to take the place of.
+_MAX_UNSETTLED = 0.1
 _LESSONS_PER_BATCH = 10_000
 
 
@@ -49,23 +52,20 @@ class ArmProgress:
 
 
 class ContextualModel:
-    def __init__(self, store: Store, config: ExperimentConfig, first: int, head: Head) -> None:
+    def __init__(self, store: Store, config: ExperimentConfig, first: int) -> None:
         """`first` is the number of the first decision with a context, or 0 if there is none."""
-        self._store, self._config = store, config
+        self._store, self._config, self._first = store, config, first
         self._evidence: Evidence | None = None
-        self._start = self._rewards = 0
-        """It learns from the decisions after the first number, and has had so many rewards."""
+        self._start = 0
+        """It learns from the decisions after this one."""
+        self._rewards: int | None = None
+        """How far it has read the log of rewards, once it has learned anything."""
+        self._lessons = 0
         self._arms: list[ArmProgress] = []
-        with suppress(*PARSE_ERRORS):
+        try:
             self._restore(json.loads(store.saved_model() or ""))
-            return
-        if any(arm.past[0] for arm in config.arms):
-            raise InputError("an experiment that starts from past counts cannot take a context")
-        self._bandit = ContextualBandit(
-            len(config.arms), config.rewards, agent=config.agent, half_life=config.half_life, seed=0
-        )
-        if first:
-            self._begin(first, head)
+        except PARSE_ERRORS:
+            self._bandit = self._new_bandit()
 
     def prob_best(self, context: str, mask: int) -> list[float]:
         """For each arm of `mask`, how often the agent would choose it in this context."""
@@ -84,9 +84,15 @@ class ContextualModel:
             return
         self._config, self._evidence = config, evidence
         self.add_arms(config)
+        unsettled = sum(arm.zeros_to_skip for arm in self._arms)
+        if self._rewards is None or unsettled > _MAX_UNSETTLED * self._lessons:
+            rewards = self._start_again(head)
+        else:
+            rewards = self._new_rewards(self._rewards, head.rewards)
+        self._rewards = max(self._rewards or 0, head.rewards)
         zeros = (evidence.expired + evidence.presumed).round().astype(int).tolist()
         lessons = heapq.merge(
-            self._new_rewards(head.rewards),
+            rewards,
             *(self._new_zeros(arm, count) for arm, count in enumerate(zeros)),
             key=lambda lesson: lesson.decision,
         )
@@ -101,12 +107,13 @@ class ContextualModel:
             "bandit": self._bandit.to_dict(),
             "start": self._start,
             "rewards": self._rewards,
+            "lessons": self._lessons,
             "arms": [[a.zeros, a.last_zero, a.zeros_to_skip, a.refunds] for a in self._arms],
         }
         return json.dumps(saved, separators=(",", ":"))
 
     def _restore(self, saved: dict[str, Any]) -> None:
-        start, rewards = (checks.integer(key, saved[key]) for key in ("start", "rewards"))
+        counts = [checks.integer(key, saved[key]) for key in ("start", "rewards", "lessons")]
         arms = [
             ArmProgress(
                 checks.integer("zeros", zeros),
@@ -117,22 +124,38 @@ class ContextualModel:
             for zeros, last_zero, zeros_to_skip, refunds in saved["arms"]
         ]
         self._bandit = ContextualBandit.from_dict(saved["bandit"], seed=0)
-        self._start, self._rewards, self._arms = start, rewards, arms
+        (self._start, self._rewards, self._lessons), self._arms = counts, arms
 
-    def _begin(self, first: int, head: Head) -> None:
-        self._start = max(first - 1, head.decisions - MAX_RELEARNED_DECISIONS)
-        self._rewards = (self._store.first_reward_after(self._start) or head.rewards + 1) - 1
+    def _new_bandit(self) -> ContextualBandit:
+        config = self._config
+        if any(arm.past[0] for arm in config.arms):
+            raise InputError("an experiment that starts from past counts cannot take a context")
+        bandit = ContextualBandit(
+            len(config.arms), config.rewards, agent=config.agent, half_life=config.half_life, seed=0
+        )
+        first = self._store.numbered(self._first)
+        if first is not None and first.context is not None:
+            # Every process then holds lists of numbers to the same length.
+            bandit.allocation(self._parsed(first.context))
+        return bandit
+
+    def _start_again(self, head: Head) -> Iterator[Lesson]:
+        """Forget all, and give each recent decision's total as one lesson."""
+        if self._lessons:
+            self._bandit, self._lessons = self._new_bandit(), 0
+        self._start = max(self._first - 1, head.decisions - MAX_RELEARNED_DECISIONS)
         passed = self._store.unrewarded_counts(self._start)
         arms = range(len(self._config.arms))
         self._arms = [ArmProgress(passed.get(arm, 0), self._start) for arm in arms]
-        record = self._store.numbered(first)
-        if record is not None and record.context is not None:
-            # Every process then holds lists of numbers to the same length.
-            self._bandit.allocation(self._parsed(record.context))
+        return (
+            Lesson(record.number, record.arm, record.reward, record.context)
+            for record in self._store.decisions(self._start, head.decisions)
+            if record.reward is not None and record.context is not None
+        )
 
-    def _new_rewards(self, until: int) -> Iterator[Lesson]:
-        for event, record in self._store.rewards(self._rewards, until):
-            self._rewards, progress = event.number, self._arms[record.arm]
+    def _new_rewards(self, after: int, until: int) -> Iterator[Lesson]:
+        for event, record in self._store.rewards(after, until):
+            progress = self._arms[record.arm]
             if record.number <= self._start or record.context is None:
                 continue
             if event.previous is not None:
@@ -163,6 +186,7 @@ class ContextualModel:
         return lesson._replace(reward=reward)
 
     def _teach(self, batch: list[Lesson]) -> None:
+        self._lessons += len(batch)
         contexts = [self._parsed(lesson.context) for lesson in batch]
         try:
             self._bandit.update_many(

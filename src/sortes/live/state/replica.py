@@ -64,7 +64,7 @@ class Replica:
 
     @property
     def contextual(self) -> bool:
-        """Whether any decision has had a context."""
+        """Whether any decision before the end has had a context."""
         return self._settings.first_context > 0
 
     def clock(self) -> float:
@@ -86,7 +86,7 @@ class Replica:
         from sortes.live.state.contextual_model import ContextualModel
 
         first = self._settings.first_context
-        model = self._model or ContextualModel(self.store, self.config, first, self.head)
+        model = self._model or ContextualModel(self.store, self.config, first)
         if first:
             # Until then, a context that is refused must not fix the shape of the later ones.
             self._model = None
@@ -112,7 +112,7 @@ class Replica:
     def add_decisions(self, records: Sequence[Record]) -> None:
         self.store.add_decisions(records)
         self._take_decisions(records)
-        if not self.contextual:
+        if not self.contextual and self.config.ending is None:
             for record in records:
                 if record.context is not None:
                     return self._change(self.config, first_context=record.number)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg import conninfo, pq, sql
 
-from sortes.core.errors import InputError, SortesError
+from sortes.core.errors import InputError, SortesError, short_repr
 from sortes.live.errors import BusyError, StoreError, UnreachableError
 from sortes.live.storage.database import LOCK_TIMEOUT, Database
 
@@ -42,10 +42,7 @@ class Postgres(Database):
 
     def __init__(self, url: str) -> None:
         settings = _parsed(url)
-        # The server then sends text even from a database whose encoding is SQL_ASCII.
-        self._settings = conninfo.make_conninfo(
-            **_DEFAULTS | settings | {"client_encoding": "utf8"}
-        )
+        self._settings = conninfo.make_conninfo(**_DEFAULTS | settings)
         address = url.partition("://")[2].partition("?")[0].rpartition("@")[2]
         user = f"{settings['user']}@" if "user" in settings else ""
         super().__init__(f"postgresql://{user}{address}")
@@ -66,8 +63,15 @@ class Postgres(Database):
         return False
 
     def _connect(self) -> psycopg.Cursor[Any]:
+        connect = functools.partial(
+            psycopg.connect, self._settings, autocommit=True, prepare_threshold=None
+        )
         try:
-            connection = psycopg.connect(self._settings, autocommit=True, prepare_threshold=None)
+            connection = connect()
+            if connection.info.encoding == "ascii":
+                # A SQL_ASCII database keeps whatever bytes it is given, and would send bytes back.
+                connection.close()
+                connection = connect(client_encoding="utf8")
         except psycopg.OperationalError as error:
             if pq.PGconn.ping(self._settings.encode()) in (pq.Ping.REJECT, pq.Ping.NO_RESPONSE):
                 raise UnreachableError(*self._fail(error).args) from error
@@ -90,6 +94,11 @@ class Postgres(Database):
         cursor = self._cursor
         try:
             return call()
+        except UnicodeEncodeError as error:
+            # Nothing was sent, so the transaction can go on.
+            raise InputError(
+                f"the database's encoding, {error.encoding}, cannot hold {short_repr(error.object)}"
+            ) from None
         except psycopg.Error:
             if self._writing or cursor is None or not cursor.connection.closed:
                 raise

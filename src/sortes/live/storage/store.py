@@ -219,12 +219,6 @@ class Store:
         )
         return dict(self._run(sql, id=self._id, until=until))
 
-    def first_reward_after(self, decision: int) -> int | None:
-        """The number of the earliest reward for any later decision."""
-        sql = "SELECT min(reward_number) FROM sortes_decisions WHERE experiment = :id AND number > "
-        number: int | None = self._run(f"{sql}:after", id=self._id, after=decision)[0][0]
-        return number
-
     def _pages(self, select: Callable[..., list[T]], after: int, until: int) -> Iterator[list[T]]:
         """A page at a time, so that a long export lets decisions through between."""
         for start in range(after, until, _PAGE):

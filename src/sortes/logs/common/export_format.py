@@ -1,6 +1,8 @@
 """The form of a live experiment's export, which `live` writes and `logs` recognises."""
 
 COLUMNS = ("id", "time", "arm", "propensity", "reward", "status", "unit", "eligible")
+COST = "cost"
+"""The name of the reward's column where lower is better."""
 CONTEXT_PREFIX = "context_"
 """Each feature follows the other columns, with this before its name."""
 WAITING = "waiting"
