@@ -59,7 +59,7 @@ def test_a_database_of_another_encoding_keeps_text_whole(create, postgres, encod
     assert Experiment.names(url) == ["l'été 100%:x"]
     if encoding == "LATIN1":
         # A refusal, since a client would retry a failure of the store for ever.
-        with pytest.raises(InputError, match="encoding.*cannot hold"):
+        with pytest.raises(InputError, match=r"encoding.*cannot hold"):
             e.decide(unit="山田")
 
 
