@@ -27,8 +27,8 @@ class Thompson(Agent):
 
     def start(self, problem: Any) -> Any:
         if problem.kind == CONTEXTUAL_BANDIT:
-            from sortes.agents.contextual.default.ensemble import start_default
+            from sortes.agents.contextual.default.ensemble import Ensemble
 
-            return start_default(problem, self.half_life)
+            return Ensemble.create(problem, self.half_life)
         state = Tempered.start(Pooled.start(problem.arms, problem.reward_range, problem.binary))
         return state if self.half_life is None else Forgetting.create(state, self.half_life)

@@ -91,12 +91,10 @@ class LimitsOutliers(Protocol):
 
 
 class Draws(NamedTuple):
-    """The distribution of a choice in each of some contexts."""
+    """The distribution of a choice in each of some contexts, where no floor settles it."""
 
-    reserved: Floats
-    """For each arm, the probability that it is chosen whatever the scores."""
     contenders: Bools
-    """Otherwise, the one of these arms with the largest score is chosen."""
+    """The one of these arms with the largest score is chosen."""
     means: Floats
     sds: Floats
     """Scores are Gaussian. These have a row for each context, and a column for each arm."""
@@ -110,6 +108,9 @@ class Predicts(Protocol):
 
     def to_reward(self, score: float) -> float:
         """The mean reward that a score stands for (compiled). It rises with the score."""
+
+    def floors(self, context: Floats, eligible: Bools, out: Floats) -> None:
+        """Write the probability that each arm is chosen whatever the scores (compiled)."""
 
     def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
         """How `choose` draws where `predict` gives these rows, in scores or in rewards."""

@@ -59,8 +59,8 @@ class ContextualProblem(Problem):
     ) -> Interaction:
         return ContextualInteraction(agent, env, tracker)
 
-    def require_room(self, agent: str, floats_a_model: int) -> None:
-        needed = 8 * self.models * floats_a_model
+    def require_memory(self, agent: str, floats_per_model: int) -> None:
+        needed = 8 * self.models * floats_per_model
         if needed > _MAX_BYTES:
             raise InputError(
                 f"{agent} would need {needed / 2**30:,.1f} GB for {self.arms:,} arms and "

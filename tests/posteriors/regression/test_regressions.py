@@ -77,8 +77,8 @@ def test_the_logistic_posterior_nears_maximum_likelihood():
         return np.mean(np.logaddexp(0, design @ slopes) - clicks * (design @ slopes))
 
     slopes = optimize.minimize(loss, np.zeros(4), tol=1e-9).x
-    chances = special.expit(design @ slopes)
-    covariance = np.linalg.inv(design.T * (chances * (1 - chances)) @ design)
+    probs = special.expit(design @ slopes)
+    covariance = np.linalg.inv(design.T * (probs * (1 - probs)) @ design)
     errors = np.sqrt(np.sum(design[:20] @ covariance * design[:20], axis=1))
     means, sds = trained("logistic-thompson", design[:, 1:], clicks).predict(design[:20, 1:].copy())
     assert np.all(np.abs(means[:, 0] - design[:20] @ slopes) < errors)
@@ -90,27 +90,29 @@ def test_the_kernel_posterior_is_the_gaussian_process_of_its_learned_prior():
     contexts, queries = random.normal(size=(150, 3)), random.normal(size=(6, 3))
     rewards = np.sin(2 * contexts[:, 0]) + 0.1 * random.normal(size=150)
     engine = trained("kernel-thompson", contexts, rewards)
-    posterior = engine.desk.agent.posterior
-    metric, (constant, *amplitudes, noise) = posterior.metric, posterior.prior.amplitudes
+    posterior = engine.desk.agent.model.posterior
+    warping, (constant, *amplitudes, noise) = posterior.warping, posterior.kernel.amplitudes
 
     def covariance(*pair):
         a, b = (
-            np.arcsinh((x - metric.centres[1:]) * metric.bends[1:])
-            * (metric.factors * metric.relevance)[1:]
+            np.arcsinh((x - warping.centres[1:]) * warping.bends[1:])
+            * (warping.factors * warping.relevance)[1:]
             for x in pair
         )
         distances = np.sum((a[:, None] - b) ** 2, axis=2)
         return constant + sum(s * np.exp(-distances * 4**i / 3) for i, s in enumerate(amplitudes))
 
-    level = posterior.prior.level[0]
-    scores = (rewards - posterior.scales.centres[0]) * posterior.scales.factors[0] - level
+    level = posterior.kernel.level[0]
+    scores = (rewards - posterior.standardizer.centres[0]) * posterior.standardizer.factors[
+        0
+    ] - level
     cross = covariance(queries, contexts)
     weights = cross @ np.linalg.inv(covariance(contexts, contexts) + noise * np.eye(150))
     means, sds = engine.predict(queries)
     assert np.allclose(means[:, 0], level + weights @ scores, atol=1e-4)
     variances = constant + sum(amplitudes) - np.sum(weights * cross, axis=1)
     assert np.allclose(sds[:, 0] ** 2, variances, rtol=1e-3)
-    assert metric.relevance[1] > 1.5 * metric.relevance[2:].max()
+    assert warping.relevance[1] > 1.5 * warping.relevance[2:].max()
 
 
 def test_a_full_kernel_memory_loses_no_reward_and_keeps_learning():
@@ -118,10 +120,10 @@ def test_a_full_kernel_memory_loses_no_reward_and_keeps_learning():
     contexts = random.uniform(-2, 2, (20_000, 1))
     rewards = np.sin(2 * contexts[:, 0]) + random.normal(size=20_000)
     engine = trained("kernel-thompson:memory=32", contexts, rewards)
-    clusters = engine.desk.agent.posterior.clusters
-    assert clusters.weights.shape == (1, 32)
-    assert clusters.weights.sum() == 20_000
-    assert clusters.weights[0] @ clusters.means[0, :, 0] == pytest.approx(rewards.sum())
+    points = engine.desk.agent.model.posterior.points
+    assert points.weights.shape == (1, 32)
+    assert points.weights.sum() == 20_000
+    assert points.weights[0] @ points.means[0, :, 0] == pytest.approx(rewards.sum())
     queries = np.linspace(-1.8, 1.8, 30)[:, None]
     fitted = np.vectorize(engine.desk.agent.to_reward)(engine.predict(queries)[0])
     # Any 32 rounds alone would leave an error of about 0.4.
@@ -134,8 +136,8 @@ def test_the_cheap_bound_on_the_sd_holds(agent, rounds):
     """A choice passes over arms on the strength of it."""
     random = np.random.default_rng(6)
     contexts = random.normal(size=(rounds, 3))
-    posterior = trained(agent, contexts, np.sin(contexts[:, 0])).desk.agent.posterior
+    posterior = trained(agent, contexts, np.sin(contexts[:, 0])).desk.agent.model.posterior
     for row in (*contexts[-3:], *random.normal(size=(10, 3)) * 2):
-        posterior.look(row)
+        posterior.set_input(row)
         posterior.mean(0)
-        assert posterior.widest(0) * (1 + 1e-9) >= posterior.sd(0)
+        assert posterior.sd_bound(0) * (1 + 1e-9) >= posterior.sd(0)

@@ -7,27 +7,49 @@ independent draws.
 """
 
 from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
-from sortes.agents.contextual.common.rule import Rule
-from sortes.agents.contextual.common.scoring import ContextualThompson, Sampling
-from sortes.core import checks
+from sortes.agents.contextual.common.reward_model import RewardModel
+from sortes.agents.contextual.common.single_model import ContextualThompson, with_capabilities
+from sortes.core.arrays import Bools, Floats
+from sortes.core.jit import compiled
+from sortes.core.settings import Range
 from sortes.interfaces.contextual import ContextualProblem
+from sortes.numerics.random.rng import Rng
 from sortes.posteriors.gp.posterior import GaussianProcess
+from sortes.posteriors.regression.scores import ScoreRule
+
+
+@compiled
+@with_capabilities
+class KernelThompsonState(NamedTuple):
+    model: RewardModel
+    spread: float
+
+    def rule(self) -> ScoreRule:
+        """An arm's score is a draw of f(x) from its Gaussian process posterior, N(μ(x), σ²(x))."""
+        return ScoreRule(spread=self.spread, optimism=0.0)
+
+    def choose(self, context: Floats, eligible: Bools, rng: Rng) -> int:
+        return self.model.argmax(self.rule(), context, eligible, rng)
+
+    def act(self, context: Floats, rng: Rng) -> int:
+        return self.choose(context, self.model.every_arm, rng)
+
+    def update(self, arm: int, reward: float, context: Floats, rng: Rng) -> None:
+        """Condition the process on f(x) + noise = reward."""
+        self.model.observe(arm, reward, context)
 
 
 @dataclass(frozen=True)
 class KernelThompson(ContextualThompson):
     """Thompson sampling with a Gaussian process for each arm, for rewards that are not linear."""
 
-    memory: int = 256
+    memory: Annotated[int, Range(8, 4096)] = 256
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(memory=checks.integer("memory", self.memory, 8, 4096))
-
-    def start(self, problem: ContextualProblem) -> Sampling:
-        problem.require_room(self.name, self.memory * (self.memory + 2 * problem.features + 8))
-        posterior = GaussianProcess.fresh(
+    def start(self, problem: ContextualProblem) -> KernelThompsonState:
+        problem.require_memory(self.name, self.memory * (self.memory + 2 * problem.features + 8))
+        posterior = GaussianProcess.create(
             problem.models, problem.features, self.memory, self.half_life
         )
-        return Sampling.of(posterior, problem, Rule(self.spread))
+        return KernelThompsonState(RewardModel.create(posterior, problem), self.spread)

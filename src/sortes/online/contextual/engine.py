@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sortes.agents.contextual.common.scoring import Sampling
-from sortes.agents.contextual.default.ensemble import Ensemble
 from sortes.core import jit
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import tree
 from sortes.interfaces.base import Agent
+from sortes.interfaces.capabilities import offers
 from sortes.interfaces.contextual import MAX_FEATURES, ContextualProblem
 from sortes.numerics.random.rng import Rng
 from sortes.online.contextual import kernels as calls
@@ -52,7 +51,7 @@ class Engine:
             arms=arms, features=width, shared=shared, reward_range=reward_range
         )
         state = agent.start(problem)
-        if not isinstance(state, Sampling | Ensemble):
+        if not offers(state, "stored"):
             raise InputError(f"{agent.name} cannot be saved, so a ContextualBandit cannot use it")
         origins = np.zeros(self.room)
         origins[:used] = [column.origin for column in features.columns]
@@ -67,7 +66,7 @@ class Engine:
 
     @property
     def updates(self) -> int:
-        return int(self.desk.agent.history.rounds[0])
+        return int(self.desk.agent.stored()["updates"][1][0])
 
     def stage_plain(self, x: Any) -> bool:
         """The quick way to `stage` a context. Does not apply unless it is a good array or list."""
@@ -109,6 +108,11 @@ class Engine:
         self._call(calls.predict, (chooser, self.desk.layout), rows, means, sds)
         return means, sds
 
+    def floors(self, rows: Floats, eligible: Bools) -> Floats:
+        out = np.empty((len(rows), eligible.size))
+        self._call(calls.floors, (self.desk.agent, self.desk.layout), rows, eligible, out)
+        return out
+
     def context(self, row: Floats) -> Floats:
         self._call(calls.spread_out, (self.desk.layout,), row)
         return self.desk.layout.context
@@ -118,10 +122,11 @@ class Engine:
 
     def recent(self) -> Floats:
         """The contexts of the last updates, as they were learned."""
-        rows = self.desk.agent.history.recent[: self.updates, : len(self.features.columns)].copy()
-        if len(rows) and isinstance(self.desk.agent, Ensemble):
-            scales = self.desk.agent.process.scales
-            self._call(calls.pull_in_all, (scales,), rows.copy(), rows)
+        agent = self.desk.agent
+        rows = agent.stored()["recent_contexts"][1][: self.updates, : len(self.features.columns)]
+        rows = np.array(rows)
+        if len(rows) and offers(agent, "as_learned"):
+            rows = np.asarray(agent.as_learned(rows))
         return rows
 
     def learned(self) -> dict[str, Floats]:

@@ -1,15 +1,11 @@
 """The compiled side of a contextual bandit. Rows are encoded contexts, and arms are places."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sortes.agents.contextual.common.scoring import Sampling
-from sortes.agents.contextual.default.ensemble import Ensemble
-from sortes.agents.contextual.default.winsorize import winsorize
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.interfaces.contextual import LARGEST_FEATURE
 from sortes.numerics.random.rng import Rng
 from sortes.online.contextual.layout import Layout
-from sortes.posteriors.regression.standardizer import Scales
 
 
 class Tray(NamedTuple):
@@ -22,7 +18,7 @@ class Tray(NamedTuple):
 
 
 class Desk(NamedTuple):
-    agent: Sampling | Ensemble
+    agent: Any
     layout: Layout
     tray: Tray
     rng: Rng
@@ -48,27 +44,25 @@ def update(desk: Desk, count: int) -> None:
     agent, tray = desk.agent, desk.tray
     for i in range(count):
         # Products are taken in between, so that they are of what the agent has admitted.
-        agent.admit(tray.arms[i], tray.rows[i])
-        desk.layout.complete(tray.arms[i], agent.history.latest)
+        desk.layout.complete(tray.arms[i], agent.admit(tray.arms[i], tray.rows[i]))
         agent.learn(tray.arms[i], tray.rewards[i])
 
 
-def predict(
-    bound: tuple[Sampling | Ensemble, Layout], rows: Floats, means: Floats, sds: Floats
-) -> None:
+def predict(bound: tuple[Any, Layout], rows: Floats, means: Floats, sds: Floats) -> None:
     chooser, layout = bound
     for i in range(rows.shape[0]):
         chooser.predict(layout.spread_out(rows[i]), means[i], sds[i])
 
 
-def rebuild(bound: tuple[Sampling | Ensemble]) -> None:
+def floors(bound: tuple[Any, Layout], rows: Floats, eligible: Bools, out: Floats) -> None:
+    agent, layout = bound
+    for i in range(rows.shape[0]):
+        agent.floors(layout.spread_out(rows[i]), eligible, out[i])
+
+
+def rebuild(bound: tuple[Any]) -> None:
     bound[0].rebuild()
 
 
 def spread_out(bound: tuple[Layout], row: Floats) -> None:
     bound[0].spread_out(row)
-
-
-def pull_in_all(bound: tuple[Scales], recent: Floats, rows: Floats) -> None:
-    for i in range(rows.shape[0]):
-        winsorize(rows[i], recent, bound[0])

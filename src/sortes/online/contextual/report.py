@@ -37,15 +37,17 @@ def allocations(engine: Engine, rows: Floats, eligible: Bools) -> Floats:
     shares = np.zeros((len(rows), eligible.size))
     for part in engine.parts(len(rows)):
         draws = engine.desk.agent.draws(*engine.predict(rows[part]), eligible)
-        shares[part] = _chances_under(draws, engine, rows[part])
+        floors = engine.floors(rows[part], eligible)
+        left = 1 - floors.sum(axis=1, keepdims=True)
+        shares[part] = floors + left * _chances_under(draws, engine, rows[part])
     return shares
 
 
 def _chances_under(draws: Draws, engine: Engine, rows: Floats) -> Floats:
-    reserved, among, means, sds = draws
+    among, means, sds = draws
     shares, means, sds = np.zeros(means.shape), means[:, among], sds[:, among]
     if not among.any():
-        return shares + reserved
+        return shares
     if not sds.any():
         shares[:, among] = prob_largest(means)
     elif engine.desk.agent.loadings(engine.context(rows[0])) is None:
@@ -55,18 +57,18 @@ def _chances_under(draws: Draws, engine: Engine, rows: Floats) -> Floats:
             loadings = np.asarray(engine.desk.agent.loadings(engine.context(row)))[among]
             loadings *= (sds[i] / (np.linalg.norm(loadings, axis=1) + 1e-300))[:, None]
             shares[i, among] = _chances_together(means[i], loadings)
-    return np.asarray(reserved + (1 - reserved.sum()) * shares)
+    return shares
 
 
 def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualReport:
-    rows, trials = engine.recent(), engine.desk.agent.history.trials.astype(int).tolist()
+    rows, trials = engine.recent(), engine.desk.agent.stored()["trials"][1].astype(int).tolist()
     if not len(rows):
         return blank_report(arms)
     means, sds = engine.predict(rows)
     to_reward = np.vectorize(engine.desk.agent.to_reward)
     centres, lows, highs = (to_reward(means + z * sds) for z in (0, -_DEVIATIONS, _DEVIATIONS))
     scales = (highs - lows) / (2 * _DEVIATIONS)
-    posterior = Draws(np.zeros(len(arms)), engine.every_arm, means, sds)
+    posterior = Draws(engine.every_arm, means, sds)
     p_best = _chances_under(posterior, engine, rows).mean(axis=0)
     losses, split = _chances_apart(centres, scales)[1], allocations(engine, rows, engine.every_arm)
     mean, low, high, loss, share = (x.mean(axis=0) for x in (centres, lows, highs, losses, split))

@@ -1,4 +1,4 @@
-"""A bounded memory of rounds: when it is full, those with the most alike features are averaged."""
+"""Inducing points: a bounded memory of rounds, in which those most alike form clusters."""
 
 from typing import NamedTuple, Self
 
@@ -7,26 +7,26 @@ import numpy as np
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.numerics.simd.vector import SIMD_WIDTH, load, multiply_add, store
-from sortes.posteriors.gp.input_warping import Metric
+from sortes.posteriors.gp.input_warping import InputWarping
 from sortes.posteriors.regression.standardizer import Stored
 
 
 @compiled
-class Clusters(NamedTuple):
+class InducingPoints(NamedTuple):
     """Each model's clusters: their weights, and their mean reward (column 0) and features."""
 
     means: Floats
     weights: Floats
     reaches: Floats
-    """The cost of each model's dearest merge when it last made room, or -1."""
+    """The cost of each model's costliest merge when its memory was last full, or -1."""
     scatter: Floats
     """The squared differences between the rewards that were merged, and how many were."""
     counts: Ints
-    places: Floats
+    positions: Floats
     """(models, columns, clusters): where the clusters lie, for distances."""
 
     @classmethod
-    def fresh(cls, models: int, columns: int, capacity: int) -> Self:
+    def create(cls, models: int, columns: int, capacity: int) -> Self:
         return cls(
             np.zeros((models, capacity, columns)),
             np.zeros((models, capacity)),
@@ -40,27 +40,34 @@ class Clusters(NamedTuple):
         return {
             "cluster_means": ("m-c", self.means),
             "cluster_weights": ("m-", self.weights),
+            "cluster_positions": ("mc-", self.positions),
             "merge_costs": ("m", self.reaches),
             "merged_scatter": ("-", self.scatter),
         }
 
     @compiled(inline=False)
-    def distances(self, model: int, place: Floats, first: int, out: Floats) -> None:
-        """The squared distances from `place` to the clusters from `first` on, to fill `out`."""
+    def distances(self, model: int, position: Floats, first: int, out: Floats) -> None:
+        """The squared distances from `position` to the clusters from `first` on, to fill `out`."""
         size = out.size
         for i in range(0, size, 2 * SIMD_WIDTH):
             k = min(i + SIMD_WIDTH, size)
             left = right = load(out, size, 0.0)
-            for j in range(1, place.size):
-                row = self.places[model, j, first : first + size]
-                a, b = load(row, i, 0.0) - place[j], load(row, k, 0.0) - place[j]
+            for j in range(1, position.size):
+                row = self.positions[model, j, first : first + size]
+                a, b = load(row, i, 0.0) - position[j], load(row, k, 0.0) - position[j]
                 left, right = multiply_add(a, a, left), multiply_add(b, b, right)
             store(out, i, left)
             store(out, k, right)
 
-    def copy_place(self, model: int, i: int, place: Floats) -> None:
-        for j in range(place.size):
-            place[j] = self.places[model, j, i]
+    def copy_position(self, model: int, i: int, position: Floats) -> None:
+        for j in range(position.size):
+            position[j] = self.positions[model, j, i]
+
+    def recount(self, model: int) -> None:
+        count = 0
+        while count < self.weights.shape[1] and self.weights[model, count] > 0:
+            count += 1
+        self.counts[model] = count
 
     def is_full(self, model: int) -> bool:
         return bool(self.counts[model] == self.weights.shape[1])
@@ -69,7 +76,7 @@ class Clusters(NamedTuple):
     def within_reach(self, model: int, distances: Floats) -> int:
         """The cluster to merge a new round into, or -1.
 
-        That is the nearest, if there is no room or if making room would soon merge the two.
+        That is the nearest, if the memory is full or if freeing it would soon merge the two.
         """
         nearest, least = 0, np.inf
         for i in range(self.counts[model]):
@@ -79,16 +86,16 @@ class Clusters(NamedTuple):
         near = least * weight / (weight + 1) < self.reaches[model] + 1e-12
         return nearest if near or self.is_full(model) else -1
 
-    def append(self, model: int, entry: Floats, place: Floats) -> None:
+    def append(self, model: int, entry: Floats, position: Floats) -> None:
         i = self.counts[model]
         self.counts[model] += 1
         self.weights[model, i] = 1.0
         for j in range(entry.size):
-            self.means[model, i, j], self.places[model, j, i] = entry[j], place[j]
+            self.means[model, i, j], self.positions[model, j, i] = entry[j], position[j]
 
     @compiled(inline=False)
     def absorb(self, model: int, i: int, entry: Floats, weight: float) -> None:
-        """Average `entry` into cluster i, whose place stays as it is until `lay_out`."""
+        """Average `entry` into cluster i, whose position stays as it is until `lay_out`."""
         mean, before = self.means[model, i], self.weights[model, i]
         self.weights[model, i] += weight
         share = weight / (before + weight)
@@ -98,27 +105,27 @@ class Clusters(NamedTuple):
             mean[j] += share * (entry[j] - mean[j])
 
     @compiled(inline=False)
-    def lay_out(self, model: int, metric: Metric, place: Floats) -> None:
-        """Close up the clusters that have weight, and find their places."""
+    def lay_out(self, model: int, warping: InputWarping, position: Floats) -> None:
+        """Close up the clusters that have weight, and find their positions."""
         means, weights, count = self.means[model], self.weights[model], 0
         for i in range(weights.size):
             weight, weights[i] = weights[i], 0.0
             if weight > 0:
                 weights[count] = weight
-                metric.locate(means[i], place)
-                for j in range(place.size):
-                    means[count, j], self.places[model, j, count] = means[i, j], place[j]
+                warping.locate(means[i], position)
+                for j in range(position.size):
+                    means[count, j], self.positions[model, j, count] = means[i, j], position[j]
                 count += 1
         self.counts[model] = count
 
     @compiled(inline=False)
-    def make_room(self, model: int, place: Floats, work: Floats) -> None:
+    def merge_cheapest(self, model: int, position: Floats, work: Floats) -> None:
         """Merge up to an eighth of the clusters into others, the cheapest first (Ward's cost)."""
         weights = self.weights[model]
         costs, partners, distances = work[0], work[1], work[2]
         for i in range(weights.size):
-            self.copy_place(model, i, place)
-            self.distances(model, place, 0, distances[:i])
+            self.copy_position(model, i, position)
+            self.distances(model, position, 0, distances[:i])
             costs[i], partners[i] = np.inf, 0
             for k in range(i):
                 cost = distances[k] * weights[i] * weights[k] / (weights[i] + weights[k])

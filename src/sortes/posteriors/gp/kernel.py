@@ -1,6 +1,6 @@
-"""The prior that some Gaussian processes share, learned from all of them.
+"""The kernel that some Gaussian processes share, learned from all of them.
 
-Its covariance is a constant plus Gaussian kernels of four widths. A step up the marginal
+It is a constant plus Gaussian kernels of four widths. A step up the marginal
 likelihood sets each amplitude, and the noise, to the squares that it explains over the number that
 it fits (MacKay, 1992).
 """
@@ -13,20 +13,21 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store
+from sortes.posteriors.gp.hyperparameters import (
+    AMPLITUDE_WEIGHT,
+    AMPLITUDES,
+    PRIOR_MEAN,
+    PRIOR_MEAN_WEIGHT,
+    WIDEST_RATE,
+)
 from sortes.posteriors.regression.standardizer import Stored
 
-# Where the amplitudes start: the constant, the kernels from wide to narrow, and the noise.
-_GUESSES = (0.03, 0.3, 0.8, 0.05, 0.02, 0.15)
-_NOISE = len(_GUESSES) - 1
-_GUESS_WEIGHT = 2.0
-# The prior mean starts a little above the mean reward, so that what is untried gets a turn.
-_LEVEL, _LEVEL_WEIGHT = 0.5, 10.0
-_WIDEST = 1 / 3
+_NOISE = len(AMPLITUDES) - 1
 _JITTER = 1e-7
 
 
 @compiled
-class Covariance(NamedTuple):
+class Kernel(NamedTuple):
     amplitudes: Floats
     level: Floats
     explained: Floats
@@ -34,9 +35,9 @@ class Covariance(NamedTuple):
     """The last two gather what `weigh` finds, for `learn`."""
 
     @classmethod
-    def fresh(cls) -> Self:
-        sums = np.zeros(len(_GUESSES)), np.zeros(len(_GUESSES))
-        return cls(np.array(_GUESSES), np.full(1, _LEVEL), *sums)
+    def create(cls) -> Self:
+        sums = np.zeros(len(AMPLITUDES)), np.zeros(len(AMPLITUDES))
+        return cls(np.array(AMPLITUDES), np.full(1, PRIOR_MEAN), *sums)
 
     def stored(self) -> Stored:
         return {"amplitudes": ("-", self.amplitudes), "prior_mean": ("-", self.level)}
@@ -52,7 +53,7 @@ class Covariance(NamedTuple):
     @compiled(inline=False)
     def at(self, distances: Floats, out: Floats) -> None:
         for start in range(0, out.size, SIMD_WIDTH):
-            shape = simd_math.exp(load(distances, start, 0.0) * -_WIDEST)
+            shape = simd_math.exp(load(distances, start, 0.0) * -WIDEST_RATE)
             total = self.amplitudes[0] + self.amplitudes[1] * shape
             for part in range(2, _NOISE):
                 shape = _narrowed(shape)
@@ -77,7 +78,7 @@ class Covariance(NamedTuple):
             for start in range(0, shapes.size, SIMD_WIDTH):
                 coefficient, shape, pull = load(coefficients, start, 0.0), zero + 1.0, zero
                 if part == 0:
-                    widest = simd_math.exp(load(shapes, start, 0.0) * -_WIDEST)
+                    widest = simd_math.exp(load(shapes, start, 0.0) * -WIDEST_RATE)
                     store(shapes, start, widest)
                 else:
                     shape = load(shapes, start, 0.0)
@@ -93,12 +94,14 @@ class Covariance(NamedTuple):
     @compiled(inline=False)
     def learn(self, drift: float, scatter: float, merges: float) -> None:
         """One step, given the sum of all coefficients and the rewards' scatter within clusters."""
-        drift -= _LEVEL_WEIGHT * (self.level[0] - _LEVEL)
-        self.level[0] += drift / (self.fitted[0] + _LEVEL_WEIGHT)
-        for part in range(len(_GUESSES)):
+        drift -= PRIOR_MEAN_WEIGHT * (self.level[0] - PRIOR_MEAN)
+        self.level[0] += drift / (self.fitted[0] + PRIOR_MEAN_WEIGHT)
+        for part in range(len(AMPLITUDES)):
             amplitude = self.amplitudes[part]
-            squares = amplitude * amplitude * self.explained[part] + _GUESS_WEIGHT * _GUESSES[part]
-            number = amplitude * self.fitted[part] + _GUESS_WEIGHT
+            squares = (
+                amplitude * amplitude * self.explained[part] + AMPLITUDE_WEIGHT * AMPLITUDES[part]
+            )
+            number = amplitude * self.fitted[part] + AMPLITUDE_WEIGHT
             if part == _NOISE:
                 squares += scatter
                 number += merges

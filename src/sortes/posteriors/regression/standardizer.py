@@ -1,4 +1,4 @@
-"""What makes a regression free of units, and when it is due to be fitted afresh.
+"""Standardising a regression's columns, and deciding when it is due to be fitted afresh.
 
 Column 0 is the reward, and the features follow.
 """
@@ -10,17 +10,16 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
+from sortes.posteriors.regression.hyperparameters import VARIANCE_JUMP
 
 Stored = dict[str, tuple[str, Floats]]
 """A posterior's learned arrays by name, each with a letter for each of its axes: a for an arm,
 m for a model, c for a column, - for any other. All else about a posterior follows from them."""
 
 _SINCE_FIT, _WEIGHT, _SURPRISED = range(3)
-# A column whose variance has grown this many times over needs a new scale at once.
-_SURPRISE = 4.0
 
 
-class Pace(NamedTuple):
+class RefitSchedule(NamedTuple):
     """Refit when the rounds have grown by `growth`, but keep the gaps between these two."""
 
     growth: float
@@ -28,9 +27,15 @@ class Pace(NamedTuple):
     longest: float
     half_life: float
 
+    @classmethod
+    def create(
+        cls, growth: float, shortest: float, longest: float, half_life: float | None
+    ) -> Self:
+        return cls(growth, float(shortest), float(longest), float(half_life or math.inf))
+
 
 @compiled
-class Scales(NamedTuple):
+class Standardizer(NamedTuple):
     """Running summaries of each column, and the centres and factors that the last fit took."""
 
     means: Floats
@@ -41,23 +46,39 @@ class Scales(NamedTuple):
     factors: Floats
     fitted_variances: Floats
     clock: Floats
-    pace: Pace
+    """The three numbers named above, which are saved as one array."""
+    schedule: RefitSchedule
 
     @classmethod
-    def fresh(cls, features: int, pace: Pace) -> Self:
+    def create(cls, features: int, schedule: RefitSchedule) -> Self:
         means, squares, lows, highs, centres, factors, variances = (
             np.zeros(features + 1) for _ in range(7)
         )
         factors[0] = 1.0
-        return cls(means, squares, lows, highs, centres, factors, variances, np.zeros(3), pace)
+        return cls(means, squares, lows, highs, centres, factors, variances, np.zeros(3), schedule)
 
     def stored(self) -> Stored:
-        columns = {f"column_{name}": ("c", getattr(self, name)) for name in self._fields[:7]}
-        return columns | {"clock": ("-", self.clock)}
+        return {
+            "column_means": ("c", self.means),
+            "column_squares": ("c", self.squares),
+            "column_lows": ("c", self.lows),
+            "column_highs": ("c", self.highs),
+            "column_centres": ("c", self.centres),
+            "column_factors": ("c", self.factors),
+            "column_fitted_variances": ("c", self.fitted_variances),
+            "clock": ("-", self.clock),
+        }
 
     def weight(self) -> float:
         """The number of rounds, less what has been forgotten."""
         return float(self.clock[_WEIGHT])
+
+    def columns_in_use(self) -> int:
+        """The intercept, and the features that have varied."""
+        count = 0
+        for factor in self.factors:
+            count += factor > 0
+        return count
 
     def standardise(self, row: Floats, out: Floats) -> None:
         """Write 1 and the features, whose squares then add up to about 1."""
@@ -88,21 +109,21 @@ class Scales(NamedTuple):
             self.squares[j] += gap * gap * (1 - share)
             self.lows[j] = value if first else min(self.lows[j], value)
             self.highs[j] = value if first else max(self.highs[j], value)
-            surprised |= self.squares[j] * share > _SURPRISE * self.fitted_variances[j]
+            surprised |= self.squares[j] * share > VARIANCE_JUMP * self.fitted_variances[j]
         self.clock[_SURPRISED] = surprised
 
     def due(self, slack: float) -> bool:
         """`slack` stretches the usual gap between fits."""
-        since, weight, pace = self.clock[_SINCE_FIT], self.clock[_WEIGHT], self.pace
-        usual = min(slack * pace.growth * weight, pace.longest)
-        gap = max(0.0 if self.clock[_SURPRISED] else usual, min(pace.shortest, weight / 3))
+        since, weight, schedule = self.clock[_SINCE_FIT], self.clock[_WEIGHT], self.schedule
+        usual = min(slack * schedule.growth * weight, schedule.longest)
+        gap = max(0.0 if self.clock[_SURPRISED] else usual, min(schedule.shortest, weight / 3))
         # Forgetting happens at a fit, so fits must be close together on its time scale.
-        return bool(since >= min(gap, slack * pace.half_life / 6))
+        return bool(since >= min(gap, slack * schedule.half_life / 6))
 
     def reward_is_steady(self) -> bool:
         """Whether the reward's scale at the last fit is still about right."""
         variance = self.squares[0] / self.clock[_WEIGHT]
-        return bool(0 < variance <= _SURPRISE * self.fitted_variances[0])
+        return bool(0 < variance <= VARIANCE_JUMP * self.fitted_variances[0])
 
     @compiled(inline=False)
     def rescale(self) -> float:
@@ -119,7 +140,7 @@ class Scales(NamedTuple):
                 # By the deviation alone, a rarely set feature would outweigh all the others.
                 self.factors[j] = 1 / math.sqrt(math.sqrt(variance) * extent) if varies else 0.0
                 spread += variance * self.factors[j] ** 2
-        kept: float = 0.5 ** (self.clock[_SINCE_FIT] / self.pace.half_life)
+        kept: float = 0.5 ** (self.clock[_SINCE_FIT] / self.schedule.half_life)
         for j in range(self.means.size):
             self.squares[j] *= kept
             if j > 0 and spread > 0:
@@ -127,7 +148,3 @@ class Scales(NamedTuple):
         self.clock[_WEIGHT] *= kept
         self.clock[_SINCE_FIT] = 0
         return kept
-
-
-def pace_of(growth: float, shortest: float, longest: float, half_life: float | None) -> Pace:
-    return Pace(growth, float(shortest), float(longest), float(half_life or math.inf))

@@ -9,11 +9,11 @@ from sortes.core.jit import compiled
 from sortes.numerics.arrays import axpy, dot
 from sortes.numerics.cholesky import add_rows
 from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
-from sortes.posteriors.regression.standardizer import Scales, Stored
+from sortes.posteriors.regression.standardizer import Standardizer, Stored
 
 
 @compiled
-class Moments(NamedTuple):
+class SufficientStats(NamedTuple):
     """Each model's total weight, column means, and sums of products about those means.
 
     Sums about the running mean (Welford's) lose nothing to a large offset, as in a timestamp.
@@ -25,7 +25,7 @@ class Moments(NamedTuple):
     gaps: Floats
 
     @classmethod
-    def fresh(cls, models: int, columns: int) -> Self:
+    def create(cls, models: int, columns: int) -> Self:
         shape = models, columns
         return cls(
             np.zeros(models), np.zeros(shape), np.zeros((*shape, columns)), np.zeros(columns)
@@ -57,25 +57,27 @@ class Moments(NamedTuple):
                     self.products[model, i, j] *= kept
 
     @compiled(inline=False)
-    def residuals(self, model: int, scales: Scales, slopes: Floats, pull: Floats) -> float:
-        """For standardised rows z and the residuals e of `slopes`: write Σze, and return Σe²."""
-        weight, mean, factors = self.weights[model], self.gaps, scales.factors
+    def residuals(
+        self, model: int, standardizer: Standardizer, coef: Floats, gradient: Floats
+    ) -> float:
+        """For standardised rows z and the residuals e of `coef`: write Σze, and return Σe²."""
+        weight, mean, factors = self.weights[model], self.gaps, standardizer.factors
         # A residual is this combination of the columns, less a constant.
-        for j in range(pull.size):
-            mean[j], pull[j] = factors[j] * (-slopes[j] if j else 1.0), 0.0
-        add_rows(pull, 1.0, mean, self.products[model], 0)
-        squares, pull[0] = dot(mean, pull), 0.0
-        scales.standardise(self.means[model, 1:], mean)
-        offset = scales.to_score(self.means[model, 0]) - dot(mean, slopes)
-        for j in range(pull.size):
-            pull[j] = pull[j] * factors[j] + weight * offset * mean[j]
+        for j in range(gradient.size):
+            mean[j], gradient[j] = factors[j] * (-coef[j] if j else 1.0), 0.0
+        add_rows(gradient, 1.0, mean, self.products[model], 0)
+        squares, gradient[0] = dot(mean, gradient), 0.0
+        standardizer.standardise(self.means[model, 1:], mean)
+        offset = standardizer.to_score(self.means[model, 0]) - dot(mean, coef)
+        for j in range(gradient.size):
+            gradient[j] = gradient[j] * factors[j] + weight * offset * mean[j]
         return float(squares + weight * offset * offset)
 
     @compiled(inline=False)
-    def gram(self, model: int, scales: Scales, noise: float, out: Floats) -> None:
+    def gram(self, model: int, standardizer: Standardizer, noise: float, out: Floats) -> None:
         """Write the upper triangle of Σzz′ / noise, for standardised rows z."""
-        mean, factors = self.gaps, scales.factors
-        scales.standardise(self.means[model, 1:], mean)
+        mean, factors = self.gaps, standardizer.factors
+        standardizer.standardise(self.means[model, 1:], mean)
         for i in range(mean.size):
             outer, inner = self.weights[model] * mean[i] / noise, factors[i] / noise if i else 0.0
             for start in range(i, mean.size, SIMD_WIDTH):

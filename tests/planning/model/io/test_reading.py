@@ -63,7 +63,7 @@ def test_arrays_are_found_by_name_or_by_shape(read_saved):
 
 def test_two_arrays_that_fit_need_a_choice(read_saved):
     arrays = {"x": RIVER.dense(), "y": RIVER.rewards, "z": 2 * RIVER.rewards}
-    with pytest.raises(InputError, match="could be 'y' or 'z'; say which with reward="):
+    with pytest.raises(InputError, match="could be in 'y' or 'z'; say which with reward="):
         read_saved(**arrays)
     mdp = read_saved({"cost": "z", "start": "3"}, **arrays)
     assert (mdp.minimize, mdp.rewards.max(), mdp.start[3]) == (True, 2, 1)

@@ -1,31 +1,40 @@
-"""Keeps a wild feature value, such as 999999 for "unknown", from flattening its column for good."""
+"""Winsorizing keeps an outlier, such as 999999 for "unknown", from flattening its column."""
 
 import math
 
 from sortes.core.arrays import Floats
-from sortes.core.jit import compiled
-from sortes.posteriors.regression.standardizer import Scales
+from sortes.core.jit import compiled, kernel
+from sortes.posteriors.regression.standardizer import Standardizer
 
-_FEWEST_ROWS = 20
+_MIN_ROWS = 20
 # Values within this many standard deviations are not worth a closer look.
 _SUSPECT = 5.0
-# How far a value may lie beyond the middle 80% of the recent ones, in widths of that middle.
-_REACH = 100.0
 
 
 @compiled(inline=False)
-def winsorize(row: Floats, recent: Floats, scales: Scales) -> None:
+def winsorize(row: Floats, recent: Floats, standardizer: Standardizer, widths: float) -> None:
     """Limit `row` by the `recent` rows as they came, so that a lasting shift soon gets through."""
-    if recent.shape[0] < _FEWEST_ROWS:
+    if recent.shape[0] < _MIN_ROWS:
         return
     for j in range(row.size):
-        gap = row[j] - scales.means[j + 1]
+        gap = row[j] - standardizer.means[j + 1]
         # A rare level of a category is always far from its mean.
-        if row[j] != 1 and gap * gap * scales.weight() > _SUSPECT**2 * scales.squares[j + 1]:
+        if (
+            row[j] != 1
+            and gap * gap * standardizer.weight() > _SUSPECT**2 * standardizer.squares[j + 1]
+        ):
             low, high = _middle(recent, j)
-            reach = _REACH * (high - low)
+            reach = widths * (high - low)
             if reach > 0:
                 row[j] = min(max(row[j], low - reach), high + reach)
+
+
+@kernel
+def winsorized(recent: Floats, standardizer: Standardizer, widths: float) -> Floats:
+    rows = recent.copy()
+    for i in range(rows.shape[0]):
+        winsorize(rows[i], recent, standardizer, widths)
+    return rows
 
 
 @compiled(inline=False)

@@ -1,49 +1,62 @@
-"""Many choices from small linear posteriors, eight contexts side by side.
+"""Many choices from small linear posteriors, with eight contexts side by side in SIMD vectors.
 
-With few features, `Sampling.choose` mostly waits on its own branches. Here it is quicker to work
-out every standard deviation, for eight rows at once.
+With few features, `Scores.argmax` mostly waits on its own branches. Here it is quicker to work out
+every standard deviation, for eight rows at once.
 """
 
 import math
 
 import numpy as np
 
-from sortes.agents.contextual.common.rule import Rule, require_number
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, kernel
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, load_all, multiply_add, sqrt, where
-from sortes.posteriors.regression.linear import Linear
+from sortes.posteriors.regression.linear import LinearPosterior
+from sortes.posteriors.regression.scores import ScoreRule, require_number
 
-_MOST_COLUMNS = 32
+_MAX_COLUMNS = 32
 
 
-def suits(posterior: object, rule: Rule) -> bool:
-    small = isinstance(posterior, Linear) and posterior.seen.size <= _MOST_COLUMNS
-    return small and rule.spread > 0
+def argmax(
+    posterior: LinearPosterior,
+    rule: ScoreRule,
+    rows: Floats,
+    eligible: Bools,
+    rng: Rng,
+) -> Ints | None:
+    """The best arm for each row; or None where that is no quicker, or scores could tie."""
+    if posterior.input.size > _MAX_COLUMNS or rule.spread == 0:
+        return None
+    chosen = np.empty(len(rows), np.int64)
+    _argmax_by_eights((posterior, rule, rng), rows, eligible, chosen)
+    return chosen
 
 
 @kernel
-def choose_by_eights(
-    state: tuple[Linear, Rule, Rng], rows: Floats, widenings: Floats, eligible: Bools, chosen: Ints
+def _argmax_by_eights(
+    state: tuple[LinearPosterior, ScoreRule, Rng],
+    rows: Floats,
+    eligible: Bools,
+    chosen: Ints,
 ) -> None:
     posterior, rule, rng = state
-    seen, block = posterior.seen, np.zeros(posterior.seen.size * SIMD_WIDTH)
+    row, block = posterior.input, np.zeros(posterior.input.size * SIMD_WIDTH)
     zero = load(block, block.size, 0.0)
     for first in range(0, chosen.size, SIMD_WIDTH):
         count = min(SIMD_WIDTH, chosen.size - first)
         for lane in range(count):
-            posterior.scales.standardise(rows[first + lane], seen)
-            for i in range(seen.size):
-                block[i * SIMD_WIDTH + lane] = seen[i]
+            posterior.standardizer.standardise(rows[first + lane], row)
+            for i in range(row.size):
+                block[i * SIMD_WIDTH + lane] = row[i]
         best, winner = zero - math.inf, zero
         for arm in range(eligible.size):
             if eligible[arm]:
-                deviation = rule.optimism + rule.spread * rng.normal_lanes()
-                sd = sqrt(_variances(block, posterior.roots[arm], zero))
-                score = deviation * widenings[arm] * sd
-                for i in range(seen.size):
-                    score = score + load_all(block, i * SIMD_WIDTH) * posterior.slopes[arm, i]
+                multiple = rule.optimism + rule.spread * rng.normal_lanes()
+                sd = sqrt(_variances(block, posterior.cov_sqrt[arm], zero))
+                score = multiple * sd
+                for i in range(row.size):
+                    score = score + load_all(block, i * SIMD_WIDTH) * posterior.coef[arm, i]
                 winner, best = where(score > best, arm, winner), where(score > best, score, best)
         for lane in range(count):
             require_number(best[lane])
