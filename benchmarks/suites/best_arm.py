@@ -4,15 +4,15 @@ import numpy as np
 from scipy import integrate, special, stats
 
 from benchmarks import harness
-from sortes.online.arms_report import arms_reports
-from sortes.posteriors.prob_best import chances
+from sortes.online.arms_analysis import summary_reports
+from sortes.posteriors.prob_best import prob_best
 from sortes.posteriors.summaries import BetaPosteriors
 
 DRAWS = 10_000
 
 
-def by_scipy(beliefs):
-    a, b = beliefs.alphas, beliefs.betas
+def by_scipy(posteriors):
+    a, b = posteriors.alphas, posteriors.betas
 
     def integrand(x):
         log_below = np.log(np.maximum(special.betainc(a, b, x), 1e-300))
@@ -22,9 +22,11 @@ def by_scipy(beliefs):
     return integrate.quad_vec(integrand, low, high, epsabs=1e-7, norm="max")[0]
 
 
-def by_drawing(beliefs):
-    draws = np.random.default_rng(0).beta(beliefs.alphas, beliefs.betas, (DRAWS, len(beliefs)))
-    return np.bincount(draws.argmax(axis=1), minlength=len(beliefs)) / DRAWS
+def by_drawing(posteriors):
+    draws = np.random.default_rng(0).beta(
+        posteriors.alphas, posteriors.betas, (DRAWS, len(posteriors))
+    )
+    return np.bincount(draws.argmax(axis=1), minlength=len(posteriors)) / DRAWS
 
 
 def clicks(arms):
@@ -34,18 +36,21 @@ def clicks(arms):
 
 
 def one_experiment(arms):
-    _, beliefs = clicks(arms)
-    row, exact = [arms], by_scipy(beliefs)
-    for method in (lambda b: chances(b)[0], by_drawing):
-        row.append(1e3 * harness.best_time(lambda method=method: method(beliefs)))
-        row.append(float(np.abs(method(beliefs) - exact).max()))
-    return [*row, 1e3 * harness.best_time(lambda: by_scipy(beliefs), repeats=1)]
+    _, posteriors = clicks(arms)
+    row, exact = [arms], by_scipy(posteriors)
+    for method in (lambda b: prob_best(b)[0], by_drawing):
+        row.append(1e3 * harness.best_time(lambda method=method: method(posteriors)))
+        row.append(float(np.abs(method(posteriors) - exact).max()))
+    return [*row, 1e3 * harness.best_time(lambda: by_scipy(posteriors), repeats=1)]
 
 
 def many_experiments(count):
-    trials, beliefs = clicks(5 * count)
+    trials, posteriors = clicks(5 * count)
     names, starts = list("ABCDE") * count, np.arange(0, 5 * count, 5)
-    return count, harness.best_time(lambda: arms_reports(names, trials, beliefs, starts))
+    sums = trials, posteriors.means(), 0
+    return count, harness.best_time(
+        lambda: summary_reports(names, *sums, rewards="binary", starts=starts)
+    )
 
 
 def main(data):

@@ -13,7 +13,7 @@ import polars as pl
 import sortes
 from benchmarks import harness
 from sortes import envs
-from sortes.posteriors.prob_best import chances
+from sortes.posteriors.prob_best import prob_best
 from sortes.posteriors.summaries import BetaPosteriors
 
 ROWS = 10**7
@@ -99,7 +99,7 @@ def jobs(data):
     yield [
         "P(best)",
         "1,000 arms",
-        timed(chances, BetaPosteriors.from_counts(trials, counts["successes"])),
+        timed(prob_best, BetaPosteriors.from_counts(trials, counts["successes"])),
     ]
     yield ["analyze counts", "1,000 arms", timed(sortes.analyze, counts)]
     for rows in (10**4, 10**6, 10**7):

@@ -7,66 +7,125 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import sortes
-from sortes.online.arms_report import arms_reports, binary_report, real_report, with_floor
-from sortes.posteriors.summaries import BetaPosteriors
+from sortes.online.arms_analysis import summary_report, summary_reports
+from sortes.online.arms_report import with_floor
+
+
+def binary_report(arms, trials, successes, **options):
+    rates = np.divide(successes, np.maximum(trials, 1))
+    return summary_report(arms, trials, rates, 0, rewards="binary", **options)
+
+
+def real_report(arms, *sums, **options):
+    return summary_report(arms, *sums, rewards="real", **options)
 
 
 def test_the_fields_of_an_arm():
-    report = binary_report("AB", [2539, 2629], [49, 68], extra={"decisions": 3}).to_dict()
-    law, row = stats.beta(50, 2491), report["arms"][0]
-    assert list(row) == ["arm", "trials", "mean", "low", "high", "p_best", "expected_loss", "split"]
-    assert [row["mean"], row["low"], row["high"]] == pytest.approx(
-        [law.mean(), *law.interval(0.95)]
+    report = binary_report("AB", [2539, 2629], [49, 68], prior=(1, 1), extra={"decisions": 3})
+    posterior, (a, b) = stats.beta(50, 2491), report.to_dict()["arms"]
+    assert [a["mean"], a["low"], a["high"]] == pytest.approx(
+        [posterior.mean(), *posterior.interval(0.95)]
     )
-    assert (row["arm"], row["trials"], row["split"]) == ("A", 2539, row["p_best"])
-    assert report["decisions"] == 3
+    assert (a["arm"], a["trials"], a["successes"], a["split"]) == ("A", 2539, 49, a["p_best"])
+    assert (a["lift"], b["lift"]) == (0, pytest.approx(68 / 2629 / (49 / 2539) - 1))
+    oracle = stats.contingency.relative_risk(68, 2629, 49, 2539).confidence_interval()
+    assert [b["lift_low"] + 1, b["lift_high"] + 1] == pytest.approx(oracle, rel=0.01)
+    assert report.to_dict()["decisions"] == 3
+    assert report.to_frame()["successes"].to_list() == [49, 68]
 
 
 @pytest.mark.parametrize(
     ("trials", "successes", "winner", "words"),
     [
-        ([50_000, 50_000], [50, 100], "B", "B is the winner"),
-        ([1000, 1000], [20, 25], None, "No winner yet: B has the highest chance"),
+        ([50_000, 50_000], [50, 100], "B", "stop and ship B, which is 43% to 181% better than A"),
+        ([50_000, 50_000], [100, 50], "A", "stop and ship A, which beats every other arm"),
+        ([1000, 1000], [20, 25], None, "B leads, but keep going, for about"),
+        ([10**6, 10**6], [10**5, 10**5], None, "stop, since no arm can be more than 0.83% better"),
         ([0, 0], [0, 0], None, "no trials"),
-        ([50_000, 0], [50, 0], None, "so few trials"),
-        ([50_000, 20], [50, 0], None, "so few trials"),
-        ([50_000, 1], [50, 1], None, "so few trials"),
+        ([50_000, 0], [50, 0], None, "A leads, but keep going, as B is barely tried"),
+        ([50_000, 20], [50, 0], None, "B is barely tried"),
+        ([50_000, 1], [50, 1], None, "B is barely tried"),
         ([100], [50], None, "only arm"),
     ],
 )
 def test_the_verdict(trials, successes, winner, words):
     report = binary_report("AB"[: len(trials)], trials, successes)
     assert report.winner == winner
-    assert words in str(report)
+    assert words in report.verdict
+
+
+@pytest.mark.parametrize(
+    ("trials", "successes"), [([10_000, 10_000, 2], [200, 300, 0]), ([3000, 3], [150, 0])]
+)
+def test_a_stray_arm_does_not_lead_and_is_marked(trials, successes):
+    report = binary_report("ABC"[: len(trials)], trials, successes)
+    assert [row.barely_tried for row in report.arms] == [n < 10 for n in trials]
+    assert report.leader == report.arms[-2]
+    assert report.arms[-1].p_best < 0.3
+    assert "* Barely tried" in str(report)
+
+
+def test_the_default_prior_does_not_hold_down_an_arm_far_above_the_rest():
+    row = binary_report(range(21), [10**5] * 20 + [100], [100] * 20 + [50]).arms[-1]
+    assert row.mean == pytest.approx(0.5, abs=0.01)
+
+
+def test_minimizing_a_rate_is_maximizing_its_complement():
+    less = binary_report("AB", [5000, 5000], [100, 150], minimize=True, control="B")
+    more = binary_report("AB", [5000, 5000], [4900, 4850])
+    assert less.winner == more.winner == "A"
+    assert less["A"][5:7] == pytest.approx(more["A"][5:7])
+    assert less["A"].lift == pytest.approx(-1 / 3)
+    assert "lower than B" in less.verdict
 
 
 def test_real_rewards_in_other_units():
-    means, squares = np.array([2000, 2500, 3000]), np.array([4e7, 5e7, 6e7])
-    whole = real_report("ABC", [20] * 3, means, squares)
-    thousands = real_report("ABC", [20] * 3, means / 1e3, squares / 1e6)
-    assert thousands["B"].p_best == pytest.approx(whole["B"].p_best)
-    assert thousands["B"].expected_loss == pytest.approx(whole["B"].expected_loss / 1e3)
+    means, sum_sq_dev = np.array([2000, 2500, 3000]), np.array([4e7, 5e7, 6e7])
+    whole = real_report("ABC", [20] * 3, means, sum_sq_dev)["B"]
+    thousands = real_report("ABC", [20] * 3, means / 1e3, sum_sq_dev / 1e6)["B"]
+    assert (thousands.p_best, thousands.lift_low) == pytest.approx((whole.p_best, whole.lift_low))
+    assert thousands.expected_loss == pytest.approx(whole.expected_loss / 1e3)
 
 
 def test_no_real_rewards_yet_means_no_made_up_figures():
     report = real_report("AB", [0, 0], [0, 0], [0, 0])
-    row = json.loads(json.dumps(report.to_dict(), allow_nan=False))["arms"][0]
-    assert (row["mean"], row["high"], row["split"]) == (None, None, pytest.approx(0.5))
+    row = json.loads(json.dumps(report.to_dict(), allow_nan=False))["arms"][1]
+    assert (row["mean"], row["lift"], row["split"]) == (None, None, pytest.approx(0.5))
     assert "no trials" in str(report)
     assert not report.plot().axes[0].lines
 
 
-def test_close_intervals_are_printed_with_enough_digits():
-    assert "0.0999814 to 0.100019" in str(binary_report("AB", [1e9, 1e9], [1e8, 1e8]))
+def test_rates_are_percentages_with_enough_digits():
+    assert "9.9981% to 10.0019%" in str(binary_report("AB", [1e9, 1e9], [1e8, 1e8]))
 
 
 def test_many_experiments_equal_single_ones():
-    trials, successes = [900, 900, 50, 50, 50], [10, 90, 5, 6, 7]
-    beliefs = BetaPosteriors.from_counts(trials, successes)
-    first, second = arms_reports("ABABC", trials, beliefs, [0, 2], floor=0.1)
-    assert (first.winner, [row.split for row in first.arms]) == ("B", pytest.approx([0.1, 0.9]))
-    assert second.to_dict() == binary_report("ABC", trials[2:], successes[2:], floor=0.1).to_dict()
-    assert second.beliefs.alphas.tolist() == [6, 7, 8]
+    trials, successes, options = (
+        [900, 900, 50, 50, 50],
+        [10, 90, 5, 6, 7],
+        {"floor": 0.1, "control": "C"},
+    )
+    first, second = summary_reports(
+        "ABABC", trials, np.divide(successes, trials), 0, rewards="binary", starts=[0, 2], **options
+    )
+    assert (first.winner, first.control) == ("B", "A")
+    assert [row.split for row in first.arms] == pytest.approx([0.1, 0.9])
+    alone = binary_report("ABC", trials[2:], successes[2:], **options)
+    assert str(second) == str(alone)
+    assert second.posteriors.alphas == pytest.approx(alone.posteriors.alphas)
+
+
+counts = st.integers(0, 10**9).flatmap(lambda n: st.tuples(st.just(n), st.integers(0, n)))
+
+
+@given(st.lists(counts, min_size=2, max_size=2), st.booleans())
+def test_any_counts_give_a_report_that_agrees_with_itself(arms, anytime):
+    report = binary_report("AB", *zip(*arms, strict=True), anytime=anytime)
+    json.dumps([report.to_dict(), str(report)], allow_nan=False)
+    row = report["B"]
+    assert 0 <= row.low <= row.high <= 1
+    assert (row.lift_low > 0, row.lift_high < 0) == (report.winner == "B", report.winner == "A")
+    assert not (row.lift < row.lift_low or row.lift > row.lift_high or row.lift_low < -1)
 
 
 def test_the_floor():

@@ -16,13 +16,13 @@ def test_intervals_of_rare_events_match_the_gamma_limit(a, b):
 
 def test_an_arm_with_data_gets_the_textbook_t_interval():
     rewards = np.random.default_rng(0).exponential(size=(2, 12)) * [[1], [1000]]
-    beliefs = StudentTPosteriors.from_moments([12, 12], rewards.mean(1), rewards.var(1) * 12)
+    posteriors = StudentTPosteriors.from_moments([12, 12], rewards.mean(1), rewards.var(1) * 12)
     expected = stats.ttest_1samp(rewards, 0, axis=1).confidence_interval(0.95)
-    np.testing.assert_allclose(beliefs.interval(0.95), expected)
+    np.testing.assert_allclose(posteriors.interval(0.95), expected)
 
 
 @pytest.mark.parametrize(
-    ("trials", "means", "squares"),
+    ("trials", "means", "sum_sq_dev"),
     [
         ([0, 1, 2, 50], [np.nan, 3, 4, 5], [np.nan, 0, 2, 80]),
         ([40, 40], [0, 2], [0, 900]),
@@ -30,10 +30,10 @@ def test_an_arm_with_data_gets_the_textbook_t_interval():
         ([9, 9, 0], [7, 7, 0], [0, 0, 0]),
     ],
 )
-def test_thin_data_leaves_doubt_and_assumes_no_unit(trials, means, squares):
-    dollars = StudentTPosteriors.from_moments(trials, means, squares)
+def test_thin_data_leaves_doubt_and_assumes_no_unit(trials, means, sum_sq_dev):
+    dollars = StudentTPosteriors.from_moments(trials, means, sum_sq_dev)
     cents = StudentTPosteriors.from_moments(
-        trials, np.multiply(means, 100), np.multiply(squares, 100**2)
+        trials, np.multiply(means, 100), np.multiply(sum_sq_dev, 100**2)
     )
     assert (dollars.scales > 0).all()
     np.testing.assert_allclose(cents.interval(0.9), np.multiply(dollars.interval(0.9), 100))
@@ -48,9 +48,10 @@ def test_noise_is_borrowed_only_within_an_experiment():
 
 def test_a_prior_is_weighed_by_precision():
     prior = [0, 10, np.nan], [1, 3, np.nan]
-    beliefs = StudentTPosteriors.from_moments([100, 0, 100], [2, 0, 2], [9900, 0, 9900], prior)
-    assert beliefs.centres == pytest.approx([1, 10, 2])
-    assert beliefs.scales == pytest.approx([0.5**0.5, 3, 1])
+    posteriors = StudentTPosteriors.from_moments([100, 0, 100], [2, 0, 2], [9900, 0, 9900])
+    posteriors = posteriors.with_prior(*prior, tried=np.array([True, False, True]))
+    assert posteriors.locs == pytest.approx([1, 10, 2])
+    assert posteriors.scales == pytest.approx([0.5**0.5, 3, 1])
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,10 @@ def plot_posteriors(report: "ArmsReport", path: files.PathLike | None) -> Figure
     with figures.drawing(path, (7.2, 4.0)) as figure:
         axes = figure.subplots()
         for i in shown:
-            row, belief = report.arms[i], report.beliefs[[i]]
-            (low,), (high,) = belief.interval(0.999)
+            row, posterior = report.arms[i], report.posteriors[[i]]
+            (low,), (high,) = posterior.interval(0.999)
             points = np.linspace(max(low, row.mean - reach), min(high, row.mean + reach), 401)[1:-1]
-            heights = belief.density(points)[0]
+            heights = posterior.density(points)[0]
             name = figures.literal(text.cell(str(row.arm))[:40])
             (line,) = axes.plot(points, heights, label=f"{name}: {row.p_best:.1%}")
             axes.fill_between(points, heights, color=line.get_color(), alpha=0.12, linewidth=0)

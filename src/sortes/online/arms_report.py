@@ -1,11 +1,10 @@
 """The report on a set of arms, the same from a log, a bandit and a live experiment."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,24 +13,18 @@ from sortes.core import checks, files, text
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
-from sortes.posteriors.prob_best import chances
-from sortes.posteriors.summaries import (
-    Beliefs,
-    BetaPosteriors,
-    StudentTPosteriors,
-    experiment_edges,
-    per_arm,
-)
+from sortes.core.report import Report
+from sortes.posteriors.summaries import Posteriors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-WINNING_CHANCE = 0.95
-# Below this many trials, a high P(best) says more about the prior than about the arm.
-WINNING_TRIALS = 10
+Advice = Literal["ship", "continue", "stop"]
 
 
 class ArmRow(NamedTuple):
+    """A figure that is not known is NaN, and an end of the lift's interval may be infinite."""
+
     arm: Label
     trials: float
     mean: float
@@ -40,50 +33,60 @@ class ArmRow(NamedTuple):
     p_best: float
     expected_loss: float
     split: float
+    successes: float | None = None
+    """None unless the rewards are binary."""
+    lift: float = math.nan
+    """0.1 is 10% above the control."""
+    lift_low: float = math.nan
+    lift_high: float = math.nan
+    barely_tried: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ArmsReport:
-    """Each arm's posterior mean and interval, P(best), expected loss and share of traffic."""
+class ArmsReport(Report):
+    """Each arm's mean, lift, P(best) and share of the traffic; and what to do next."""
 
     arms: tuple[ArmRow, ...]
     winner: Label | None
     level: float
-    all_beliefs: Beliefs
+    all_posteriors: Posteriors
     """Those of every experiment in the call; this one's begin at `first`."""
     first: int = 0
     notes: tuple[str, ...] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)
+    verdict: str = ""
+    """One sentence that says what to do."""
+    advice: Advice = "continue"
+    more_trials: int | None = None
+    """About how many more trials a verdict will take, where the advice is to continue."""
+    control: Label | None = None
+    minimize: bool = False
 
     @cached_property
-    def beliefs(self) -> Beliefs:
-        return self.all_beliefs[self.first : self.first + len(self.arms)]
+    def posteriors(self) -> Posteriors:
+        return self.all_posteriors[self.first : self.first + len(self.arms)]
 
     @property
-    def verdict(self) -> str:
-        """One sentence on whether there is a winner yet."""
-        leader = max(self.arms, key=lambda row: row.p_best)
-        name, chance = text.cell(str(leader.arm)), _percent(leader.p_best)
-        if len(self.arms) == 1:
-            return f"{name} is the only arm, so there is nothing to compare."
-        if not any(row.trials for row in self.arms):
-            return "No winner yet: there are no trials."
+    def leader(self) -> ArmRow:
+        """The winner, or else the arm most likely to be best among those with enough trials."""
         if self.winner is not None:
-            return f"{name} is the winner: its chance of being the best is {chance}."
-        if leader.p_best >= WINNING_CHANCE or not leader.trials:
-            return f"No winner yet: {name} leads, but on so few trials that the prior decides it."
-        return (
-            f"No winner yet: {name} has the highest chance of being the best, {chance}; "
-            f"choosing it now would lose {leader.expected_loss:.2g} a trial on average."
-        )
+            return self[self.winner]
+        return max(self.arms, key=lambda row: (not row.barely_tried, row.p_best))
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [row._asdict() for row in self.arms]
-        for row in rows:
-            if math.isnan(row["mean"]):
-                row.update(mean=None, low=None, high=None, expected_loss=None)
-        summary = {"level": self.level, "winner": self.winner, "verdict": self.verdict}
-        return {"arms": rows, **summary, "notes": list(self.notes), **self.extra}
+        return {
+            "arms": [dict(zip(row._fields, map(_finite, row), strict=True)) for row in self.arms],
+            "level": self.level,
+            "winner": self.winner,
+            "leader": self.leader.arm,
+            "control": self.control,
+            "minimize": self.minimize,
+            "verdict": self.verdict,
+            "advice": self.advice,
+            "more_trials": self.more_trials,
+            "notes": list(self.notes),
+            **self.extra,
+        }
 
     def plot(self, path: files.PathLike | None = None) -> "Figure":
         """Draw the posteriors, and save the figure to `path` if one is given."""
@@ -98,110 +101,54 @@ class ArmsReport:
         raise unknown("arm", arm, [row.arm for row in self.arms])
 
     def __str__(self) -> str:
-        interval = f"{100 * self.level:g}% interval"
-        header = ["arm", "trials", "mean", interval, "P(best)", "expected loss", "split"]
-        return "\n".join(
-            [text.table(header, map(_cells, self.arms)), "", self.verdict, *self.notes]
-        )
+        interval, binary = f"{100 * self.level:g}% interval", self.arms[0].successes is not None
+        titles = {"arm": "arm", "trials": "trials"}
+        titles |= {"successes": "successes", "mean": "rate"} if binary else {"mean": "mean"}
+        titles["interval"] = interval
+        if self.control is not None and len(self.arms) > 1:
+            titles |= {"lift": "lift", "lift_interval": interval}
+        titles |= {"p_best": "P(best)", "expected_loss": "expected loss", "split": "split"}
+        rows = ([cells[key] for key in titles] for cells in map(self.cells, self.arms))
+        return "\n".join([text.table(list(titles.values()), rows), "", *self._notes()])
 
     __repr__ = __str__
 
+    def cells(self, row: ArmRow) -> dict[str, str]:
+        """A row's figures as they are printed."""
+        scale, sign = (1, "") if row.successes is None else (100, "%")
+        mean = interval = loss = lift = lift_interval = "-"
+        if not math.isnan(row.mean):
+            figures = (scale * x for x in (row.mean, row.low, row.high, row.expected_loss))
+            mean, low, high, loss = (figure + sign for figure in _told_apart(*figures))
+            interval = f"{low} to {high}"
+        if row.arm == self.control:
+            lift, lift_interval = "control", ""
+        elif not math.isnan(row.lift_low):
+            lift, lift_interval = lift_cells(row.lift, row.lift_low, row.lift_high)
+        return {
+            "arm": f"{row.arm} *" if row.barely_tried and self._is_mixed else str(row.arm),
+            "trials": text.cell(row.trials),
+            "successes": text.cell(row.successes),
+            "mean": mean,
+            "interval": interval,
+            "lift": lift,
+            "lift_interval": lift_interval,
+            "p_best": _probability(row.p_best),
+            "expected_loss": loss,
+            "split": f"{row.split:.1%}",
+        }
 
-def binary_report(
-    arms: Iterable[Label],
-    trials: ArrayLike,
-    successes: ArrayLike,
-    *,
-    prior: tuple[ArrayLike, ArrayLike] = (1.0, 1.0),
-    **options: Any,
-) -> ArmsReport:
-    """The report under a Beta `prior`. The options are those of `arms_report`."""
-    beliefs = BetaPosteriors.from_counts(trials, successes, prior)
-    rates = np.divide(successes, np.maximum(trials, 1e-300))
-    return arms_report(arms, trials, beliefs, observed=rates, **options)
+    @cached_property
+    def _is_mixed(self) -> bool:
+        """Whether some arms are barely tried and some are not, so that a mark tells them apart."""
+        return len({row.barely_tried for row in self.arms}) > 1
 
+    def _columns(self) -> dict[str, Any]:
+        return dict(zip(ArmRow._fields, map(list, zip(*self.arms, strict=True)), strict=True))
 
-def real_report(
-    arms: Iterable[Label],
-    trials: ArrayLike,
-    means: ArrayLike,
-    squares: ArrayLike,
-    *,
-    prior: tuple[ArrayLike, ArrayLike] | None = None,
-    **options: Any,
-) -> ArmsReport:
-    """The report from `StudentTPosteriors.from_moments`. The options are those of `arms_report`."""
-    beliefs = StudentTPosteriors.from_moments(trials, means, squares, prior)
-    report = arms_report(arms, trials, beliefs, observed=means, **options)
-    if np.any(trials) or (prior is not None and not np.isnan(prior[0]).all()):
-        return report
-    # Until the first reward, not even the unit is known.
-    blank: dict[str, Any] = dict.fromkeys(("mean", "low", "high", "expected_loss"), math.nan)
-    return replace(report, arms=tuple(row._replace(**blank) for row in report.arms))
-
-
-def arms_report(
-    arms: Iterable[Label],
-    trials: ArrayLike,
-    beliefs: Beliefs,
-    *,
-    observed: ArrayLike | None = None,
-    floor: float = 0.0,
-    split: ArrayLike | None = None,
-    level: float = 0.95,
-    notes: Iterable[str] = (),
-    extra: Mapping[str, Any] | None = None,
-) -> ArmsReport:
-    """The report on one experiment.
-
-    The split is P(best) with no share below `floor`, unless `split` gives it. A winner must also
-    have the highest `observed` mean. `notes` are printed last, and `extra` joins `to_dict`.
-    """
-    (report,) = arms_reports(
-        list(arms), trials, beliefs, None, observed=observed, floor=floor, level=level
-    )
-    rows = report.arms
-    if split is not None:
-        shares = per_arm("split", split, len(rows), 0).tolist()
-        rows = tuple(row._replace(split=share) for row, share in zip(rows, shares, strict=True))
-    return replace(report, arms=rows, notes=tuple(notes), extra=dict(extra or {}))
-
-
-def arms_reports(
-    arms: Sequence[Label],
-    trials: ArrayLike,
-    beliefs: Beliefs,
-    starts: ArrayLike | None,
-    *,
-    observed: ArrayLike | None = None,
-    floor: float = 0.0,
-    level: float = 0.95,
-) -> list[ArmsReport]:
-    """Reports on many experiments, whose arms lie end to end and begin at `starts`."""
-    if len(arms) != len(beliefs):
-        raise InputError(f"there are {len(arms):,} arms but figures for {len(beliefs):,}")
-    level = checks.number("level", level, 0.01, 0.999999)
-    counts, means = per_arm("trials", trials, len(arms), 0), beliefs.means()
-    edges = experiment_edges(starts, len(arms))
-    p_best, losses = chances(beliefs, starts)
-
-    seen = per_arm("means", means if observed is None else observed, len(arms), finite=counts > 0)
-    seen[counts == 0] = -np.inf
-    ahead = seen == np.repeat(np.maximum.reduceat(seen, edges[:-1]), np.diff(edges))
-    wins = (ahead & (p_best >= WINNING_CHANCE) & (counts >= WINNING_TRIALS)).tolist()
-
-    spans = list(pairwise(edges.tolist()))
-    split = p_best
-    if checks.number("floor", floor, 0, 1) > 0:
-        split = np.concatenate([with_floor(p_best[start:end], floor) for start, end in spans])
-    whole = [int(count) if count.is_integer() else count for count in counts.tolist()]
-    columns = (means, *beliefs.interval(level), p_best, losses, split)
-    rows = tuple(map(ArmRow, arms, whole, *(column.tolist() for column in columns)))
-    reports = []
-    for start, end in spans:
-        winner = next((arms[i] for i in range(start, end) if wins[i] and end > start + 1), None)
-        reports.append(ArmsReport(rows[start:end], winner, level, beliefs, start))
-    return reports
+    def _notes(self) -> list[str]:
+        marked = ["* Barely tried: its figures say little yet."] if self._is_mixed else []
+        return [self.verdict, *marked, *self.notes]
 
 
 def with_floor(weights: ArrayLike, floor: float) -> Floats:
@@ -221,21 +168,30 @@ def with_floor(weights: ArrayLike, floor: float) -> Floats:
     return np.maximum(shares * scale, floor)
 
 
-def _cells(row: ArmRow) -> list[Any]:
-    mean, interval = "-", "-"
-    if not math.isnan(row.mean):
-        # Enough digits to tell the ends of the interval apart.
-        size = max(abs(row.low), abs(row.high))
-        digits = 2 + math.ceil(math.log10(size / (row.high - row.low))) if row.high > row.low else 0
-        mean, low, high = (
-            f"{x:,.{digits}g}" if digits > 4 else text.cell(x)
-            for x in (row.mean, row.low, row.high)
+def lift_cells(lift: float, low: float, high: float) -> tuple[str, str]:
+    """A lift and its interval as percentages."""
+    places = 0 if high - low > 0.2 else 1 - min(math.ceil(math.log10(high - low + 1e-12) + 1), 0)
+    value, start, end = (f"{100 * x:+,.{places}f}%" for x in (lift, low, high))
+    interval = f"{start} to {end}" if math.isfinite(high) else f"{start} or more"
+    return "-" if math.isnan(lift) else value, interval if math.isfinite(low) else "unbounded"
+
+
+def _told_apart(mean: float, low: float, high: float, loss: float) -> list[str]:
+    """With enough digits to tell the ends of the interval apart."""
+    size = max(abs(low), abs(high))
+    digits = 2 + math.ceil(math.log10(size / (high - low))) if high > low else 0
+    if 1e-4 < size < 1e15 and high > low:
+        places = max(
+            digits - math.ceil(math.log10(size)), 2 - math.ceil(math.log10(abs(mean) or 1))
         )
-        interval = f"{low} to {high}"
-    chance, split = _percent(row.p_best), f"{row.split:.1%}"
-    return [str(row.arm), row.trials, mean, interval, chance, row.expected_loss, split]
+        return [f"{x:,.{min(max(places, 0), 15)}f}" for x in (mean, low, high, loss)]
+    return [f"{x:,.{max(digits, 4)}g}" for x in (mean, low, high, loss)]
 
 
-def _percent(chance: float) -> str:
+def _probability(value: float) -> str:
     """Never rounded to a certainty."""
-    return ">99.9%" if chance > 0.999 else "<0.1%" if chance < 0.001 else f"{chance:.1%}"
+    return ">99.9%" if value > 0.999 else "<0.1%" if value < 0.001 else f"{value:.1%}"
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

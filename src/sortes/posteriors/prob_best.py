@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled, kernel
 from sortes.numerics.special import stirling_error
-from sortes.posteriors.summaries import Beliefs, BetaPosteriors, experiment_edges
+from sortes.posteriors.summaries import BetaPosteriors, Posteriors, experiment_edges
 
 _NODES = 16
 _TOLERANCE = 1e-7  # On a panel's last Legendre coefficients; the integrals are far closer.
@@ -44,25 +44,25 @@ def always_compile() -> None:
         next(_calls)
 
 
-def chances(beliefs: Beliefs, starts: ArrayLike | None = None) -> tuple[Floats, Floats]:
+def prob_best(posteriors: Posteriors, starts: ArrayLike | None = None) -> tuple[Floats, Floats]:
     """P(best) of each arm, and how far its mean is expected to fall short of the best one.
 
-    With `starts`, the place of each experiment's first arm, many experiments share one call.
+    With `starts`, the index of each experiment's first arm, many experiments share one call.
     """
-    edges = experiment_edges(starts, len(beliefs))
-    means, sizes = beliefs.means(), np.diff(edges)
+    edges = experiment_edges(starts, len(posteriors))
+    means, sizes = posteriors.means(), np.diff(edges)
     leaders = np.repeat(np.maximum.reduceat(means, edges[:-1]), sizes)
     unit: Floats | float = 1.0
-    curves: _LogOdds | _Bell
-    if isinstance(beliefs, BetaPosteriors):
-        a, b = beliefs.alphas, beliefs.betas
+    curves: _LogOdds | _StudentT
+    if isinstance(posteriors, BetaPosteriors):
+        a, b = posteriors.alphas, posteriors.betas
         curves = _LogOdds(np.log(a / b), np.minimum(np.sqrt(1 / a + 1 / b), 1), a, b, leaders)
     else:
         gaps = means - leaders
-        unit = np.maximum.reduceat(np.maximum(beliefs.scales, -gaps * _FINEST), edges[:-1])
+        unit = np.maximum.reduceat(np.maximum(posteriors.scales, -gaps * _FINEST), edges[:-1])
         unit = np.repeat(np.maximum(unit, 1e-300), sizes)
-        scales = np.maximum(beliefs.scales / unit, _FINEST * (1 - gaps / unit))
-        curves = _Bell(gaps / unit, scales, beliefs.freedoms)
+        scales = np.maximum(posteriors.scales / unit, _FINEST * (1 - gaps / unit))
+        curves = _StudentT(gaps / unit, scales, posteriors.dfs)
     p_best, excess = np.zeros(means.size), np.zeros(sizes.size)
     if means.size <= _FEW_ARMS and next(_calls) < _FEW_CALLS:
         with np.errstate(all="ignore"):
@@ -96,47 +96,49 @@ class _LogOdds(NamedTuple):
             return -b * offset - (a + b) * math.log(a / (a + b))
         return a * offset - (a + b) * math.log1p(a / (a + b) * math.expm1(offset))
 
-    def lead(self, arm: int, place: float) -> float:
-        """How far the mean at `place` lies above the highest posterior mean."""
-        odds = math.exp(-abs(place))
-        return (odds if place < 0 else 1.0) / (1 + odds) - float(self.leaders[arm])
+    def lead(self, arm: int, point: float) -> float:
+        """How far the mean at `point` lies above the highest posterior mean."""
+        odds = math.exp(-abs(point))
+        return (odds if point < 0 else 1.0) / (1 + odds) - float(self.leaders[arm])
 
 
 @compiled
-class _Bell(NamedTuple):
-    """Student's densities, measured from the highest centre."""
+class _StudentT(NamedTuple):
+    """Student's densities, measured from the highest location."""
 
     modes: Floats
     scales: Floats
-    freedoms: Floats
+    dfs: Floats
 
     def log_peak(self, arm: int) -> float:
-        half = float(self.freedoms[arm]) / 2
+        half = float(self.dfs[arm]) / 2
         correction = stirling_error(half + 0.5) - stirling_error(half)
         gaussian = -math.log(self.scales[arm] * math.sqrt(2 * math.pi))
         return gaussian + half * math.log1p(0.5 / half) - 0.5 + correction
 
     def log_height(self, arm: int, offset: float) -> float:
-        freedom, t = float(self.freedoms[arm]), offset / self.scales[arm]
-        return -(freedom + 1) / 2 * math.log1p(t * t / freedom)
+        df, t = float(self.dfs[arm]), offset / self.scales[arm]
+        return -(df + 1) / 2 * math.log1p(t * t / df)
 
-    def lead(self, arm: int, place: float) -> float:
-        return place
+    def lead(self, arm: int, point: float) -> float:
+        return point
 
 
 @kernel
-def _integrate_each(curves: _LogOdds | _Bell, edges: Ints, p_best: Floats, excess: Floats) -> None:
+def _integrate_each(
+    curves: _LogOdds | _StudentT, edges: Ints, p_best: Floats, excess: Floats
+) -> None:
     for e in range(excess.size):
         excess[e] = _integrate(curves, edges[e], p_best[edges[e] : edges[e + 1]])
 
 
 @compiled(inline=False)
-def _integrate(curves: _LogOdds | _Bell, first: int, p_best: Floats) -> float:
+def _integrate(curves: _LogOdds | _StudentT, first: int, p_best: Floats) -> float:
     """Fill `p_best` for the arms from `first` on; return the expected lead of the best one."""
     arms = p_best.size
     log_peaks, below = np.empty(arms), np.empty(arms)
-    # Per arm in play: its share of the panel's mass, and its hazard f/F at each node.
-    playing, masses, hazards = np.empty(arms, np.int64), np.empty(arms), np.empty((arms, _NODES))
+    # For each arm with mass in the panel: that mass, and its hazard f/F at each node.
+    present, masses, hazards = np.empty(arms, np.int64), np.empty(arms), np.empty((arms, _NODES))
     density, all_below, best_density = np.empty(_NODES), np.empty(_NODES), np.empty(_NODES)
     top, width = -math.inf, math.inf
     for i in range(arms):
@@ -160,11 +162,11 @@ def _integrate(curves: _LogOdds | _Bell, first: int, p_best: Floats) -> float:
                 density[k] = width * math.exp(log_peaks[i] + log_height)
                 mass += _WEIGHTS[k] * density[k]
             for k in range(_NODES):
-                chance_below = max(below[i] - _dot(_RUNNING[k], density), 1e-30)
-                hazards[count, k] = density[k] / chance_below
-                all_below[k] *= chance_below
+                cdf = max(below[i] - _dot(_RUNNING[k], density), 1e-30)
+                hazards[count, k] = density[k] / cdf
+                all_below[k] *= cdf
                 best_density[k] += hazards[count, k]
-            playing[count], masses[count] = i, mass
+            present[count], masses[count] = i, mass
             error, count = max(error, _roughness(density)), count + 1
         for k in range(_NODES):
             best_density[k] *= all_below[k]
@@ -177,7 +179,7 @@ def _integrate(curves: _LogOdds | _Bell, first: int, p_best: Floats) -> float:
                 all_below[k] *= _WEIGHTS[k]
             remaining = 1.0
             for j in range(count):
-                i, offset = playing[j], bottom - curves.modes[first + playing[j]]
+                i, offset = present[j], bottom - curves.modes[first + present[j]]
                 p_best[i] += _dot(all_below, hazards[j])
                 spent = offset < 0 and _is_past(curves, first + i, offset)
                 below[i] = 0.0 if spent else max(below[i] - masses[j], 0.0)
@@ -190,14 +192,14 @@ def _integrate(curves: _LogOdds | _Bell, first: int, p_best: Floats) -> float:
 
 
 @compiled(inline=False)
-def _is_past(curves: _LogOdds | _Bell, arm: int, offset: float) -> bool:
-    """Whether the tail beyond `offset` adds nothing, even to the mean of a heavy-tailed law."""
+def _is_past(curves: _LogOdds | _StudentT, arm: int, offset: float) -> bool:
+    """Whether the tail beyond `offset` adds nothing, even to a mean under heavy tails."""
     distance = abs(offset) / curves.scales[arm]
     return bool(distance > 5 and curves.log_height(arm, offset) + 2 * math.log(distance) < -22)
 
 
 @compiled
-def _reach(curves: _LogOdds | _Bell, arm: int) -> float:
+def _reach(curves: _LogOdds | _StudentT, arm: int) -> float:
     offset = 7.5 * float(curves.scales[arm])
     while not _is_past(curves, arm, offset):
         offset *= 1.5

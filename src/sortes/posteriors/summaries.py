@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sortes.core import checks
-from sortes.core.arrays import Floats, Ints
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 
 SMALLEST_SHAPE, LARGEST_SHAPE = 1e-12, 1e16
@@ -30,13 +30,17 @@ class BetaPosteriors:
     ) -> Self:
         counts = checks.numbers("trials", trials, 0, checks.MAX_COUNT)
         wins = per_arm("successes", successes, counts.size, 0)
-        # Counts that have been faded can disagree in their last digits.
+        # Counts that have been discounted can disagree in their last digits.
         excess = wins > counts * (1 + 1e-9)
         if excess.any():
             arm = excess.argmax()
             raise InputError(f"arm {arm} has {wins[arm]:g} successes in {counts[arm]:g} trials")
         alphas, betas = (per_arm("prior", shape, counts.size, 0) for shape in prior)
         return cls(alphas + wins, betas + np.maximum(counts - wins, 0))
+
+    def mirrored(self) -> "BetaPosteriors":
+        """The same posteriors in the opposite order, for when less is better."""
+        return BetaPosteriors(self.betas, self.alphas)
 
     def means(self) -> Floats:
         return self.alphas / (self.alphas + self.betas)
@@ -46,7 +50,7 @@ class BetaPosteriors:
         return self._quantiles((1 - level) / 2), self._quantiles((1 + level) / 2)
 
     def density(self, points: Floats) -> Floats:
-        """One row an arm."""
+        """One row for each arm."""
         from scipy.special import betaln, xlog1py, xlogy  # scipy.stats is slow to import.
 
         a, b = self.alphas[:, None], self.betas[:, None]
@@ -58,100 +62,107 @@ class BetaPosteriors:
     def __len__(self) -> int:
         return self.alphas.size
 
-    def _quantiles(self, chance: float) -> Floats:
+    def _quantiles(self, probability: float) -> Floats:
         from scipy.special import betainc, betaincinv, expit
 
-        quantiles = np.asarray(betaincinv(self.alphas, self.betas, chance), np.float64)
+        quantiles = np.asarray(betaincinv(self.alphas, self.betas, probability), np.float64)
         # SciPy's inverse is far off at some shapes, such as (1000, 1e9). Those are bisected.
-        wrong = ~(np.abs(betainc(self.alphas, self.betas, quantiles) - chance) < 1e-7)
+        wrong = ~(np.abs(betainc(self.alphas, self.betas, quantiles) - probability) < 1e-7)
         if wrong.any():
             a, b, log_odds = self.alphas[wrong], self.betas[wrong], np.zeros(wrong.sum())
             for step in 0.5 ** np.arange(-9, 46):
-                log_odds += np.where(betainc(a, b, expit(log_odds)) < chance, step, -step)
+                log_odds += np.where(betainc(a, b, expit(log_odds)) < probability, step, -step)
             quantiles[wrong] = expit(log_odds)
         return quantiles
 
 
 class StudentTPosteriors:
-    """Arm i's mean is centres[i] + scales[i]·t, with freedoms[i] degrees; infinity is Gaussian."""
+    """Arm i's mean is locs[i] + scales[i]·t, with dfs[i] degrees of freedom, or Gaussian."""
 
-    def __init__(self, centres: ArrayLike, scales: ArrayLike, freedoms: ArrayLike = np.inf) -> None:
-        self.centres = checks.numbers("means", centres, -LARGEST_REWARD, LARGEST_REWARD)
+    def __init__(self, locs: ArrayLike, scales: ArrayLike, dfs: ArrayLike = np.inf) -> None:
+        self.locs = checks.numbers("means", locs, -LARGEST_REWARD, LARGEST_REWARD)
         self.scales = per_arm("scales", scales, len(self), 0)
-        self.freedoms = per_arm("freedoms", np.minimum(freedoms, _GAUSSIAN), len(self), 2)
+        self.dfs = per_arm("dfs", np.minimum(dfs, _GAUSSIAN), len(self), 2)
 
     @classmethod
     def from_moments(
         cls,
         trials: ArrayLike,
         means: ArrayLike,
-        squares: ArrayLike,
-        prior: tuple[ArrayLike, ArrayLike] | None = None,
+        sum_sq_dev: ArrayLike,
         starts: ArrayLike | None = None,
     ) -> Self:
-        """The t posterior of each mean; `squares` sums the squared deviations from it.
+        """The t posterior of each mean; `sum_sq_dev` sums the squared deviations from it.
 
         An arm with under three trials, or with no spread, borrows the noise of the others in its
         experiment, and an untried arm is taken to resemble them, so no unit is ever assumed.
-        `prior` is a (mean, sd), combined by precision; an arm whose prior mean is NaN has none.
-        `starts` is as for `chances`.
+        `starts` is as for `prob_best`.
         """
         counts = checks.numbers("trials", trials, 0, checks.MAX_COUNT)
         tried = counts > 1e-9
-        centres = per_arm("means", means, counts.size, finite=tried)
-        spreads = per_arm("squares", squares, counts.size, 0, finite=tried)
-        freedoms = np.maximum(counts - 1, 0)
+        locs = per_arm("means", means, counts.size, finite=tried)
+        spreads = per_arm("squares", sum_sq_dev, counts.size, 0, finite=tried)
+        dfs = np.maximum(counts - 1, 0)
         # A constant reward leaves a little rounding error in its sum of squares.
-        varied = (freedoms > 0) & (np.sqrt(spreads) > 1e-14 * np.sqrt(counts) * np.abs(centres))
+        varied = (dfs > 0) & (np.sqrt(spreads) > 1e-14 * np.sqrt(counts) * np.abs(locs))
         edges = experiment_edges(starts, counts.size)
 
-        typical = _pooled(centres, tried, edges)
-        between = _pooled(tried * (centres - typical) ** 2, tried, edges)
-        noise = _pooled(varied * spreads, varied * freedoms, edges)
+        typical = _pooled(locs, tried, edges)
+        between = _pooled(tried * (locs - typical) ** 2, tried, edges)
+        noise = _pooled(varied * spreads, varied * dfs, edges)
         for substitute in (2 * between, typical**2, 1.0):
             noise = np.where(noise > 0, noise, substitute)
 
-        borrowed = np.where(varied & (freedoms >= _BORROWED), 0.0, _BORROWED)
-        freedoms += borrowed
-        variances = (spreads + borrowed * noise) / (freedoms * np.where(tried, counts, 1))
-        centres, variances = np.where(tried, centres, typical), variances + ~tried * between
-        if prior is not None:
-            given = ~np.isnan(prior[0])
-            expected = per_arm("the prior mean", prior[0], counts.size, finite=given)
-            doubt = per_arm("the prior sd", prior[1], counts.size, 0, finite=given) ** 2
-            trust = np.where(given, tried * doubt / (doubt + variances), 1.0)
-            centres = expected * (1 - trust) + centres * trust
-            variances = np.where(given & ~tried, doubt, trust * variances)
-            freedoms = np.where(given & ~tried, np.inf, freedoms)
-        return cls(centres, np.sqrt(variances), freedoms)
+        borrowed = np.where(varied & (dfs >= _BORROWED), 0.0, _BORROWED)
+        dfs += borrowed
+        variances = (spreads + borrowed * noise) / (dfs * np.where(tried, counts, 1))
+        locs, variances = np.where(tried, locs, typical), variances + ~tried * between
+        return cls(locs, np.sqrt(variances), dfs)
+
+    def with_prior(self, means: ArrayLike, sds: ArrayLike, tried: Bools) -> "StudentTPosteriors":
+        """Combined by precision with Gaussian priors. An arm whose prior mean is NaN has none."""
+        given, variances = ~np.isnan(means), self.scales**2
+        prior_means = per_arm("the prior mean", means, len(self), finite=given)
+        prior_variances = per_arm("the prior sd", sds, len(self), 0, finite=given) ** 2
+        weights = tried * prior_variances / (prior_variances + variances + 1e-300)
+        weights = np.where(given, weights, 1.0)
+        return StudentTPosteriors(
+            prior_means * (1 - weights) + self.locs * weights,
+            np.sqrt(np.where(given & ~tried, prior_variances, weights * variances)),
+            np.where(given & ~tried, np.inf, self.dfs),
+        )
+
+    def mirrored(self) -> "StudentTPosteriors":
+        """The same posteriors in the opposite order, for when less is better."""
+        return StudentTPosteriors(-self.locs, self.scales, self.dfs)
 
     def means(self) -> Floats:
-        return self.centres
+        return self.locs
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """The central interval that holds each mean with probability `level`."""
         from scipy.special import stdtrit
 
-        reach = self.scales * stdtrit(self.freedoms, (1 + level) / 2)
-        return self.centres - reach, self.centres + reach
+        reach = self.scales * stdtrit(self.dfs, (1 + level) / 2)
+        return self.locs - reach, self.locs + reach
 
     def density(self, points: Floats) -> Floats:
-        """One row an arm; zero throughout for an arm whose mean is certain."""
+        """One row for each arm; zero throughout for an arm whose mean is certain."""
         from scipy.special import poch
 
         scales = np.where(self.scales > 0, self.scales, np.inf)[:, None]
-        t, freedoms = (points - self.centres[:, None]) / scales, self.freedoms[:, None]
-        peaks = poch(freedoms / 2, 0.5) / np.sqrt(np.pi * freedoms) / scales
-        return np.asarray(peaks * np.exp(-(freedoms + 1) / 2 * np.log1p(t * t / freedoms)))
+        t, dfs = (points - self.locs[:, None]) / scales, self.dfs[:, None]
+        peaks = poch(dfs / 2, 0.5) / np.sqrt(np.pi * dfs) / scales
+        return np.asarray(peaks * np.exp(-(dfs + 1) / 2 * np.log1p(t * t / dfs)))
 
     def __getitem__(self, arms: Any) -> "StudentTPosteriors":
-        return StudentTPosteriors(self.centres[arms], self.scales[arms], self.freedoms[arms])
+        return StudentTPosteriors(self.locs[arms], self.scales[arms], self.dfs[arms])
 
     def __len__(self) -> int:
-        return self.centres.size
+        return self.locs.size
 
 
-Beliefs = BetaPosteriors | StudentTPosteriors
+Posteriors = BetaPosteriors | StudentTPosteriors
 
 
 def per_arm(
@@ -181,7 +192,12 @@ def experiment_edges(starts: ArrayLike | None, arms: int) -> Ints:
     return edges
 
 
+def per_experiment(reduction: np.ufunc, values: Any, edges: Ints) -> Floats:
+    """For each arm, its experiment's values reduced to one, such as their sum with `np.add`."""
+    return np.repeat(reduction.reduceat(values, edges[:-1], dtype=np.float64), np.diff(edges))
+
+
 def _pooled(totals: Floats, weights: Any, edges: Ints) -> Floats:
     """For each arm, its experiment's sum of totals over its sum of weights, or 0 if it has none."""
-    total, weight = (np.add.reduceat(x, edges[:-1], dtype=np.float64) for x in (totals, weights))
-    return np.repeat(total / np.where(weight > 0, weight, np.inf), np.diff(edges))
+    total, weight = (per_experiment(np.add, x, edges) for x in (totals, weights))
+    return total / np.where(weight > 0, weight, np.inf)

@@ -36,7 +36,7 @@ def add_pages(api: FastAPI, queue: GroupCommitQueue) -> None:
 
 def _status(experiment: Experiment) -> dict[str, Any]:
     report, timeline = experiment.report(), experiment.timeline()
-    lows, highs = report.beliefs.interval(0.999)
+    lows, highs = report.posteriors.interval(0.999)
     leaders = np.argsort([-row.p_best for row in report.arms], kind="stable")[:_ARMS_DRAWN]
     drawn = []
     for index in sorted(leaders):
@@ -47,7 +47,7 @@ def _status(experiment: Experiment) -> dict[str, Any]:
             {
                 "arm": row.arm,
                 "means": means.tolist(),
-                "density": np.nan_to_num(report.beliefs[[index]].density(means)[0]).tolist(),
+                "density": np.nan_to_num(report.posteriors[[index]].density(means)[0]).tolist(),
                 "decisions": timeline["decisions"][history],
                 "reward": timeline["reward"][history],
             }

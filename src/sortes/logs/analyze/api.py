@@ -13,9 +13,9 @@ from sortes.core.labels import Label
 from sortes.logs.analyze.aggregate import Tallies, tally
 from sortes.logs.analyze.period_effects import within_periods
 from sortes.logs.common.grouping import take
-from sortes.online.arms_report import ArmsReport, arms_reports
+from sortes.online.arms_analysis import summary_reports
+from sortes.online.arms_report import ArmsReport
 from sortes.posteriors.arm_stats import ArmStats
-from sortes.posteriors.summaries import BetaPosteriors, StudentTPosteriors
 from sortes.tables import Where, read_table
 
 _SHOWN_IN_FULL = 5
@@ -111,15 +111,12 @@ def _reports(
     plain = tallies.by_arm
 
     def reports_from(moments: ArmStats) -> list[ArmsReport]:
-        beliefs = (
-            BetaPosteriors.from_counts(moments.trials, moments.totals, prior or (1, 1))
-            if tallies.binary
-            else StudentTPosteriors.from_moments(
-                moments.trials, moments.means, moments.sum_sq_dev, prior, tallies.starts
-            )
-        )
-        options: dict[str, Any] = {"observed": moments.means, "floor": floor, "level": level}
-        reports = arms_reports(tallies.arms, plain.trials, beliefs, tallies.starts, **options)
+        reports = summary_reports(
+            tallies.arms, moments.trials, moments.means, moments.sum_sq_dev,
+            rewards="binary" if tallies.binary else "real", starts=tallies.starts, prior=prior,
+            floor=floor, level=level,
+            counts=(plain.trials, plain.totals if tallies.binary else None),
+        )  # fmt: skip
         return [replace(report, notes=tuple(tallies.notes)) for report in reports]
 
     reports = reports_from(plain)

@@ -2,29 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sortes.core.labels import Label
-from sortes.online.arms_report import ArmsReport, binary_report, real_report
-from sortes.online.rewards import Prior, beta_moments
+from sortes.online.arms_analysis import summary_report
+from sortes.online.arms_report import ArmsReport
+from sortes.online.rewards import Prior
 from sortes.posteriors.arm_stats import ArmStats
 
 
 def bandit_report(
-    kind: str, arms: Sequence[Label], priors: list[Prior | None], ledger: ArmStats, **options: Any
+    kind: str, arms: Sequence[Label], priors: list[Prior | None], stats: ArmStats, **options: Any
 ) -> ArmsReport:
-    trials, totals, squares, _ = ledger
-    unset = (1.0, 1.0) if kind == "binary" else (math.nan, 1.0)
-    first, second = np.array([prior or unset for prior in priors]).T
-    if kind == "binary":
-        return binary_report(arms, trials, totals, prior=(first, second), **options)
-    if any(priors):
-        options["prior"] = (first, second) if kind == "real" else beta_moments(first, second)
-    report = real_report(arms, trials, totals / np.maximum(trials, 1e-300), squares, **options)
-    if kind == "real":
-        return report
-    rows = (row._replace(low=max(row.low, 0.0), high=min(row.high, 1.0)) for row in report.arms)
-    return replace(report, arms=tuple(rows))
+    first, second = np.array([prior or (math.nan, math.nan) for prior in priors]).T
+    return summary_report(
+        arms, stats.trials, stats.means, stats.sum_sq_dev, rewards=kind, anytime=True,
+        extremes=tuple(stats.extremes), prior=(first, second) if any(priors) else None, **options,
+    )  # fmt: skip

@@ -10,26 +10,19 @@ from sortes.core import text
 from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
 from sortes.interfaces.capabilities import Draws
-from sortes.online.arms_report import WINNING_CHANCE, WINNING_TRIALS, ArmRow, ArmsReport
+from sortes.online.arms_report import ArmRow, ArmsReport
 from sortes.online.contextual.engine import Engine
-from sortes.posteriors.prob_best import chances
+from sortes.posteriors.prob_best import prob_best
 from sortes.posteriors.summaries import StudentTPosteriors
 
 _DRAWS = 2048
+_SURE, _FEWEST_TRIALS = 0.95, 10
 _LEVEL, _DEVIATIONS = 0.95, 1.959964
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ContextualReport(ArmsReport):
     """Each figure is worked out for each recent context, and then averaged."""
-
-    @property
-    def verdict(self) -> str:
-        if not any(row.trials for row in self.arms):
-            return "No winner yet: there are no trials."
-        if self.winner is not None:
-            return f"{text.cell(str(self.winner))} is the best arm in nearly every context."
-        return "No arm is known to be the best in every context."
 
 
 def allocations(engine: Engine, rows: Floats, eligible: Bools) -> Floats:
@@ -74,27 +67,34 @@ def contextual_report(engine: Engine, arms: tuple[Label, ...]) -> ContextualRepo
     mean, low, high, loss, share = (x.mean(axis=0) for x in (centres, lows, highs, losses, split))
     figures = (x.tolist() for x in (mean, low, high, p_best, loss, share))
     leader = int(p_best.argmax())
-    wins = p_best[leader] >= WINNING_CHANCE and trials[leader] >= WINNING_TRIALS and len(arms) > 1
+    wins = p_best[leader] >= _SURE and trials[leader] >= _FEWEST_TRIALS and len(arms) > 1
     return ContextualReport(
         tuple(map(ArmRow, arms, trials, *figures)),
         arms[leader] if wins else None,
         _LEVEL,
         StudentTPosteriors(mean, scales.mean(axis=0)),
         notes=(f"Figures are averages over the contexts of the last {len(rows):,} updates.",),
+        verdict=f"{text.cell(str(arms[leader]))} is the best arm in nearly every context."
+        if wins
+        else "No arm is known to be the best in every context.",
     )
 
 
 def blank_report(arms: tuple[Label, ...]) -> ContextualReport:
     share = 1 / len(arms)
     rows = tuple(ArmRow(arm, 0, np.nan, np.nan, np.nan, share, np.nan, share) for arm in arms)
-    return ContextualReport(rows, None, _LEVEL, StudentTPosteriors(np.zeros(len(arms)), 1.0))
+    posteriors, verdict = (
+        StudentTPosteriors(np.zeros(len(arms)), 1.0),
+        "No winner yet: there are no trials.",
+    )
+    return ContextualReport(rows, None, _LEVEL, posteriors, verdict=verdict)
 
 
 def _chances_apart(means: Floats, sds: Floats) -> tuple[Floats, Floats]:
     """P(best) and expected loss of independent Gaussians, a row at a time."""
     gaps = np.maximum(means - means.max(axis=1, keepdims=True), -1e100)
     starts = np.arange(0, means.size, means.shape[1]) if len(means) > 1 else None
-    p_best, losses = chances(StudentTPosteriors(gaps.ravel(), sds.ravel()), starts)
+    p_best, losses = prob_best(StudentTPosteriors(gaps.ravel(), sds.ravel()), starts)
     return p_best.reshape(means.shape), losses.reshape(means.shape)
 
 

@@ -71,7 +71,7 @@ def many_arms(lab: FigureContext) -> Iterator[Finding]:
 def _sides(report: ArmsReport, arm: int, threshold: float) -> tuple[float, float]:
     """Both sides of the inequality, where arm 0 is the best and p = P(its draw > threshold)."""
     points: Floats = np.linspace(0, threshold, 2001)
-    densities = report.beliefs.density(points)
+    densities = report.posteriors.density(points)
     below = integrate.cumulative_simpson(densities, x=points, initial=0)
     played_low = integrate.simpson(densities[arm] * np.delete(below, arm, 0).prod(axis=0), x=points)
     return report.arms[0].p_best, float((1 - below[0, -1]) / below[0, -1] * played_low)

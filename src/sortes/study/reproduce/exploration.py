@@ -43,7 +43,7 @@ def posteriors(lab: FigureContext) -> Iterator[Finding]:
         pulled = np.bincount(bandit.choose_many(draws), minlength=means.size) / draws
         largest_miss = max(largest_miss, np.abs(pulled - p_best).max())
         for row, mean, density in zip(
-            report.arms, means, report.beliefs.density(points), strict=True
+            report.arms, means, report.posteriors.density(points), strict=True
         ):
             (line,) = axes.plot(points, density, label=f"{row.trials:,} pulls")
             axes.axvline(mean, ymax=0.75, color=line.get_color(), linestyle=":", linewidth=1)
@@ -63,7 +63,8 @@ def posteriors(lab: FigureContext) -> Iterator[Finding]:
 
 def history(means: Floats, times: tuple[int, ...], seed: int) -> Iterator[Bandit]:
     """One run of Beta Thompson sampling on Bernoulli arms, paused at each of `times`."""
-    bandit, rng = Bandit(means.size, agent="beta-thompson", seed=seed), np.random.default_rng(seed)
+    bandit = Bandit(means.size, agent="beta-thompson", prior=(1, 1), seed=seed)
+    rng = np.random.default_rng(seed)
     for rounds in np.diff(times, prepend=0):
         for luck in rng.random(rounds):
             arm = bandit.choose()

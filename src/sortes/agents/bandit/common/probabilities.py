@@ -15,16 +15,16 @@ def prob_largest(scores: Floats, tolerance: float = 0.0) -> Floats:
 
 
 def prob_largest_beta(alphas: Floats, betas: Floats) -> Floats:
-    from sortes.posteriors.prob_best import chances
+    from sortes.posteriors.prob_best import prob_best
     from sortes.posteriors.summaries import LARGEST_SHAPE, SMALLEST_SHAPE, BetaPosteriors
 
     shapes = np.array([alphas, betas])
     shapes /= np.maximum(shapes.max(axis=0) / (LARGEST_SHAPE / 2), 1)
-    return chances(BetaPosteriors(*np.maximum(shapes, SMALLEST_SHAPE)))[0]
+    return prob_best(BetaPosteriors(*np.maximum(shapes, SMALLEST_SHAPE)))[0]
 
 
 def prob_largest_normal(means: Floats, sds: Floats) -> Floats:
-    from sortes.posteriors.prob_best import chances
+    from sortes.posteriors.prob_best import prob_best
     from sortes.posteriors.summaries import StudentTPosteriors
 
-    return chances(StudentTPosteriors(means, sds))[0]
+    return prob_best(StudentTPosteriors(means, sds))[0]

@@ -1,0 +1,168 @@
+"""Making arms reports: from each arm's sums, or from a log of decisions with propensities."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sortes.core import checks
+from sortes.core.arrays import Floats, Ints
+from sortes.core.errors import InputError, unknown
+from sortes.core.labels import Label
+from sortes.online.arms_advice import Rival, conclude
+from sortes.online.arms_report import ArmRow, ArmsReport, with_floor
+from sortes.posteriors.summaries import experiment_edges, per_arm, per_experiment
+from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
+from sortes.verdicts.priors import Prior
+
+Counts = tuple[ArrayLike, ArrayLike | None]
+"""Each arm's trials, and its successes if the rewards are binary."""
+
+
+def summary_report(
+    arms: Iterable[Label],
+    trials: ArrayLike,
+    means: ArrayLike,
+    sum_sq_dev: ArrayLike,
+    *,
+    split: ArrayLike | None = None,
+    notes: Iterable[str] = (),
+    extra: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> ArmsReport:
+    """`summary_reports` for one experiment. `notes` are printed last; `extra` joins the dict."""
+    (report,) = summary_reports(list(arms), trials, means, sum_sq_dev, **options)
+    rows = report.arms
+    if split is not None:
+        shares = per_arm("split", split, len(rows), 0).tolist()
+        rows = tuple(row._replace(split=share) for row, share in zip(rows, shares, strict=True))
+    return replace(report, arms=rows, notes=tuple(notes), extra=dict(extra or {}))
+
+
+def summary_reports(
+    arms: Sequence[Label],
+    trials: ArrayLike,
+    means: ArrayLike,
+    sum_sq_dev: ArrayLike,
+    *,
+    rewards: str,
+    starts: ArrayLike | None = None,
+    extremes: tuple[ArrayLike, ArrayLike] | None = None,
+    prior: Prior | None = None,
+    control: Label | None = None,
+    minimize: bool = False,
+    anytime: bool = False,
+    floor: float = 0.0,
+    level: float = 0.95,
+    counts: Counts | None = None,
+) -> list[ArmsReport]:
+    """Reports on experiments whose arms lie end to end, and begin at `starts`.
+
+    `extremes` are the lowest and highest reward seen. The verdict holds for one look, or with
+    `anytime` for any number. `counts` are shown in place of `trials` that are only effective ones.
+    """
+    question = checked_question(rewards, minimize, level, prior)
+    trials = per_arm("trials", trials, len(arms), 0, checks.MAX_COUNT)
+    tried, edges = trials > 1e-9, experiment_edges(starts, len(arms))
+    means = per_arm("means", means, len(arms), finite=tried)
+    sum_sq_dev = per_arm("sum_sq_dev", sum_sq_dev, len(arms), finite=tried).clip(0)
+    sample = sample_of(rewards, trials * tried, means, sum_sq_dev, extremes, edges)
+    controls = control_indexes(arms, edges, control)
+    findings = summary_findings(sample, edges, controls, question, anytime=anytime)
+    counts = counts or (trials, trials * means if rewards == "binary" else None)
+    split = floored(findings.p_best, edges, floor)
+    return reports_of(arms, edges, controls, question, findings, counts, split)
+
+
+def checked_question(rewards: str, minimize: bool, level: float, prior: Prior | None) -> Question:
+    level = checks.number("level", level, 0.01, 0.999999)
+    return Question(rewards, checks.flag("minimize", minimize), level, prior)
+
+
+def control_indexes(arms: Sequence[Label], edges: Ints, control: Label | None) -> Ints:
+    """For each experiment, its arm of that name, or else its first."""
+    controls = edges[:-1].copy()
+    if control is not None:
+        named = [index for index, arm in enumerate(arms) if str(arm) == str(control)]
+        if not named:
+            raise unknown("arm", control, list(dict.fromkeys(arms)))
+        controls[np.searchsorted(edges, named, "right") - 1] = named
+    return controls
+
+
+def floored(p_best: Floats, edges: Ints, floor: float) -> Floats:
+    if checks.number("floor", floor, 0, 1) == 0:
+        return p_best
+    return np.concatenate([with_floor(p_best[a:b], floor) for a, b in pairwise(edges.tolist())])
+
+
+def reports_of(
+    arms: Sequence[Label],
+    edges: Ints,
+    controls: Ints,
+    question: Question,
+    findings: Findings,
+    counts: Counts,
+    split: Floats,
+) -> list[ArmsReport]:
+    """Put the arms' names, and the words, to the figures."""
+    if len(arms) != findings.means.size:
+        raise InputError(f"there are {len(arms):,} arms but figures for {findings.means.size:,}")
+    rows = _rows(arms, edges, controls, question, findings, counts, split)
+    beaten, *outlook = (column.tolist() for column in findings.outlook)
+    rivals = list(map(Rival, rows, *outlook))
+    reports = []
+    for (start, end), leader, control in zip(
+        pairwise(edges.tolist()), findings.leaders.tolist(), controls.tolist(), strict=True
+    ):
+        unbeaten = [rivals[arm] for arm in range(start, end) if arm != leader and not beaten[arm]]
+        advice, verdict, more = conclude(
+            end - start, rows[leader], rows[control], unbeaten, minimize=question.minimize
+        )
+        reports.append(
+            ArmsReport(
+                rows[start:end], arms[leader] if advice == "ship" else None, question.level,
+                findings.posteriors, start, verdict=verdict, advice=advice, more_trials=more,
+                control=arms[control], minimize=question.minimize,
+            )
+        )  # fmt: skip
+    return reports
+
+
+def _rows(
+    arms: Sequence[Label],
+    edges: Ints,
+    controls: Ints,
+    question: Question,
+    findings: Findings,
+    counts: Counts,
+    split: Floats,
+) -> tuple[ArmRow, ...]:
+    trials, successes = counts
+    figures = np.array([findings.means, findings.lows, findings.highs, findings.losses])
+    if question.rewards != "binary":
+        # Until the first reward, not even the unit is known.
+        stated = np.isfinite(question.prior[0]) if question.prior else False
+        figures[:, per_experiment(np.add, np.add(trials, stated), edges) == 0] = math.nan
+    lifts = np.array(findings.lifts)
+    lifts[:, controls] = 0.0
+    means, lows, highs, losses = figures.tolist()
+    return tuple(
+        map(
+            ArmRow, arms, _counted(trials), means, lows, highs, findings.p_best.tolist(), losses,
+            split.tolist(), [None] * len(arms) if successes is None else _counted(successes),
+            *lifts.tolist(), findings.barely_tried.tolist(),
+        )
+    )  # fmt: skip
+
+
+def _counted(counts: ArrayLike) -> list[float]:
+    """Whole numbers as integers. Forgetting leaves fractions."""
+    exact = np.asarray(counts, np.float64)
+    nearest = np.rint(exact)
+    whole = np.abs(exact - nearest) <= 1e-12 * exact
+    return list(np.where(whole, nearest.astype(np.int64).astype(object), exact))

@@ -1,0 +1,45 @@
+"""What is left to learn about each of the leader's rivals, and how long that will take."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sortes.core.arrays import Bools, Floats
+from sortes.verdicts.pairs import FALSE_WINNERS, TINY, TYPICAL_GAP, Sample, bound, contrast
+
+NEGLIGIBLE_GAP = 0.05
+"""Arms that are shown to be this close, in units of the scale, are not worth telling apart."""
+_LEAST_GROWTH = 0.1
+
+
+class Outlook(NamedTuple):
+    """An entry for each arm, as the rival of its experiment's leader."""
+
+    beaten: Bools
+    close: Bools
+    """The gap is shown to be negligible."""
+    gains: Floats
+    """The most by which the arm can be better than the leader."""
+    more_trials: Floats
+    """About how many more the experiment needs, until the arm is beaten or close."""
+
+
+def outlook(
+    better: Sample, worse: Sample, beaten: Bools, shares: tuple[Floats, Floats], *, anytime: bool
+) -> Outlook:
+    """`better` has the higher mean where the leader is ahead. `shares` are of the traffic."""
+    gap, variance, step, scale = contrast(better, worse)
+    reach = np.sqrt(variance * bound(variance, scale, FALSE_WINNERS, anytime=anytime)) + step
+    negligible = NEGLIGIBLE_GAP * np.minimum(scale, np.abs(better.mean))
+
+    # The gap to plan for is a middling one under the posterior, since the one seen is noisy.
+    prior = (TYPICAL_GAP * scale) ** 2
+    trust = prior / (prior + variance)
+    likely = np.hypot(trust * gap, 2 / 3 * np.sqrt(trust * variance))
+    target = np.maximum(likely, negligible - likely) ** 2
+    needed = target / bound(target / 9, scale, FALSE_WINNERS, anytime=anytime)
+    with np.errstate(all="ignore"):
+        growth = np.maximum(variance / needed - 1, _LEAST_GROWTH)
+        pairs = better.trials * worse.trials / (better.trials + worse.trials + TINY)
+        more = np.where(pairs > 0, growth * pairs * (1 / shares[0] + 1 / shares[1]), np.nan)
+    return Outlook(beaten, np.abs(gap) + reach < negligible, reach - gap, more)
