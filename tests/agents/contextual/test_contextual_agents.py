@@ -3,6 +3,7 @@ import pytest
 
 import sortes
 from sortes import InputError, envs
+from sortes.interfaces.contextual import ContextualProblem
 
 
 def regrets(env, agent, steps, runs):
@@ -58,3 +59,19 @@ def test_wild_values_in_a_table_cost_the_default_little():
 def test_logistic_thompson_refuses_real_rewards():
     with pytest.raises(InputError, match=r"rewards in \[0, 1\]"):
         regrets(envs.Linear(), "logistic-thompson", 10, 1)
+
+
+def test_the_prior_of_textbook_linear_thompson_can_be_scaled():
+    random = np.random.default_rng(0)
+    contexts, rewards = random.normal(size=(6, 3)), random.normal(size=6)
+    problem = ContextualProblem(arms=1, features=3)
+    state = sortes.agents.LinearThompson(noise=0.5, prior_sd=3).start(problem)
+    for x, reward in zip(contexts, rewards, strict=True):
+        state.update(0, reward, x[None], None)
+    means, sds = np.zeros((2, 1))
+    state.predict(contexts[:1], means, sds)
+    covariance = np.linalg.inv(np.eye(3) / 3**2 + contexts.T @ contexts / 0.5**2)
+    assert means[0] == pytest.approx(contexts[0] @ covariance @ contexts.T @ rewards / 0.5**2)
+    assert state.v * sds[0] == pytest.approx(np.sqrt(contexts[0] @ covariance @ contexts[0]))
+    with pytest.raises(InputError, match="prior_sd needs noise"):
+        sortes.agents.LinearThompson(prior_sd=3)
