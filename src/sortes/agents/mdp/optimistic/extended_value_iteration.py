@@ -14,7 +14,7 @@ from sortes.agents.mdp.optimistic.value_order import ValueOrder
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.random.distributions import argmax
+from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
