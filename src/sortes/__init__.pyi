@@ -1,4 +1,5 @@
 from . import agents as agents
+from . import blocks as blocks
 from . import bounds as bounds
 from . import envs as envs
 from .core.errors import InputError as InputError

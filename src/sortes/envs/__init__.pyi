@@ -22,6 +22,7 @@ from .mdp.gym import Gym as Gym
 from .mdp.inventory import Inventory as Inventory
 from .mdp.lower_bound import LowerBound as LowerBound
 from .mdp.queue import Queue as Queue
+from .mdp.random_mdp import RandomMDP as RandomMDP
 from .mdp.replacement import Replacement as Replacement
 from .mdp.riverswim import JumpRiverSwim as JumpRiverSwim
 from .mdp.riverswim import RiverSwim as RiverSwim

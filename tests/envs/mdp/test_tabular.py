@@ -10,25 +10,27 @@ from sortes.core.jit import kernel
 
 
 @kernel
-def play_at_random(env, steps, rng):
-    """Each step's state, action, reward, next state, gap and par."""
+def play_at_random(env, actions, steps, rng):
+    """Each step's state, action, reward, next state, gap and optimal reward."""
     log = np.empty((steps, 6))
     env.reset(rng)
     for row in log:
-        action = rng.integer(env.gaps.shape[2])
+        action = rng.integer(actions)
         row[0], row[1], row[4], row[5] = env.state(), action, env.gap(action), env.optimal_reward()
         row[2], row[3] = env.step(action, rng)
     return log
 
 
 def play(problem, steps=200_000):
-    return play_at_random(problem.start(steps), steps, Rng.from_seed(0)).T
+    return play_at_random(
+        problem.start(steps), problem.problem(steps).actions, steps, Rng.from_seed(0)
+    ).T
 
 
 def test_steps_follow_the_model():
     problem = envs.Garnet(8, 2, 5, noise="bernoulli")
-    state, action, reward, target, *_ = play(problem)
-    counts = np.histogramdd([state, action, target], (8, 2, 8))[0]
+    state, action, reward, next_state, *_ = play(problem)
+    counts = np.histogramdd([state, action, next_state], (8, 2, 8))[0]
     expected = counts.sum(axis=2, keepdims=True) * problem.mdp.dense()
     assert not counts[expected == 0].any()
     assert stats.chisquare(counts[expected > 0], expected[expected > 0], ddof=15).pvalue > 1e-3
@@ -39,7 +41,14 @@ def test_steps_follow_the_model():
 
 @pytest.mark.parametrize(
     "problem",
-    [envs.RiverSwim(), envs.RiverSwim(horizon=20), envs.Gym("FrozenLake-v1"), envs.Inventory()],
+    [
+        envs.RiverSwim(),
+        envs.RiverSwim(horizon=20),
+        envs.Gym("FrozenLake-v1"),
+        envs.Inventory(),
+        envs.RandomMDP(noise="none"),
+        envs.RandomMDP(prior=0.01, horizon=5),
+    ],
     ids=lambda problem: problem.spec(),
 )
 def test_gaps_add_up_to_the_reward_lost(problem):
@@ -55,13 +64,40 @@ def test_episodes_start_afresh():
 
 
 def test_a_continuing_run_restarts_at_an_end_and_pays_whole_rewards():
-    cliff = envs.Gym("CliffWalking-v1")
-    assert cliff.start(1).optimal_reward() == pytest.approx(-1)
-    assert cliff.problem(1).reward_range == (-100, 0)
-    state, _, reward, target, *_ = play(envs.Gym("FrozenLake-v1"))
+    state, _, reward, next_state, *_ = play(envs.Gym("FrozenLake-v1"))
     assert not np.isin(state, [5, 7, 11, 12, 15]).any()
     assert set(reward) == {0, 1}
-    assert not target[reward == 1].any()
+    assert not next_state[reward == 1].any()
+
+
+def test_where_every_step_costs_a_run_pauses_at_an_end_so_that_ending_pays():
+    cliff = envs.Gym("CliffWalking-v1")
+    assert cliff.problem(1).reward_range == (-100, 0)
+    # The shortest path takes 13 steps, and the pause 128 on average.
+    assert cliff.start(1).optimal_reward() == pytest.approx(-13 / (13 + 128))
+    best, upwards = sortes.solve(cliff.played).policy, np.zeros(cliff.played.states, int)
+    gains = [sortes.evaluate_policy(cliff.played, policy).from_start for policy in (best, upwards)]
+    assert gains == pytest.approx([-13 / 141, -1])
+
+
+def test_an_agent_that_never_reaches_the_goal_of_the_cliff_ranks_last():
+    cliff, steps = envs.Gym("CliffWalking-v1"), 20_000
+    learner = sortes.simulate(cliff, "q-learning:epsilon=0:optimistic=true:discount=0.9", steps, 4)
+    never_ending = steps * (cliff.start(1).optimal_reward() + 1)
+    assert learner.realized_regret[:, -1].max() < never_ending / 2
+
+
+@pytest.mark.parametrize(
+    ("costs", "gain"),
+    [
+        ([1, 10], -10 / (1 + 128)),  # To wait for ever is cheaper than a step that ends.
+        ([0, 10], 0),  # Waiting is free, so it is no worse than ending.
+        ([1, -5], 5),  # Ending pays by itself.
+    ],
+)
+def test_a_pause_is_added_only_where_never_ending_has_a_cost(costs, gain):
+    mdp = MDP(np.eye(2)[[[0, 1], [1, 1]]], [costs, [0, 0]], minimize=True)
+    assert envs.Tabular(mdp).start(1).optimal_reward() == pytest.approx(gain)
 
 
 def test_a_gain_that_depends_on_the_state_is_refused_unless_out_of_reach():

@@ -2,15 +2,23 @@
 
 import numpy as np
 
-from sortes.core.arrays import Floats
+from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
 from sortes.planning.criteria.average import average_reward
 from sortes.planning.criteria.finite_horizon import finite_horizon
 from sortes.planning.model import graph, transforms
 from sortes.planning.model.mdp import MDP
+from sortes.planning.model.sparse import SparseMDP
 
 # As shares of the largest reward. Smaller gaps are ties, or rounding would add up over a long run.
 _TARGET_ERROR, _TIE, _MAX_ERROR = 1e-10, 1e-9, 1e-7
+
+
+def reachable_model(model: SparseMDP, starts: Bools) -> tuple[SparseMDP, Bools]:
+    """The part of a model that a run can reach, and which states those are."""
+    reached = graph.reachable(model, starts)
+    kept, counts = reached[transforms.choice_states(model)], np.diff(model.first)[reached]
+    return transforms.select(model, np.flatnonzero(kept), counts, np.cumsum(reached) - 1), reached
 
 
 def continuing_gaps(mdp: MDP) -> tuple[Floats, Floats]:
@@ -18,10 +26,8 @@ def continuing_gaps(mdp: MDP) -> tuple[Floats, Floats]:
 
     With one gain there, the expected sum of gaps is the expected regret to within the bias span.
     """
-    reached = graph.reachable(mdp.choices, mdp.start > 0)
+    model, reached = reachable_model(mdp.choices, mdp.start > 0)
     kept = reached[transforms.choice_states(mdp.choices)]
-    counts = np.diff(mdp.choices.first)[reached]
-    model = transforms.select(mdp.choices, np.flatnonzero(kept), counts, np.cumsum(reached) - 1)
     scale = float(np.abs(model.rewards).max()) or 1.0
     gain, bias, _, error, residual, _ = average_reward(model, _TARGET_ERROR * scale)
     if np.ptp(gain) > 2 * error + _TIE * scale:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.core.settings import Range
 from sortes.envs.mdp.alias import AliasTables
+from sortes.envs.mdp.ends import continuing_model
 from sortes.envs.mdp.optimal_gaps import continuing_gaps, episodic_gaps
 from sortes.interfaces.base import Environment
 from sortes.interfaces.mdp import MDPProblem
@@ -36,6 +37,21 @@ class TabularEnvState(NamedTuple):
     """Where this episode began."""
     horizon: int
     noisy: bool
+
+    @classmethod
+    def create(
+        cls,
+        outcomes: AliasTables,
+        gaps: Floats,
+        optimal_rewards: Floats,
+        horizon: int | None,
+        noisy: bool,
+    ) -> Self:
+        """`gaps` is by stage, state and action, and `optimal_rewards` by first state."""
+        current, stage, first_state = (np.zeros(1, np.int64) for _ in range(3))
+        return cls(
+            outcomes, gaps, optimal_rewards, current, stage, first_state, horizon or 0, noisy
+        )
 
     def reset(self, rng: Rng) -> None:
         self.stage[0] = 0
@@ -83,7 +99,7 @@ class TabularEnvironment(Environment):
     @cached_property
     def played(self) -> MDP:
         """The model that a run follows."""
-        return self.mdp.restarted() if self.horizon is None else self.mdp
+        return continuing_model(self.mdp) if self.horizon is None else self.mdp
 
     def problem(self, steps: int) -> MDPProblem:
         mdp = self.played
@@ -99,28 +115,16 @@ class TabularEnvironment(Environment):
         )
 
     def start(self, steps: int) -> TabularEnvState:
-        return self._env_state._replace(
-            current=np.zeros(1, np.int64),
-            stage=np.zeros(1, np.int64),
-            first_state=np.zeros(1, np.int64),
-        )
+        return TabularEnvState.create(*self._tables, self.horizon, self.noise == "bernoulli")
 
     def mean_rewards(self) -> Floats:
         return self.played.sign * self.played.rewards + 0.0
 
     @cached_property
-    def _env_state(self) -> TabularEnvState:
+    def _tables(self) -> tuple[AliasTables, Floats, Floats]:
         mdp, horizon = self.played, self.problem(1).horizon
         gaps, optimal_rewards = episodic_gaps(mdp, horizon) if horizon else continuing_gaps(mdp)
-        outcomes, noisy = AliasTables.create(mdp), self.noise == "bernoulli"
-        return TabularEnvState(
-            outcomes,
-            frozen(gaps),
-            frozen(optimal_rewards),
-            *np.zeros((3, 0), np.int64),
-            horizon or 0,
-            noisy,
-        )
+        return AliasTables.create(mdp), frozen(gaps), frozen(optimal_rewards)
 
     def reward_range(self) -> tuple[float, float]:
         """[0, 1] if that holds every reward that a step can pay, and else their own range."""

@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple, Protocol, Self
 
+import numpy as np
+
 from sortes.core import checks
-from sortes.core.arrays import Bools, Floats
+from sortes.core.arrays import Bools, Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng
@@ -35,6 +37,8 @@ class MDPPosterior(NamedTuple):
     transitions: Dirichlet
     rewards: RewardPosterior
     available: Bools
+    pairs: Ints
+    """The available pairs, in order: one for each choice of a model that `sample_mdp` fills."""
     max_transitions: int
     """How many different transitions the run can see."""
 
@@ -60,6 +64,7 @@ class MDPPosterior(NamedTuple):
                 problem.reward_range, problem.rewards, rewards == "normal-gamma"
             ),
             available=available,
+            pairs=frozen(np.flatnonzero(available)),
             max_transitions=counts.max_transitions(problem.steps),
         )
 

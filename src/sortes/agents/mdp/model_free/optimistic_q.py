@@ -3,6 +3,7 @@
 It learns the average reward through a discount γ, with a bonus c√(H/n), where H = γ/(1 - γ).
 Regret is Õ(sp(h*) (SA)^⅓ T^⅔) in a weakly communicating MDP, when γ and c are set from the run's
 length and the bias span sp(h*). No agent is told that span, so here both are plain settings.
+Q-values start at 1/(1 - γ), the most that can be earned; the authors' code starts them at H.
 """
 
 import math

@@ -5,8 +5,10 @@ one. Planning gives mass to a state that a pair has never reached only while tha
 the paper's near-optimistic support selection. Regret is Õ((D + √(Σ D²L))√T), summed over pairs,
 where D and L are a pair's local diameter and effective number of successors.
 
-The authors' package, statisticalrl, also narrows the interval of a pair that has only ever led to
-one state. Ours does not, and so loses more where transitions are certain.
+A reward's bound takes the smaller of two widths, as the code of statisticalrl does; the statrl
+package takes the larger, and cites the paper for it. Both also narrow the interval of a pair that
+has only ever led to one state, which statrl credits to the paper's Appendix D. Ours does not, and
+so loses more where transitions are certain.
 """
 
 import math
