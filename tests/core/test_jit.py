@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sortes.core import jit
+from sortes.core.jit.backend import cache, entries
 from sortes.core.registry import run_as_module
 
 COUNTER = """
@@ -186,3 +187,117 @@ def test_a_users_own_numba_code_can_call_ours_before_we_compile():
 def test_numba_is_not_imported_until_something_runs_compiled():
     code = "import sys, sortes; sortes.agents.OPSRL, sortes.Bandit; print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+SCALE = 1.0
+
+
+@jit.compiled
+def offset():
+    return 0.0
+
+
+@jit.compiled
+class Scaled(NamedTuple):
+    totals: np.ndarray
+
+    def add(self, place, value):
+        return SCALE * value + offset()
+
+
+@pytest.mark.parametrize("bound", [True, False])
+def test_code_follows_its_globals_and_helpers(monkeypatch, bound):
+    def run():
+        state = Scaled(np.zeros(1))
+        if bound:
+            return jit.bind(add, state, 0, 0.0)(0, 10.0)
+        return jit.specialize(add, state, 0, 0.0)(state, 0, 10.0)
+
+    monkeypatch.setattr(cache, "load", lambda name: None)
+    for scale in (0.0, 0.5, 0.0):
+        monkeypatch.setitem(globals(), "SCALE", scale)
+        assert run() == 10 * scale
+    for helper, value in ((lambda: 1.0, 1), (lambda: 2.0, 2)):
+        monkeypatch.setitem(globals(), "offset", jit.compiled(helper))
+        assert run() == value
+    monkeypatch.setattr(Scaled, "add", lambda self, place, value: -value)
+    assert run() == -10
+
+
+@pytest.fixture
+def new_process(monkeypatch, tmp_path):
+    """Call `add` as a process that has just started would, and say whether that compiled it."""
+    monkeypatch.setattr(cache, "writable_folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "_preferred_folder", lambda: tmp_path)
+
+    def compiles():
+        announced = []
+        monkeypatch.setattr(entries, "_dispatchers", {})
+        monkeypatch.setattr(entries, "_announce", lambda: announced.append(True))
+        assert jit.bind(add, Stateless(), 0, 0.0)(2, 0.5) == 2.5
+        return bool(announced)
+
+    assert compiles() and not compiles()
+    return compiles
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_cache_file_that_is_cut_short_is_compiled_again(new_process, tmp_path, kept):
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    assert new_process() and not new_process()
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(new_process, monkeypatch):
+    monkeypatch.setattr(cache, "writable_folder", lambda: None)
+    assert not new_process()
+
+
+def test_each_kind_of_cpu_has_its_own_files():
+    code = "from sortes.core.jit.backend import cache; print(cache.name_for('code'))"
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    name = subprocess.check_output([sys.executable, "-c", code], env=plain, text=True).strip()
+    assert len(name) == 32 and name != cache.name_for("code")
+
+
+ARRAYS = b"""
+import numpy as np
+from typing import NamedTuple
+from sortes.core.jit import compiled
+
+class Arrays(NamedTuple):
+    grid: np.ndarray
+    columns: np.ndarray
+    flags: np.ndarray
+    small: np.ndarray
+    records: np.ndarray
+    nothing: None
+    count: np.uint8
+
+@compiled
+def doubled(values):
+    return 2 * values
+
+def index(state, i):
+    state.grid[i, -1] = 7
+    state.flags[-i] = state.small[state.count]
+    state.small[i] = state.grid[-2, i]
+    state.records[0].t += 1
+    for row in state.grid[1:]:
+        row[0] += state.columns[i, 0]
+    return state.grid[-1][i] + state.flags[-1] + doubled(state.grid[0])[1]
+
+def new():
+    grid = np.arange(12.0).reshape(3, 4)
+    records = np.zeros(1, [("t", np.int64), ("x", float)]).view(np.recarray)
+    small = np.array([0, 0, 5], np.int32)
+    return Arrays(grid, grid.copy("F"), np.zeros(2, bool), small, records, None, np.uint8(2))
+"""
+
+
+def test_arrays_of_every_kind_are_indexed_as_in_python(tmp_path):
+    module = run_as_module("sortes.arrays_under_test", tmp_path / "arrays.py", ARRAYS)
+    interpreted, bound = module.new(), module.new()
+    assert jit.bind(module.index, bound, 0)(1) == module.index(interpreted, 1)
+    for a, b in zip(interpreted, bound, strict=True):
+        np.testing.assert_array_equal(a, b)

@@ -47,3 +47,18 @@ def test_an_edit_takes_effect_in_the_same_process(tmp_path):
         path.write_text(SOURCE.replace("sortes.argmax(self.totals, rng)", str(arm)))
         result = sortes.simulate("bernoulli:means=0.5,0.4", f"{path}:trials=0", 10, 1)
         assert result.visits[0, arm] == 10
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message", "line"),
+    [
+        ("self.rounds[0] += 1", "self.trials += 1", "array of one element", 25),
+        ("sortes.argmax(self.totals, rng)", "0.5", "act must return an int, not float64", 20),
+        ("+= reward", "+= reward + missing", "'missing' is not defined", 24),
+        ("self.totals[arm]", "self.totals[arm + 1]", "out of bounds", 24),
+    ],
+)
+def test_a_fault_is_reported_at_the_users_line(tmp_path, old, new, message, line):
+    (tmp_path / "faulty.py").write_text(SOURCE.replace(old, new))
+    with pytest.raises(sortes.InputError, match=rf"{message}.*faulty.py, line {line}\)"):
+        sortes.simulate("bernoulli:means=0.5,0.4", str(tmp_path / "faulty.py"), 10, 1)

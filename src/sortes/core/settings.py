@@ -55,10 +55,11 @@ class Settings:
             cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", cls.__name__).lower()
 
     def __post_init__(self) -> None:
-        for field, hint in _annotations(type(self)).items():
+        settings: type = type(self)
+        for field, hint in _annotations(settings).items():
             value = getattr(self, field)
             # A default of None is allowed, whatever the annotation says.
-            if not (value is None and getattr(type(self), field, dataclasses.MISSING) is None):
+            if not (value is None and getattr(settings, field, dataclasses.MISSING) is None):
                 self._set_validated(**{field: _check_value(field, value, hint)})
 
     @classmethod

@@ -6,15 +6,11 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from sortes.core.jit.marks import F, compiled
+from sortes.core.jit.marks import F, compiled, is_ours
 
 T = TypeVar("T")
 
 _specialized: dict[tuple[Any, ...], Any] = {}
-
-
-class CompileError(Exception):
-    """Its message is the innermost cause, and its place."""
 
 
 def kernel(function: F) -> F:
@@ -34,22 +30,48 @@ def specialize(function: F, *args: Any) -> F:
     The result releases the GIL, and does not check its arguments' types again.
     """
     key = function, _outline(args)
-    if key not in _specialized:
-        from sortes.core.jit.backend.entries import specialized
+    if key in _specialized:
+        return cast(F, _specialized[key])
+    from sortes.core.jit.backend.entries import specialized
 
-        _specialized[key] = specialized(function, args)
-    return cast(F, _specialized[key])
+    call = specialized(function, args)
+    # A user's code is looked up afresh each time, since its globals may have changed.
+    if is_ours(function) and not has_users_code(args):
+        _specialized[key] = call
+    return cast(F, call)
 
 
-def bind(function: Callable[..., T], state: Any, *examples: Any) -> Callable[..., T]:
+def bind(
+    function: Callable[..., T], state: Any, *examples: Any, nogil: bool = False
+) -> Callable[..., T]:
     """Compile `function(state, *args)` as a function of `args`, typed like `examples`.
 
     `state` is unpacked once, here, so a call costs about 0.1 us however many arrays it holds.
-    The call keeps the GIL, so it is atomic. It does not check its arguments' types.
+    Unless `nogil`, it keeps the GIL and so is atomic. It does not check its arguments' types.
     """
     from sortes.core.jit.backend.binding import bound
 
-    return bound(function, state, examples)
+    return bound(function, state, examples, nogil)
+
+
+def needs_compiling(function: Any, state: Any, *examples: Any, nogil: bool = False) -> bool:
+    """Whether `bind` would have to compile, where it could otherwise load."""
+    from sortes.core.jit.backend.binding import entry_for
+
+    return entry_for(function, state, examples, nogil).needs_compiling()
+
+
+def take_failed_line() -> str | None:
+    """The user's file and line through which compiled code last raised an error, if any. Once."""
+    from sortes.core.jit.backend import failures
+
+    return failures.take_failed_line()
+
+
+def has_users_code(state: Any) -> bool:
+    if not isinstance(state, tuple):
+        return False
+    return not (type(state) is tuple or is_ours(type(state))) or any(map(has_users_code, state))
 
 
 def _outline(value: Any) -> Any:

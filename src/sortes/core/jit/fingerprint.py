@@ -7,17 +7,18 @@ constant may come from anywhere.
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator
+from enum import Enum
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from sortes.core.jit.marks import is_ours
+
 _LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 # These write LLVM code, and the cache digests their source instead.
 _BACK_END = ("sortes.core.jit", "sortes.numerics.simd.vector")
 _CONSTANTS = (int, float, complex, str, bytes, type(None), type(...), np.generic, np.dtype, slice)
-
-_first_seen: dict[FunctionType, str] = {}
 
 
 class Fingerprint:
@@ -28,16 +29,30 @@ class Fingerprint:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.cacheable = True
-        self._reached: list[Any] = []
+        self.definitions: dict[Any, tuple[str, list[Any]]] = {}
+        """For each function and class: its text, and the functions and classes that it names."""
+        self.dispatchers: list[Any] = []
+        """The functions that a user has compiled with Numba's own decorator."""
+        self._named: list[Any] = []
         parts = [self._name(root) for root in roots]
         # The list grows as the walk finds more.
-        for item in self._reached:
-            parts.append(self._class(item) if isinstance(item, type) else self._function(item))
+        for item in self._named:
+            if item not in self.definitions:
+                known = len(self._named)
+                text = self._class(item) if isinstance(item, type) else self._function(item)
+                self.definitions[item] = text, self._named[known:]
+                parts.append(text)
         self.digest = hashlib.sha256(repr(parts).encode()).hexdigest()
 
+    def users_functions(self) -> list[FunctionType]:
+        return [f for f in self.definitions if isinstance(f, FunctionType) and not is_ours(f)]
+
+    def lines(self) -> list[Any]:
+        """Where the user's code lies, which its compiled form quotes in errors."""
+        codes = (function.__code__ for function in self.users_functions())
+        return [(code.co_filename, list(code.co_lines())) for code in codes]
+
     def _class(self, cls: type) -> str:
-        imported = getattr(sys.modules.get(cls.__module__), cls.__qualname__, None)
-        self.cacheable &= imported is cls and cls.__module__ != "__main__"
         methods = (v for k, v in vars(cls).items() if k[0] != "_" and isinstance(v, FunctionType))
         return self._name((*getattr(cls, "_fields", ()), *methods))
 
@@ -49,14 +64,16 @@ class Fingerprint:
             if isinstance(module, ModuleType) and not _is_library(module.__name__):
                 members = (getattr(module, name) for name in names if name in dir(module))
                 used += [member for member in members if not any(member is u for u in used)]
-        text = self._name((function.__code__, function.__defaults__, *used))
-        # Numba keeps what it compiled first, so code whose globals have changed since is suspect.
-        self.cacheable &= _first_seen.setdefault(function, text) == text
-        return text
+        return self._name((function.__code__, function.__defaults__, *used))
 
     def _name(self, value: Any) -> str:
         """Spell out a constant, or name a function or class and queue it for the walk."""
-        value = getattr(value, "py_func", value) if callable(value) else value
+        if callable(value) and hasattr(value, "py_func"):
+            if hasattr(value, "overloads"):
+                self.dispatchers.append(value)
+            value = value.py_func
+        if isinstance(value, Enum):
+            return self._name((type(value).__name__, value.value))
         if isinstance(value, _CONSTANTS):
             return repr(value)
         if isinstance(value, np.ndarray):
@@ -70,10 +87,9 @@ class Fingerprint:
             return value.__name__
         module = getattr(value, "__module__", None) or type(value).__module__
         if isinstance(value, FunctionType | type) and not _is_library(module):
-            if value not in self._reached:
-                self._reached.append(value)
-        else:
-            self.cacheable &= callable(value) and _is_library(module)
+            self._named.append(value)
+        elif not (callable(value) and _is_library(module)):
+            self.cacheable = False
         return f"{module}.{getattr(value, '__qualname__', getattr(value, '__name__', ''))}"
 
 

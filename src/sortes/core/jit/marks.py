@@ -7,7 +7,13 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, overload
 
+from sortes.core.errors import InputError
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class CompileError(InputError):
+    """Its message is the innermost cause, and the line of the user's code that has it."""
 
 
 class Mark(NamedTuple):
@@ -45,6 +51,10 @@ def is_compiled(cls: type, method: str) -> bool:
 
 def is_ours(code: Any) -> bool:
     return str(code.__module__).startswith("sortes.")
+
+
+def is_users(code: Any) -> bool:
+    return not str(code.__module__).startswith(("sortes.", "numba."))
 
 
 def _mark(function: F, *, inline: bool) -> F:

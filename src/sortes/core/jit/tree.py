@@ -27,15 +27,15 @@ def leaves(state: Any, path: str = "state") -> Iterator[tuple[str, Any]]:
 def check_state(state: Any, path: str) -> None:
     """Refuse a state that could not be compiled, or copied for each run."""
     arrays = {}
-    for place, leaf in leaves(state, path):
-        if isinstance(leaf, np.ndarray) and leaf.dtype.kind in "biuf":
+    for where, leaf in leaves(state, path):
+        if isinstance(leaf, np.ndarray) and leaf.dtype.kind in "biufV":
             if not (leaf.flags.c_contiguous or leaf.flags.f_contiguous):
-                raise InputError(f"{place} is not contiguous; use .copy() on it")
+                raise InputError(f"{where} is not contiguous; use .copy() on it")
             if leaf.flags.writeable:
-                arrays[place] = leaf
+                arrays[where] = leaf
         elif not isinstance(leaf, bool | int | float | np.number | np.bool_ | None):
             raise InputError(
-                f"{place} is a {type(leaf).__name__}; a state holds numbers, "
+                f"{where} is a {type(leaf).__name__}; a state holds numbers, "
                 "NumPy arrays of numbers, and other states"
             )
     for (first, a), (second, b) in itertools.combinations(arrays.items(), 2):

@@ -1,5 +1,7 @@
 """The compiled loop that plays a job's runs."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sortes.core import jit
@@ -21,20 +23,30 @@ class Worker:
         self._name = f"{job.agent.name} on {job.env.name}"
         self._args = seats_for(job.seed, fresh), fresh, job.times, self.signals
         try:
-            self._play = jit.specialize(_play_runs, *self._args, 0, Runs.zeros(1, 1, 1))
+            self._play = jit.bind(
+                _play_runs, _Work(*self._args), 0, Runs.zeros(1, 1, 1), nogil=True
+            )
         except jit.CompileError as error:
             raise InputError(f"{self._name} does not compile: {error}") from error
 
     def run_steps(self, first_run: int, out: Runs) -> None:
         try:
-            self._play(*self._args, first_run, out)
+            self._play(first_run, out)
         except (InputError, IndexError) as error:
-            raise InputError(f"{self._name}: {error}") from error
+            line = jit.take_failed_line()
+            raise InputError(f"{self._name}: {error}" + (f" ({line})" if line else "")) from error
 
 
-def _play_runs(
-    seats: Seats, fresh: Interaction, times: Ints, signals: Ints, first_run: int, out: Runs
-) -> None:
+class _Work(NamedTuple):
+    seats: Seats
+    fresh: Interaction
+    times: Ints
+    signals: Ints
+
+
+def _play_runs(work: _Work, first_run: int, out: Runs) -> None:
+    seats, fresh = work.seats, work.fresh
+    times, signals = work.times, work.signals
     row, rows = 0, out.regret.shape[0]
     while row < rows:
         begun, now = seats.begin(fresh, first_run + row, rows - row), 0

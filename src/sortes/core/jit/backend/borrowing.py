@@ -2,16 +2,23 @@
 
 Numba counts a reference to each array of a state whenever the state changes hands, and copies the
 state into each variable that names it. With dozens of arrays, that can cost more than the work.
-Here a variable that names an argument's state, or a state within it, is only a place in memory.
+Here a variable that names an argument's state, or a state within it, is only a location in memory,
+and a function that makes no new array counts no references at all.
 """
 
+import functools
 from typing import Any, NamedTuple
 
+from llvmlite.ir import Instruction
 from numba import types
-from numba.core import compiler, compiler_machinery, ir, ir_utils, lowering, typed_passes
+from numba.core import compiler, compiler_machinery, errors, ir, ir_utils, lowering, typed_passes
+from numba.core.datamodel import default_manager
 
 from sortes.core.jit import marks
-from sortes.core.jit.backend import addresses
+from sortes.core.jit.backend import addresses, failures, indexing
+
+# Expressions whose arrays are their operands' arrays, or views of them.
+_BORROWING = {"getattr", "build_tuple", "exhaust_iter", "getiter", "iternext", "pair_first", "cast"}
 
 
 def disown(builder: Any, kind: Any, value: Any, path: tuple[int, ...] = ()) -> Any:
@@ -24,7 +31,16 @@ def disown(builder: Any, kind: Any, value: Any, path: tuple[int, ...] = ()) -> A
     return value
 
 
-class _Place(NamedTuple):
+@functools.cache
+def _holds_arrays(kind: Any) -> bool:
+    return bool(default_manager[kind].contains_nrt_meminfo())
+
+
+def _operands(step: Instruction) -> list[Any]:
+    return [*step.operands, *(value for value, _ in getattr(step, "incomings", ()))]
+
+
+class _Location(NamedTuple):
     argument: int
     offset: int
     kind: Any
@@ -32,17 +48,85 @@ class _Place(NamedTuple):
 
 class _Borrower(lowering.Lower):  # type: ignore[misc]
     passing = False
+    counting = True
+
+    @property
+    def is_ours(self) -> bool:
+        return marks.is_ours(self.func_ir.func_id.func)
 
     def extract_function_arguments(self) -> Any:
         typed = zip(self.fndesc.argtypes, super().extract_function_arguments(), strict=True)
         # An argument may outlive the call: in the result, or in whatever a user's code keeps.
-        result = self.context.data_model_manager[self.fndesc.restype]
-        is_ours = marks.is_ours(self.func_ir.func_id.func)
-        self.disowning = is_ours and not result.contains_nrt_meminfo()
+        self.disowning = self.is_ours and not _holds_arrays(self.fndesc.restype)
         # A generator outlives the call that hands it its arguments.
         self.definitions = {} if self.generator_info else ir_utils.build_definitions(self.blocks)
+        statements = (inst for block in self.blocks.values() for inst in block.body)
+        self.counting = not self.disowning or any(map(self.may_allocate, statements))
         self.fnargs = [self.receive(kind, value) for kind, value in typed]
         return self.fnargs
+
+    def holds_arrays(self, inst: Any) -> bool:
+        kind = self.typeof(inst.target.name) if isinstance(inst, ir.Assign) else types.none
+        return _holds_arrays(kind)
+
+    def may_allocate(self, inst: Any) -> bool:
+        if not (self.holds_arrays(inst) and isinstance(source := inst.value, ir.Expr)):
+            return False
+        if source.op == "static_getitem" and isinstance(
+            self.typeof(source.value.name), types.BaseTuple
+        ):
+            return False
+        if source.op in ("getitem", "static_getitem"):
+            index = self.fndesc.calltypes[source].args[1]
+            indices = index if isinstance(index, types.BaseTuple) else [index]
+            return not all(isinstance(i, types.Integer | types.SliceType) for i in indices)
+        if source.op == "getattr" and not isinstance(
+            self.typeof(inst.target.name), types.BoundFunction
+        ):
+            return not isinstance(self.typeof(source.value.name), types.BaseTuple)
+        return source.op not in _BORROWING
+
+    def incref(self, kind: Any, value: Any) -> None:
+        if self.counting:
+            super().incref(kind, value)
+
+    def decref(self, kind: Any, value: Any) -> None:
+        if self.counting:
+            super().decref(kind, value)
+
+    def delvar(self, name: str) -> None:
+        if self.counting:
+            super().delvar(name)
+
+    def lower_getitem(
+        self, kind: Any, expression: Any, array: Any, index: Any, signature: Any
+    ) -> Any:
+        address = self.element(array, index)
+        if address is None:
+            return super().lower_getitem(kind, expression, array, index, signature)
+        item = self.typeof(array.name).dtype
+        value = self.context.unpack_value(self.builder, item, address)
+        return self.context.cast(self.builder, value, item, kind)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+        is_number = isinstance(self.typeof(value.name), types.Number | types.Boolean)
+        address = self.element(array, index) if is_number else None
+        if address is None:
+            return super().lower_setitem(array, index, value, signature)
+        item = self.typeof(array.name).dtype
+        cast = self.context.cast(
+            self.builder, self.loadvar(value.name), self.typeof(value.name), item
+        )
+        return self.context.pack_value(self.builder, item, cast, address)
+
+    def element(self, array: Any, index: Any) -> Any:
+        index_type = self.typeof(index.name)
+        if self.context.enable_boundscheck or not indexing.is_plain(
+            self.typeof(array.name), index_type
+        ):
+            return None
+        operands = self.loadvar(array.name), index_type, self.loadvar(index.name)
+        return indexing.element(self.context, self.builder, *operands)
 
     def receive(self, kind: Any, value: Any) -> Any:
         if not addresses.goes_by_address(kind):
@@ -56,61 +140,87 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
         return value
 
     def lower_inst(self, inst: Any) -> None:
+        if isinstance(inst, ir.SetAttr) and isinstance(
+            self.typeof(inst.target.name), types.BaseTuple
+        ):
+            raise errors.TypingError(
+                f"the field {inst.attr} of a state cannot be assigned; keep a number that changes "
+                f"in an array of one element, and write {inst.attr}[0]",
+                inst.loc,
+            )
         name = inst.target.name if isinstance(inst, ir.Assign) else None
-        if not self.place_named(inst.value if isinstance(inst, ir.Del) else name):
-            super().lower_inst(inst)
+        if self.location_named(inst.value if isinstance(inst, ir.Del) else name):
+            return
+        first, known = self.builder.block, len(self.function.blocks)
+        # Numba's own code for an expression counts the references that it hands out, too.
+        self.context.enable_nrt = self.counting or not self.holds_arrays(inst)
+        super().lower_inst(inst)
+        self.context.enable_nrt = True
+        if marks.is_users(self.func_ir.func_id.func) and not isinstance(inst, ir.Return):
+            failures.mark_early_exits(
+                self.context, [first, *self.function.blocks[known:]], inst.loc
+            )
+
+    def post_lower(self) -> None:
+        super().post_lower()
+        # Most states are only passed on, and merely to spell out the read of one takes long.
+        steps = [step for block in self.function.blocks for step in block.instructions]
+        used = {id(operand) for step in steps for operand in _operands(step)}
+        for step in steps:
+            if hasattr(step, "fixed_address") and id(step) not in used:
+                step.parent.instructions.remove(step)
 
     def lower_expr(self, kind: Any, expression: Any) -> Any:
-        place = self.place_of(expression)
-        if place is None:
+        location = self.location_of(expression)
+        if location is None:
             callee = self.typeof(expression.func.name) if expression.op == "call" else None
             self.passing = isinstance(callee, types.Function | types.BoundFunction)
             value = super().lower_expr(kind, expression)
             self.passing = False
             return value
-        value = self.read(place)
+        value = self.read(location)
         if self.disowning:
-            value = disown(self.builder, place.kind, value)
+            value = disown(self.builder, location.kind, value)
         else:
-            self.incref(place.kind, value)
-        return self.context.cast(self.builder, value, place.kind, kind)
+            self.incref(location.kind, value)
+        return self.context.cast(self.builder, value, location.kind, kind)
 
     def loadvar(self, name: str) -> Any:
-        place = self.place_named(name)
-        if place is None:
+        location = self.location_named(name)
+        if location is None:
             return super().loadvar(name)
-        value = self.read(place)
+        value = self.read(location)
         # Anything but a call takes a copy, and would count references to it.
         copying = self.disowning and not self.passing
-        return disown(self.builder, place.kind, value) if copying else value
+        return disown(self.builder, location.kind, value) if copying else value
 
-    def read(self, place: _Place) -> Any:
-        start = self.fnargs[place.argument].fixed_address
-        address = addresses.shifted(self.builder, start, place.offset)
-        return addresses.read(self.builder, address, place.kind)
+    def read(self, location: _Location) -> Any:
+        start = self.fnargs[location.argument].fixed_address
+        address = addresses.shifted(self.builder, start, location.offset)
+        return addresses.read(self.builder, address, location.kind)
 
-    def place_named(self, name: str | None) -> _Place | None:
+    def location_named(self, name: str | None) -> _Location | None:
         """Where a variable's state lies, if it only ever names that one."""
         if len(self.definitions.get(name, ())) != 1:
             return None
         kind = self.typeof(name)
         kind = kind.this if isinstance(kind, types.BoundFunction) else kind
-        place = addresses.goes_by_address(kind) and self.place_of(self.definitions[name][0])
-        return place if place and place.kind == kind else None
+        location = addresses.goes_by_address(kind) and self.location_of(self.definitions[name][0])
+        return location if location and location.kind == kind else None
 
-    def place_of(self, source: Any) -> _Place | None:
+    def location_of(self, source: Any) -> _Location | None:
         if isinstance(source, ir.Arg):
-            return _Place(source.index, 0, self.fndesc.argtypes[source.index])
+            return _Location(source.index, 0, self.fndesc.argtypes[source.index])
         if isinstance(source, ir.Var):
-            return self.place_named(source.name)
+            return self.location_named(source.name)
         is_attribute = isinstance(source, ir.Expr) and source.op == "getattr"
-        if not (is_attribute and (whole := self.place_named(source.value.name))):
+        if not (is_attribute and (whole := self.location_named(source.value.name))):
             return None
         if source.attr not in whole.kind.fields:
             return whole if marks.is_compiled(whole.kind.instance_class, source.attr) else None
         member = whole.kind.fields.index(source.attr)
         offset = whole.offset + addresses.offset_of(whole.kind, member)
-        return _Place(whole.argument, offset, whole.kind[member])
+        return _Location(whole.argument, offset, whole.kind[member])
 
 
 class _BorrowingPass(typed_passes.NativeLowering):  # type: ignore[misc]
@@ -121,7 +231,21 @@ class _BorrowingPass(typed_passes.NativeLowering):  # type: ignore[misc]
 compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(_BorrowingPass)
 
 
+class _Flags(compiler.Flags):  # type: ignore[misc]
+    """Numba compares flags at each call that it types, and spells out every default to do so."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Flags) and self._values == other._values
+
+    def __hash__(self) -> int:
+        return len(self._values)
+
+
 class BorrowingCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags = _Flags(self.state.flags)
+        return super().compile_extra(function)
+
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
         swap = {typed_passes.NativeLowering: _BorrowingPass}

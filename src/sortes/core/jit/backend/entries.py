@@ -1,106 +1,119 @@
 """Entry points: compiled code that Python calls, kept on disk."""
 
 import functools
-import hashlib
 import logging
-import re
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
-import numpy as np
 from numba import types
-from numba.core import caching, compiler_lock
-from numba.core.errors import NumbaError
-from numba.core.runtime import rtsys
+from numba.core.compiler_lock import global_compiler_lock
 
-from sortes.core.jit.backend.registering import options, register_marked
-from sortes.core.jit.calls import CompileError
+from sortes.core.jit import marks
+from sortes.core.jit.backend import cache, failures, registering
+from sortes.core.jit.backend.linking import EntryCompiler, compile_helpers_as_parts
 from sortes.core.jit.fingerprint import Fingerprint
-from sortes.core.jit.marks import is_ours
-
-_TOOLCHAIN = hashlib.sha256(
-    f"{numba.__version__} {np.__version__}".encode()
-    + b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-).hexdigest()
+from sortes.core.jit.marks import CompileError
 
 _dispatchers: dict[tuple[Any, ...], Any] = {}
+_ours: dict["Entry", Any] = {}
+_last_seen: dict[Any, Any] = {}
 _compiling = threading.RLock()
+
+
+class Entry(NamedTuple):
+    """`adapt(function, kinds)`, compiled for `signature`. `function` gets arguments of `kinds`."""
+
+    function: Any
+    kinds: tuple[Any, ...]
+    signature: tuple[Any, ...]
+    adapt: Callable[[Any, tuple[Any, ...]], FunctionType]
+    nogil: bool
+
+    def call(self) -> Any:
+        """The compiled function: from memory, from disk, or compiled now."""
+        # A user's globals and helpers may have changed since the last call. Ours are constants.
+        if self in _ours:
+            return _ours[self]
+        with _compiling, global_compiler_lock:
+            name, code = self._identify()
+            key = name, self.signature
+            if key not in _dispatchers:
+                _dispatchers[key] = self._build(name, code)
+            call = _dispatchers[key].overloads[self.signature].entry_point
+            if all(map(marks.is_ours, self._roots())):
+                _ours[self] = call
+        return call
+
+    def needs_compiling(self) -> bool:
+        if self in _ours or numba.config.DISABLE_JIT:
+            return False
+        name, _ = self._identify()
+        return (name, self.signature) not in _dispatchers and not cache.has(name)
+
+    def _roots(self) -> list[Any]:
+        return [self.function, *dict.fromkeys(_classes(self.kinds))]
+
+    def _identify(self) -> tuple[str, Fingerprint]:
+        code = Fingerprint(self._roots())
+        identity = code.digest, code.lines(), self.kinds, self.signature, self.nogil
+        code.cacheable &= all(map(_is_importable, _classes(self.signature)))
+        # Such code may differ from its namesakes in what the digest cannot spell out.
+        objects = () if code.cacheable else tuple(map(id, code.definitions))
+        return cache.name_for(*map(str, (*identity, objects))), code
+
+    def _build(self, name: str, code: Fingerprint) -> Any:
+        body = self.adapt(self.function, self.kinds)
+        body.__qualname__ = f"{self.function.__name__}_{name}"
+        options = registering.options(self.function) | {"pipeline_class": EntryCompiler}
+        dispatcher = numba.njit(nogil=self.nogil, **options)(body)
+        if code.cacheable and not all(map(marks.is_ours, self._roots())):
+            # Our own code needs none of what this imports, which takes a third of a second.
+            dispatcher.targetctx.refresh()
+        stored = cache.load(name) if code.cacheable else None
+        if stored is not None:
+            dispatcher.add_overload(stored)
+            return dispatcher
+        _announce()
+        _forget_if_changed(code)
+        registering.register_marked()
+        compile_helpers_as_parts()
+        try:
+            dispatcher.compile(self.signature)
+        except Exception as error:
+            raise CompileError(failures.explain(error, code.users_functions())) from error
+        result = dispatcher.overloads[self.signature]
+        if code.cacheable and all(map(_is_importable, _classes([result.signature.return_type]))):
+            cache.save(name, result)
+        return dispatcher
 
 
 def specialized(function: Any, args: tuple[Any, ...]) -> Any:
     if numba.config.DISABLE_JIT:
         return getattr(function, "py_func", function)
     kinds = tuple(map(numba.typeof, args))
-    return entry(function, kinds, kinds, _twin, nogil=True)
+    return Entry(function, kinds, kinds, _twin, nogil=True).call()
 
 
-def entry(
-    function: Any,
-    kinds: tuple[Any, ...],
-    signature: tuple[Any, ...],
-    adapt: Callable[[Any], FunctionType],
-    *,
-    nogil: bool,
-) -> Any:
-    """Compile `adapt(function)` for `signature`. `function` itself gets arguments of `kinds`."""
-    key = function, kinds, signature
-    with _compiling:
-        if key not in _dispatchers:
-            roots = [function, *dict.fromkeys(_classes(kinds))]
-            code = Fingerprint(roots)
-            identity = repr((_TOOLCHAIN, code.digest, str(kinds), str(signature))).encode()
-            # A name of its own gives each specialisation a cache index of its own.
-            copy = adapt(function)
-            copy.__qualname__ = f"{function.__name__}_{hashlib.sha256(identity).hexdigest()[:20]}"
-            dispatcher = numba.njit(nogil=nogil, no_cfunc_wrapper=True, **options(function))(copy)
-            if code.cacheable:
-                cache = _QuickCache if all(map(is_ours, roots)) else caching.FunctionCache
-                with suppress(RuntimeError):  # No folder can be written: compile in every process.
-                    dispatcher._cache = cache(copy)
-            register_marked()
-            if not _load(dispatcher, signature):
-                _compile(dispatcher, signature)
-            _dispatchers[key] = dispatcher
-    return _dispatchers[key].overloads[signature].entry_point
-
-
-def _twin(function: Any) -> FunctionType:
+def _twin(function: Any, kinds: tuple[Any, ...]) -> FunctionType:
     body = getattr(function, "py_func", function)
     return FunctionType(body.__code__, body.__globals__, None, body.__defaults__, body.__closure__)
 
 
-def _load(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
-    with compiler_lock.global_compiler_lock:
-        found = dispatcher._cache.load_overload(signature, dispatcher.targetctx)
-        if found is not None:
-            dispatcher.add_overload(found)
-    return found is not None
-
-
-def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
-    _announce()
-    try:
-        dispatcher.compile(signature)
-    except NumbaError as error:
-        raise CompileError(_explain(error)) from error
-    except OSError:
-        # A full disk stops the cache, not the work.
-        if signature not in dispatcher.overloads:
-            raise
-
-
-class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's own first imports its whole compiler, which our code has no need to wait for."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def _forget_if_changed(code: Fingerprint) -> None:
+    """Numba keeps each function as it first compiled it, with the globals of that moment."""
+    if any(_last_seen.get(item, now) != now for item, now in code.definitions.items()):
+        registering.forget_compiled()
+        for dispatcher in code.dispatchers:
+            dispatcher._reset_overloads()
+    _last_seen.update(code.definitions)
+    for item in code.definitions:
+        # A method may have been replaced since its class was marked.
+        if item in marks.methods:
+            marks.compiled(item)
 
 
 @functools.cache
@@ -108,13 +121,9 @@ def _announce() -> None:
     logging.getLogger("sortes.compile").info("Compiling; later runs load the result from disk.")
 
 
-def _explain(error: Exception) -> str:
-    """The innermost cause and its place, out of Numba's long report."""
-    report = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    cause = re.split(r"Failed in nopython mode pipeline.*", report)[-1].strip()
-    summary = " ".join(re.split(r"\n\s*(?:There are|During:|File )", cause)[0].split())
-    place = re.search(r'File "(.+)", line (\d+)', cause)
-    return summary[:400] + (f" ({place[1]}, line {place[2]})" if place else "")
+def _is_importable(cls: type) -> bool:
+    imported = getattr(sys.modules.get(cls.__module__), cls.__qualname__, None)
+    return imported is cls and cls.__module__ != "__main__"
 
 
 def _classes(kinds: Any) -> Iterator[type]:

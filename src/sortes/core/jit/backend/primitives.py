@@ -20,8 +20,10 @@ def _copy(context: Any, builder: Any, kind: Any, target: Any, source: Any) -> No
     if isinstance(kind, types.Array) and kind.mutable:
         if kind.layout == "A":
             raise NumbaError("the arrays of a state must be contiguous; use .copy() on a slice")
-        to, of = (context.make_array(kind)(context, builder, v) for v in (target, source))
-        cgutils.raw_memmove(builder, to.data, of.data, to.nitems, to.itemsize)
+        field = context.data_model_manager[kind].get
+        to, of = field(builder, target, "data"), field(builder, source, "data")
+        item_bytes = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+        cgutils.raw_memmove(builder, to, of, field(builder, target, "nitems"), item_bytes)
     elif isinstance(kind, types.BaseTuple):
         for i, member in enumerate(kind):
             _copy(

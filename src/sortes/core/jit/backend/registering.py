@@ -7,14 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import extending, types
+from numba.core import ir
+from numba.core.errors import TypingError
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, builtin_registry
 
 from sortes.core.jit import marks
 from sortes.core.jit.backend import addresses, primitives, vectors  # noqa: F401 (they register)
 from sortes.core.jit.backend.borrowing import BorrowingCompiler
-from sortes.core.jit.backend.parts import PartCompiler
+from sortes.core.jit.backend.linking import PartCompiler
+
+_INDICES = types.Integer, types.Boolean, types.Array
 
 _registering = threading.RLock()
+_compiled_forms: list[dict[Any, Any]] = []
 
 
 def register_marked() -> None:
@@ -25,10 +30,17 @@ def register_marked() -> None:
             _lower_method(function)
 
 
+def forget_compiled() -> None:
+    """Have each marked function compiled anew when it is next needed."""
+    for forms in _compiled_forms:
+        forms.clear()
+
+
 def options(function: Callable[..., Any]) -> dict[str, Any]:
     return {
         "error_model": "numpy",
         "fastmath": False,
+        "no_cfunc_wrapper": True,
         # A slip in a user's own agent should raise IndexError, not corrupt memory.
         "boundscheck": not marks.is_ours(function),
         "pipeline_class": BorrowingCompiler,
@@ -44,7 +56,8 @@ def _register(function: Callable[..., Any], inline: bool) -> None:
     extending.overload(function, jit_options=settings, strict=False)(
         functools.wraps(body)(lambda *args, **kwargs: body)
     )
-    builtin_registry.functions[-1]._impl_cache = _WhoeverCalls()
+    builtin_registry.functions[-1]._impl_cache = forms = _WhoeverCalls()
+    _compiled_forms.append(forms)
 
 
 class _WhoeverCalls(dict[Any, Any]):
@@ -72,6 +85,17 @@ def _lower_method(method: Callable[..., Any]) -> None:
     extending.lower_builtin(("method", method), types.VarArg(types.Any))(lower)
 
 
+def _check_result(method: Any, result: Any) -> None:
+    """Blame a method that should give an index. Numba would blame the line that uses it."""
+    if method.__name__ == "act" and not isinstance(result, _INDICES):
+        where = ir.Loc(method.__code__.co_filename, _last_line(method))
+        raise TypingError(f"act must return an int, not {result}; try int(...)", where)
+
+
+def _last_line(function: Any) -> int:
+    return int(max(line for *_, line in function.__code__.co_lines() if line))
+
+
 class _Methods(AttributeTemplate):  # type: ignore[misc]
     # Not overload_method: that would hide a same-named field of every NamedTuple.
     key = types.BaseNamedTuple
@@ -89,6 +113,7 @@ class _Methods(AttributeTemplate):  # type: ignore[misc]
                 ordered = parameters.bind(owner, *args, **kwargs).args
                 function = self.context.resolve_value_type(method)
                 signature = function.get_call_type(self.context, ordered, {})
+                _check_result(method, signature.return_type)
                 return signature.replace(pysig=parameters).as_method()
 
         return types.BoundFunction(Call, owner)

@@ -1,4 +1,4 @@
-"""What each operation of `core.lanes` becomes in LLVM code."""
+"""What each operation of `numerics/simd/vector.py` becomes in LLVM code."""
 
 import operator
 from collections.abc import Callable
@@ -70,9 +70,9 @@ class _Call:
         """The address of array[start], the mask of the lanes inside, and their name in LLVM."""
         array = self.context.make_array(self.kinds[0])(self.context, self.builder, self.args[0])
         start = self.scalar(1)
-        room = self.spread(self.builder.sub(array.nitems, start))
+        remaining = self.spread(self.builder.sub(array.nitems, start))
         name = f"v{SIMD_WIDTH}{'f' if self.kinds[0].dtype == types.float64 else 'i'}64.p0"
-        inside = self.builder.icmp_signed("<", _IDS, room)
+        inside = self.builder.icmp_signed("<", _IDS, remaining)
         return self.builder.gep(array.data, [start]), inside, name
 
 

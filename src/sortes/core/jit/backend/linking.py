@@ -4,13 +4,19 @@ Left alone, Numba links, optimises and assembles every function together with al
 the cost grows as depth times size. Here that is done once, for the entry point.
 """
 
+import functools
 from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
 from numba.core import codegen
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import builtin_registry
 
 from sortes.core.jit.backend.borrowing import BorrowingCompiler
+
+# Numba's own min, max, int, np.zeros and the like, which are small and many.
+_HELPER_MODULES = ("numba.cpython.builtins", "numba.np.arrayobj")
 
 
 class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -51,4 +57,36 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
 class PartCompiler(BorrowingCompiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+@functools.cache
+def compile_helpers_as_parts() -> None:
+    cpu_target.target_context.refresh()
+    for template in builtin_registry.functions:
+        if getattr(getattr(template, "_overload_func", None), "__module__", "") in _HELPER_MODULES:
+            template._jit_options = template._jit_options | {
+                "pipeline_class": PartCompiler,
+                "no_cfunc_wrapper": True,
+            }
+
+
+class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """An entry point, linked with all that it reaches."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        # The names of parts are unique only in one process, and a loader would take a namesake.
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr and function.name[:3] == "_ZN":
+                function.name = f"{function.name}.{self.name}"
+        super()._optimize_final_module()
+
+
+class EntryCompiler(BorrowingCompiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Whole(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         return super().compile_extra(function)
