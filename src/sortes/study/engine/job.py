@@ -13,8 +13,9 @@ from sortes.core.errors import InputError
 from sortes.core.jit import tree
 from sortes.interfaces.bandit import BanditInteraction
 from sortes.interfaces.base import Agent, Environment, Interaction, Problem, RegretTracker
-from sortes.interfaces.mdp import MDPProblem
+from sortes.interfaces.mdp import MDPInteraction, MDPProblem
 from sortes.study.fast_forward.dispatch import with_shortcuts
+from sortes.study.fast_forward.mdp import with_fast_forward
 
 MAX_RESULT_BYTES = 4 * 2**30
 
@@ -76,6 +77,8 @@ class Job:
             return with_shortcuts(interaction, self.steps, self.batch, self.fast_forward)
         if self.batch > 1:
             raise InputError(f"batch is for bandit problems, not {problem.kind} ones")
+        if self.fast_forward and isinstance(interaction, MDPInteraction):
+            return with_fast_forward(interaction, self.steps)
         return interaction
 
 
