@@ -62,10 +62,12 @@ class TabularEnvState(NamedTuple):
         return int(self.current[0])
 
     def gap(self, action: int) -> float:
-        return float(self.gaps[self.stage[0], self.current[0], action])
+        # Unsigned indexes spare the test for a negative one, which every step would pay for.
+        stage, state = np.uint64(self.stage[0]), np.uint64(self.current[0])
+        return float(self.gaps[stage, state, np.uint64(action)])
 
     def optimal_reward(self) -> float:
-        return float(self.optimal_rewards[self.first_state[0]])
+        return float(self.optimal_rewards[np.uint64(self.first_state[0])])
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
         side = self.outcomes.draw(self.current[0] * self.gaps.shape[2] + action, rng)

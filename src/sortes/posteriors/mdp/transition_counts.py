@@ -85,16 +85,20 @@ class TransitionCounts(NamedTuple):
 
     def update(self, pair: int, reward: float, next_state: int, count: float = 1.0) -> None:
         """Count the same transition, with the same reward, `count` times."""
-        hint = (pair * self.states + next_state) & (self.hints.size - 1)
-        entry = self.starts[pair] + self.hints[hint]
-        if entry >= self.stops[pair] or self.next_states[entry] != next_state:
-            entry = self.entry(pair, next_state)
-            self.hints[hint] = entry - self.starts[pair]
+        # Unsigned indexes spare the test for a negative one, which every step would pay for.
+        row, hint = (
+            np.uint64(pair),
+            np.uint64((pair * self.states + next_state) & (self.hints.size - 1)),
+        )
+        entry = np.uint64(self.starts[row] + self.hints[hint])
+        if np.int64(entry) >= self.stops[row] or self.next_states[entry] != next_state:
+            found = self.entry(pair, next_state)
+            entry, self.hints[hint] = np.uint64(found), found - self.starts[row]
         self.counts[entry] += count
-        self.visits[pair] += count
-        error = reward - self.reward_means[pair]
-        self.reward_means[pair] += error * (count / self.visits[pair])
-        self.reward_squares[pair] += count * error * (reward - self.reward_means[pair])
+        self.visits[row] += count
+        error = reward - self.reward_means[row]
+        self.reward_means[row] += error * (count / self.visits[row])
+        self.reward_squares[row] += count * error * (reward - self.reward_means[row])
 
     def observe(
         self, pair: int, reward: float, next_state: int, count: float, sum_sq_dev: float
