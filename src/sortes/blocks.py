@@ -1,6 +1,12 @@
 """The pieces that the built-in MDP agents are made of, for building your own: docs/blocks.md."""
 
-from sortes.agents.mdp.common.epochs import DoublingEpochs, Epochs, FixedEpochs, create_epochs
+from sortes.agents.mdp.common.epochs import (
+    DoublingEpochs,
+    Epochs,
+    EpochsOfAtLeast,
+    FixedEpochs,
+    create_epochs,
+)
 from sortes.agents.mdp.common.policies import (
     AverageRewardPolicy,
     FiniteHorizonPolicy,
@@ -20,6 +26,7 @@ __all__ = [
     "Dirichlet",
     "DoublingEpochs",
     "Epochs",
+    "EpochsOfAtLeast",
     "FiniteHorizonPolicy",
     "FixedEpochs",
     "MDPPosterior",

@@ -15,48 +15,50 @@ from sortes.core.jit import tree
 from sortes.study.fast_forward import mdp
 from tests.agents.mdp.histories import STATES, history, problem
 
-STEPS, RUNS = 200_000, 300
+STEPS, RUNS = 200_000, 250
 
 
 @sortes.compiled
-class VariantState(NamedTuple):
-    posterior: blocks.MDPPosterior
-    model: blocks.SparseMDP
-    policy: blocks.Policy
+class AlternatingState(NamedTuple):
+    counts: blocks.TransitionCounts
     epochs: blocks.Epochs
+    action: np.ndarray
     promise: float
 
     def act(self, state, rng):
         if self.epochs.over():
-            self.posterior.sample_mdp(self.model, rng)
-            self.policy.solve(self.model, rng)
+            self.action[0] = 1 - self.action[0]
             self.epochs.start()
-        return self.policy.action(state)
+        return self.action[0]
 
     def update(self, state, action, reward, next_state, rng):
         self.observe(state, action, reward, next_state, 1.0, 0.0)
 
     def observe(self, state, action, reward, next_state, count, sum_sq_dev):
-        self.posterior.observe(state, action, reward, next_state, count, sum_sq_dev)
+        self.counts.observe(self.counts.pair(state, action), reward, next_state, count, sum_sq_dev)
         self.epochs.update(state, action, count)
 
     def commitment(self, state):
-        action, visits, steps = self.epochs.commitment(state, self.policy.action(state))
+        action, visits, steps = self.epochs.commitment(state, self.action[0])
         return action, self.promise * visits, steps
 
 
 @dataclass(frozen=True)
-class Variant(sortes.Agent):
-    """PSRL from the blocks. With a `promise` above 1, it commits past the end of its epoch."""
+class Alternating(sortes.Agent):
+    """It changes action in each epoch, so its visits show just where the epochs ended.
+
+    With a `promise` above 1, it commits past the end of its epoch.
+    """
 
     kinds = ("continuing MDP",)
     promise: float = 1.0
 
     def start(self, problem):
-        posterior = blocks.MDPPosterior.create(problem)
-        model, policy = posterior.create_model(), blocks.create_policy(problem)
-        epochs = blocks.DoublingEpochs.create(posterior.counts, growth=1.3)
-        return VariantState(posterior, model, policy, epochs, self.promise)
+        counts = blocks.TransitionCounts.create(problem.states, problem.actions)
+        # With a start of many visits, every run has much the same epochs.
+        counts.visits[:] = 10_000
+        epochs = blocks.DoublingEpochs.create(counts, growth=1.3)
+        return AlternatingState(counts, epochs, np.zeros(1, int), self.promise)
 
 
 def near_ties(noise):
@@ -89,20 +91,28 @@ def short_runs_skip(monkeypatch):
 
 
 @pytest.mark.usefixtures("short_runs_skip")
-@pytest.mark.parametrize("noise", ["none", "bernoulli"])
-@pytest.mark.parametrize("agent", [Variant(), "ucrl2:width=0.05"], ids=["blocks", "ucrl2"])
+@pytest.mark.parametrize(
+    ("agent", "noise"),
+    [
+        (Alternating(), "none"),
+        (Alternating(), "bernoulli"),
+        ("psrl", "bernoulli"),
+        ("ucrl2:width=0.05", "none"),
+    ],
+    ids=str,
+)
 def test_skipping_keeps_the_distribution_of_a_run(agent, noise):
     assert least_p(near_ties(noise), agent) > 0.01
 
 
 @pytest.mark.usefixtures("short_runs_skip")
 def test_an_agent_that_overstays_its_epochs_is_caught():
-    assert least_p(near_ties("bernoulli"), Variant(promise=50.0)) < 1e-4
+    assert least_p(near_ties("bernoulli"), Alternating(promise=1.02)) < 1e-4
 
 
 def test_a_trillion_steps_earn_the_optimal_gain():
     env = envs.RiverSwim(noise="bernoulli")
-    result = sortes.simulate(env, Variant(), 10**12, 20, workers=1)
+    result = sortes.simulate(env, "psrl", 10**12, 20, workers=1)
     assert result.regret[:, -1].max() < 2000
     shares = sortes.stationary_law(env.mdp, np.ones(6, int))
     np.testing.assert_allclose(result.visits[:, :, 1].mean(axis=0) / 1e12, shares, rtol=1e-4)

@@ -3,7 +3,7 @@ import copy
 import numpy as np
 import pytest
 
-from sortes.agents.mdp.common.epochs import DoublingEpochs, FixedEpochs
+from sortes.agents.mdp.common.epochs import DoublingEpochs, EpochsOfAtLeast, FixedEpochs
 from sortes.agents.mdp.posterior_sampling.tsde import TSDEEpochs
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
@@ -11,6 +11,7 @@ RULES = {
     "doubling": DoublingEpochs.create,
     "growth": lambda counts: DoublingEpochs.create(counts, growth=1.5),
     "fixed": lambda counts: FixedEpochs.create(4),
+    "at least": lambda counts: EpochsOfAtLeast.create(DoublingEpochs.create(counts), 3),
     "tsde": TSDEEpochs.create,
 }
 
@@ -26,6 +27,7 @@ def play(epochs, counts, action):
         ("doubling", [0] * 32, [1, 1, 2, 4, 8, 16]),
         ("doubling", [0] * 5 + [1] + [0] * 5, [1, 1, 2, 2, 5]),
         ("growth", [0] * 18, [1, 1, 1, 2, 3, 4, 6]),
+        ("at least", [0] * 24, [3, 3, 6, 12]),
         ("fixed", [0, 1] * 6, [4, 4, 4]),
         ("tsde", [0] * 21, [1, 2, 3, 4, 5, 6]),
         ("tsde", [0] * 11 + [1] + [0] * 7, [1, 2, 3, 4, 2, 3, 4]),

@@ -57,7 +57,7 @@ class DoublingEpochs(NamedTuple):
 
     def visits_left(self, state: int, action: int) -> float:
         """Until this pair's visits have doubled."""
-        pair = state * self.actions + action
+        pair = np.uint64(state * self.actions + action)
         return float(self.limits[pair] - self.visits[pair])
 
     def commitment(self, state: int, action: int) -> Commitment:
@@ -86,6 +86,32 @@ class FixedEpochs(NamedTuple):
 
     def commitment(self, state: int, action: int) -> Commitment:
         return action, math.inf, float(self.steps_left[0])
+
+
+@compiled
+class EpochsOfAtLeast(NamedTuple):
+    """Another rule's epochs, each made to last at least some number of steps."""
+
+    rule: Epochs
+    shortest: FixedEpochs
+
+    @classmethod
+    def create(cls, rule: Epochs, steps: int) -> Self:
+        return cls(rule, FixedEpochs.create(steps))
+
+    def over(self) -> bool:
+        return self.rule.over() and self.shortest.over()
+
+    def start(self) -> None:
+        self.rule.start()
+        self.shortest.start()
+
+    def update(self, state: int, action: int, count: float = 1.0) -> None:
+        self.rule.update(state, action, count)
+        self.shortest.update(state, action, count)
+
+    def commitment(self, state: int, action: int) -> Commitment:
+        return self.rule.commitment(state, action)
 
 
 def create_epochs(problem: MDPProblem, counts: TransitionCounts) -> Epochs:

@@ -10,11 +10,11 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.mdp.posterior_sampling.psrl import PSRL, PSRLState
+from sortes.agents.mdp.posterior_sampling.psrl import PSRL
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
-from sortes.interfaces.mdp import Commitment, MDPProblem
+from sortes.interfaces.mdp import Commitment
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 
@@ -43,7 +43,7 @@ class TSDEEpochs(NamedTuple):
         self.max_length[0], self.length[0] = self.length[0] + 1, 0
 
     def update(self, state: int, action: int, count: float = 1.0) -> None:
-        pair = state * self.actions + action
+        pair = np.uint64(state * self.actions + action)
         self.length[0] += count
         if self.visits[pair] > 2 * self.visits_at_start[pair]:
             self.max_length[0] = 0
@@ -60,6 +60,5 @@ class TSDE(PSRL):
 
     kinds: ClassVar[tuple[str, ...]] = (CONTINUING,)
 
-    def start(self, problem: MDPProblem) -> PSRLState:
-        psrl = super().start(problem)
-        return psrl._replace(epochs=TSDEEpochs.create(psrl.posterior.counts))
+    def epoch_rule(self, counts: TransitionCounts) -> TSDEEpochs:
+        return TSDEEpochs.create(counts)

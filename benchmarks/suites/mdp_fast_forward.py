@@ -1,0 +1,62 @@
+"""Fast-forward against stepping in MDPs, and the time of psrl as the states grow.
+
+Times are CPU seconds for one run, on one core. Stepping is timed up to 2e7 steps. Beyond that it
+is extended at the rate of steps 2e6 to 2e7.
+"""
+
+import time
+
+import sortes
+from benchmarks.harness import show
+from sortes import envs
+from sortes.envs.registry import ENVIRONMENTS
+
+AGENTS = "psrl", "opsrl", "opsrl:preset=lecture", "opsrl:preset=paper", "ucrl2", "ucrl3", "scal"
+PROBLEMS = {
+    "riverswim": AGENTS,
+    "garnet:states=6:noise=bernoulli": AGENTS,
+    "grid:size=10:rooms=1": ("psrl", "opsrl", "ucrl2", "ucrl3", "scal"),
+    "jump-riverswim:states=60": ("psrl", "ucrl2"),
+}
+SHORT, LONG = 2 * 10**6, 2 * 10**7
+SIZED = {
+    "garnet": lambda states: envs.Garnet(states, successors=5),
+    "riverswim": envs.RiverSwim,
+    "grid": lambda states: envs.Grid(round(states**0.5), rooms=1),
+}
+
+
+def seconds(env, agent, steps, runs=1, **options):
+    """The lesser of two timings, since the first may have to compile."""
+
+    def timed(runs):
+        start = time.process_time()
+        sortes.simulate(env, agent, steps, runs, workers=1, **options)
+        return time.process_time() - start
+
+    return min(timed(1), timed(runs) / runs)
+
+
+def speedups():
+    for spec, agents in PROBLEMS.items():
+        env, runs = ENVIRONMENTS.resolve(spec), 5 if agents is AGENTS else 1
+        for agent in agents:
+            short, long = (seconds(env, agent, n, fast_forward=False) for n in (SHORT, LONG))
+            per_step, row = (long - short) / (LONG - SHORT), []
+            for steps in SHORT, LONG, 10**9, 10**12:
+                skipping = seconds(env, agent, steps, runs)
+                row.append((long + per_step * (steps - LONG)) / skipping)
+            yield [spec, agent, 1e9 * per_step, skipping, *row]
+
+
+def growth():
+    for agent in ("psrl", "tsde"):
+        for name, make in SIZED.items():
+            small, large = (seconds(make(states), agent, 10**4) for states in (250, 1000))
+            yield [agent, name, small, large, large / small]
+
+
+def main(data):
+    speeds = [f"times as fast at {steps}" for steps in ("2e6", "2e7", "1e9", "1e12")]
+    show(["problem", "agent", "ns per step", "seconds for 1e12 steps", *speeds], speedups())
+    show(["agent", "1e4 steps of", "250 states", "1,000 states", "ratio"], growth())
