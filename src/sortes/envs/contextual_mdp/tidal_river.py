@@ -37,8 +37,8 @@ class TidalRiver(Environment):
         probs, rewards = river.dense(), river.rewards.copy()
         rewards[0, 0] = self.rest
         logits = np.log(probs, out=np.full(probs.shape, _NEVER), where=probs > 0)
-        moves = np.arange(self.states) - np.arange(self.states).reshape(-1, 1, 1)
-        slopes = np.where(probs > 0, self.strength * moves, 0.0)
+        advances = np.arange(self.states) - np.arange(self.states).reshape(-1, 1, 1)
+        slopes = np.where(probs > 0, self.strength * advances, 0.0)
         tides = np.sin(2 * np.pi * np.arange(self.period) / self.period)
         return SoftmaxMDP(np.stack([logits, slopes], -1), rewards, tides[:, None], self.horizon)
 

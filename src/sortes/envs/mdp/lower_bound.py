@@ -35,20 +35,20 @@ class LowerBound(TabularEnvironment):
 
     @property
     def epsilon(self) -> float:
-        delta, tries = 4 / self.diameter, self.states // 2 * ((self.actions - 1) // 2)
-        return min(math.sqrt(delta * tries / self.tuned_for) / 5, delta)
+        delta, rising = 4 / self.diameter, self.states // 2 * ((self.actions - 1) // 2)
+        return min(math.sqrt(delta * rising / self.tuned_for) / 5, delta)
 
     def build(self) -> MDP:
-        pairs, tries, delta = self.states // 2, (self.actions - 1) // 2, 4 / self.diameter
+        pairs, rising, delta = self.states // 2, (self.actions - 1) // 2, 4 / self.diameter
         pair, action = np.indices((pairs, self.actions))
         # In a poor state, the first actions try for riches, the next go to each child in the tree,
         # and the one after goes to the parent. The rest, and those with nowhere to go, stay.
-        child = pair * tries + action - tries + 1
-        goal = np.where(action == 2 * tries, np.maximum(pair - 1, 0) // tries, child)
-        goal = np.where((action < tries) | (action > 2 * tries) | (goal >= pairs), pair, goal)
-        rise = np.where(action < tries, delta, 0.0)
+        child = pair * rising + action - rising + 1
+        goal = np.where(action == 2 * rising, np.maximum(pair - 1, 0) // rising, child)
+        goal = np.where((action < rising) | (action > 2 * rising) | (goal >= pairs), pair, goal)
+        rise = np.where(action < rising, delta, 0.0)
         rng = np.random.default_rng(self.seed)
-        rise[rng.integers(pairs), rng.integers(tries)] += self.epsilon
+        rise[rng.integers(pairs), rng.integers(rising)] += self.epsilon
         fall, poor, rich = np.full_like(rise, delta), 2 * pair, 2 * pair + 1
         state = np.stack([poor, poor, rich, rich])
         next_state = np.stack([rich, 2 * goal, poor, rich])

@@ -82,4 +82,4 @@ def mark_sizes(axes: Axes, name: str, sizes: Sequence[float]) -> None:
 
 def short(size: float) -> str:
     """80, or 1e6."""
-    return f"{size:g}" if size < 1000 else f"{size:.0e}".replace("+0", "")
+    return f"{size:g}" if size < 1000 else f"{size:.0e}".replace("+0", "").replace("+", "")

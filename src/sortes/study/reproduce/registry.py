@@ -10,6 +10,7 @@ from sortes.study.reproduce import (
     bandit_proof,
     bandit_rates,
     exploration,
+    mdp_long_run,
     mdp_rates,
     opsrl_trace,
     published,
@@ -31,6 +32,7 @@ FIGURES: dict[str, Callable[[FigureContext], Iterator[Finding]]] = {
     "anti-concentration": anti_concentration.anti_concentration,
     "opsrl-trace": opsrl_trace.opsrl_trace,
     "mdp-scaling": mdp_rates.mdp_scaling,
+    "mdp-long-run": mdp_long_run.mdp_long_run,
     "osband": published.osband,
 }
 

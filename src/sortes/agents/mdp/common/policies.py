@@ -55,7 +55,7 @@ class AverageRewardPolicy(NamedTuple):
         self.solved[0] += 1
 
     def action(self, state: int) -> int:
-        return int(self.actions[0, state])
+        return int(self.actions[0, np.uint64(state)])
 
     def stage(self) -> int:
         return 0
