@@ -80,7 +80,7 @@ def to_json(name: Any) -> Any:
 
 def from_json(saved: Any, depth: int = 0) -> Any:
     """Undo `to_json`. What it gives is yet to be checked."""
-    if isinstance(saved, list) and depth <= _MAX_DEPTH:
+    if isinstance(saved, list) and depth <= 2 * _MAX_DEPTH:
         return tuple(from_json(part, depth + 1) for part in saved)
     return saved
 

@@ -132,6 +132,16 @@ class Resizable(Protocol):
         """Compute all else from `stored`, which the caller has filled (compiled)."""
 
 
+# Assortments
+
+
+class StartsEpochs(Protocol):
+    """It keeps all that it has learned in a field `counts`, which is a `PurchaseCounts`."""
+
+    def start_epoch(self, revenues: Floats, rng: Rng) -> None:
+        """Draw the set that `act` offers next."""
+
+
 # MDPs
 
 

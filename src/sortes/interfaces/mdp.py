@@ -69,6 +69,8 @@ class MDPProblem(Problem):
     """(states, actions): which actions are available in which state; None if all are."""
     rewards: Floats | None = None
     """(states, actions) mean rewards, only for an agent that `knows_rewards`."""
+    coordinates: Floats | None = None
+    """(states, dimensions) whole numbers that locate the states, or NaN; None for their indexes."""
 
     @property
     def kind(self) -> str:

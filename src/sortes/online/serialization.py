@@ -1,47 +1,138 @@
-"""The saved form of the online classes: one JSON object that names its format and version."""
+"""The parts that the saved forms share: the agent's name, and a copy of its state.
 
-import json
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+A saved form gives what was learned as sums and counts, which any release can start from. Beside
+them it holds the state's own arrays, so that the release that wrote them goes on exactly where it
+was: in the middle of an epoch, say, or between two steps of forgetting.
+"""
 
-from sortes.core import checks, files
-from sortes.core.errors import InputError
+import base64
+import math
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortes.agents.registry import AGENTS
+from sortes.core.errors import PARSE_ERRORS, InputError, short_repr
+from sortes.core.jit.marks import is_ours
+from sortes.core.settings import split_spec
+from sortes.interfaces.base import Agent
+from sortes.interfaces.capabilities import Indexes, offers
 
 
-class Savable(ABC):
-    """Saved data holds what was learned, in terms that do not depend on a compiled layout."""
+def write_agent(agent: Agent) -> dict[str, str]:
+    owner = type(agent)
+    written = {"agent": agent.spec(defaults=True)}
+    if not is_ours(owner):
+        written["agent_class"] = f"{owner.__module__}:{owner.__name__}"
+    return written
 
-    FORMAT: ClassVar[str]
-    VERSION: ClassVar[int]
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"format": self.FORMAT, "version": self.VERSION, **self._contents()}
+def read_agent(contents: dict[str, Any]) -> Agent:
+    """A user's own class must be imported already: a saved file never decides what code runs."""
+    if "agent_class" not in contents:
+        return AGENTS.resolve(contents["agent"])
+    module, _, name = contents["agent_class"].partition(":")
+    owner = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+    if not (isinstance(owner, type) and issubclass(owner, Agent)):
+        raise InputError(
+            f"its agent is the class {short_repr(name)} of {short_repr(module)}; import that first"
+        )
+    return owner.from_options(split_spec(contents["agent"])[1])
 
-    @classmethod
-    def from_dict(cls, saved: Any, *, seed: int | None = None, source: str = "the data") -> Self:
-        """Rebuild from `to_dict`. The random draws are new, unless `seed` fixes them."""
-        if not isinstance(saved, dict) or str(saved.get("format")) != cls.FORMAT:
-            raise InputError(f"{source} is not a saved {cls.__name__}")
-        files.check_version(source, saved.get("version"), cls.VERSION)
-        checks.seed(seed)
-        with files.as_corrupt_file(source):
-            return cls._from_contents(saved, seed)
 
-    def save(self, path: files.PathLike) -> None:
-        """Write a file for `sortes.load`. An earlier file is replaced whole or not at all."""
-        text = json.dumps(self.to_dict(), allow_nan=False)
-        with files.replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+def write_state(state: Any, basis: bytes, optional: bool) -> dict[str, Any] | None:
+    """The arrays of a state. `basis` is what they follow from, and must be the same at loading.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Copies and pickles go through the saved form too."""
-        return type(self).from_dict, (self.to_dict(),)
+    Where they could not be checked at loading, this gives None if they are `optional`.
+    """
+    try:
+        parts = list(_saved_parts(state, "state", set()))
+    except InputError as error:
+        if optional:
+            return None
+        raise InputError(f"this agent cannot be saved: {error}") from None
+    arrays: dict[str, NDArray[Any]] = {}
+    for path, part in parts:
+        if offers(part, "load_state_dict"):
+            arrays |= {f"{path}.{name}": array for name, array in part.state_dict().items()}
+        else:
+            arrays[path] = part.array if isinstance(part, Indexes) else part
+    data = b"".join(array.tobytes() for array in arrays.values())
+    return {
+        "arrays": [[path, array.dtype.str, list(array.shape)] for path, array in arrays.items()],
+        "data": base64.b64encode(data).decode(),
+        "crc32": zlib.crc32(data, zlib.crc32(basis)),
+    }
 
-    @abstractmethod
-    def _contents(self) -> dict[str, Any]:
-        """Plain JSON values."""
 
-    @classmethod
-    @abstractmethod
-    def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
-        """Check every value: compiled code will trust the shapes and ranges."""
+def read_state(state: Any, saved: Any, basis: bytes) -> bool:
+    """Fill a new state from `write_state`, and say whether the two fitted.
+
+    If they did not, the state may be partly filled, and must be dropped.
+    """
+    try:
+        data = base64.b64decode(saved["data"], validate=True)
+        if saved["crc32"] != zlib.crc32(data, zlib.crc32(basis)):
+            return False
+        arrays, offset = {}, 0
+        for path, dtype, shape in saved["arrays"]:
+            arrays[path] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+            offset += arrays[path].nbytes
+        for path, part in _saved_parts(state, "state", set()):
+            if offers(part, "load_state_dict"):
+                names = part.state_dict()
+                part.load_state_dict({name: arrays.pop(f"{path}.{name}") for name in names})
+            else:
+                _fill(part, arrays.pop(path))
+    except PARSE_ERRORS:
+        return False
+    return not arrays
+
+
+def _fill(part: Indexes | NDArray[Any], given: NDArray[Any]) -> None:
+    array = part.array if isinstance(part, Indexes) else part
+    if (given.shape, given.dtype.str) != (array.shape, array.dtype.str):
+        raise ValueError("an array has another shape")
+    if isinstance(part, Indexes) and not ((part.low <= given) & (given <= part.high)).all():
+        raise ValueError("an index is out of range")
+    array[...] = given.view(array.dtype)
+
+
+def _saved_parts(
+    part: Any, path: str, seen: set[int], checked: bool = False
+) -> Iterator[tuple[str, Any]]:
+    """Each array, `Indexes` and part that loads itself, once.
+
+    A user's own code is `checked` for indexes out of bounds, so its integers need no range.
+    """
+    if isinstance(part, np.ndarray | Indexes) or offers(part, "load_state_dict"):
+        if isinstance(part, np.ndarray):
+            if not part.flags.writeable or id(part) in seen:
+                return
+            if not (checked or _holds_no_integers(part.dtype)):
+                raise InputError(f"{path} holds indexes, and no state_dict gives their range")
+            seen.add(id(part))
+        yield path, part
+    elif offers(part, "state_dict") or isinstance(part, tuple):
+        if type(part) is not tuple:
+            checked = not is_ours(type(part))
+        for name, member in _members(part):
+            yield from _saved_parts(member, f"{path}.{name}", seen, checked)
+    elif not isinstance(part, int | float | np.generic | None):
+        raise InputError(f"{path} is a {type(part).__name__} with no method state_dict")
+
+
+def _members(part: Any) -> Any:
+    if offers(part, "state_dict"):
+        return part.state_dict().items()
+    return zip(getattr(part, "_fields", range(len(part))), part, strict=True)
+
+
+def _holds_no_integers(dtype: np.dtype[Any]) -> bool:
+    if dtype.names:
+        return all(_holds_no_integers(dtype[name]) for name in dtype.names)
+    return dtype.kind in "bf"

@@ -23,8 +23,8 @@ def in_order(what: str, values: Any) -> list[Any]:
     return _listed(what, values, MAX_BATCH if isinstance(values, Sized) else _MAX_ITERATED)
 
 
-def places_of(labels: Labels, what: str, names: Any) -> list[int]:
-    """The places of some of the `labels`."""
+def indexes_of(labels: Labels, what: str, names: Any) -> list[int]:
+    """The indexes of some of the `labels`."""
     names = _listed(what, names, checks.MAX_ARMS)
     # True and False would pass for the names 1 and 0.
     if not _TRUTHS.isdisjoint(map(type, names)):
@@ -32,16 +32,16 @@ def places_of(labels: Labels, what: str, names: Any) -> list[int]:
     return list(map(labels.index, names))
 
 
-def eligible_places(arms: Labels, eligible: Any) -> Ints:
-    """The places of one or more arms, each once."""
-    places = dict.fromkeys(places_of(arms, "eligible arms", eligible))
-    if not places:
+def eligible_indexes(arms: Labels, eligible: Any) -> Ints:
+    """The indexes of one or more arms, each once."""
+    indexes = dict.fromkeys(indexes_of(arms, "eligible arms", eligible))
+    if not indexes:
         raise InputError("at least one arm must be eligible")
-    return np.fromiter(places, np.int64, len(places))
+    return np.fromiter(indexes, np.int64, len(indexes))
 
 
 def played(arms: Labels, names: list[Any], rewards: int) -> Ints:
-    """The place of the arm of each of so many rewards."""
+    """The index of the arm of each of so many rewards."""
     if len(names) != rewards:
         raise InputError(f"there are {len(names):,} arms but {rewards:,} rewards")
     return np.fromiter(map(arms.index, names), np.int64, rewards)

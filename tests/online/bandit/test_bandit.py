@@ -279,7 +279,7 @@ def test_the_first_format_still_opens():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "upgrade"),
+        ('"version": 1', '"version": 3', "upgrade"),
         ('"total": 1', '"total": 5', "damaged"),
         ('"trials": 1', '"trials": NaN', "damaged"),
         ('"B"', '"A"', "twice"),
@@ -341,9 +341,10 @@ def test_a_users_agent_does_what_its_methods_allow():
     bandit.update(bandit.choose(), 1)
     assert bandit.allocation() == {"A": 0.5, "B": 0.5}
     assert bandit.choose_many(3) == ["A", "B", "A"]
+    assert Bandit.from_dict(bandit.to_dict()).choose_many(3) == ["B", "A", "B"]
     with pytest.raises(InputError, match="method scores"):
         bandit.choose(["A"])
-    for call in (bandit.to_dict, lambda: bandit.add_arm("C"), lambda: bandit.observe("A", 1, 1)):
+    for call in (lambda: bandit.add_arm("C"), lambda: bandit.observe("A", 1, 1)):
         with pytest.raises(InputError, match="method observe"):
             call()
 

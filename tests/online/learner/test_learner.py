@@ -1,8 +1,9 @@
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import gymnasium
 import numpy as np
 import pytest
 
@@ -157,11 +158,10 @@ def test_bad_settings_are_named(options, cause):
         Learner(**{"states": 2, "actions": 2} | options)
 
 
-def test_another_agent_plays_but_is_not_saved():
-    learner = Learner(6, 2, seed=0, agent="imed-rl")
-    assert swim(learner, 3000) > 0.9
-    with pytest.raises(InputError, match="cannot be saved"):
-        learner.to_dict()
+def test_an_agent_that_learns_step_by_step_takes_no_counts():
+    learner = Learner(6, 2, seed=0, agent="q-learning")
+    with pytest.raises(InputError, match="cannot learn from counts"):
+        learner.observe(0, 0, 0.5, 1, 10)
 
 
 def test_threads_lose_no_step():
@@ -171,22 +171,41 @@ def test_threads_lose_no_step():
     assert learner.report().steps == 8000
 
 
-def test_it_walks_the_cliff_although_every_step_costs():
-    learner = Learner(48, 4, seed=0)
-    training = learner.train(gymnasium.make("CliffWalking-v1"), 30_000)
-    assert np.median(training.returns[-50:]) > -25
-    # The shortest walk has 13 steps, and the end is one more.
-    assert learner.report().gain == pytest.approx(-13 / 14, abs=1e-3)
+@sortes.compiled
+class Stubborn(NamedTuple):
+    action: int
+    steps: np.ndarray
+
+    def act(self, state, rng):
+        return self.action
+
+    def update(self, state, action, reward, next_state, rng):
+        self.steps[0] += 1
 
 
-def test_a_time_limit_is_not_learned_as_a_move():
-    learner = Learner(16, 4, seed=0)
-    env = gymnasium.make("FrozenLake-v1", is_slippery=False, max_episode_steps=8)
-    assert learner.train(env, 3000).returns[-50:].mean() > 0.9
-    assert all(len(pair["next"]) == 1 for pair in learner.to_dict()["pairs"])
+@dataclass(frozen=True)
+class Always(sortes.Agent):
+    kinds = ("continuing MDP",)
+    action: int = 1
+
+    def start(self, problem):
+        return Stubborn(self.action, np.zeros(1, np.int64))
 
 
-@pytest.mark.parametrize(("name", "cause"), [("CartPole-v1", "Discrete"), ("FrozenLake-v1", "16")])
-def test_an_environment_must_fit(name, cause):
-    with pytest.raises(InputError, match=cause):
-        Learner(6, 2).train(gymnasium.make(name), 10)
+def test_a_users_agent_plays_and_is_saved_and_its_actions_are_checked():
+    learner = Learner(2, ["a", "b"], agent=Always(), available={1: ["a"]})
+    learner.update(0, learner.act(0), 1, 1)
+    assert Learner.from_dict(learner.to_dict()).to_dict() == learner.to_dict()
+    assert learner.report().policy == {0: "b", 1: None}
+    with pytest.raises(InputError, match="not available"):
+        learner.act(1)
+
+
+def test_tuples_and_floats_name_states_and_actions_through_saving():
+    learner = Learner([(0, 0), (0, 1)], [9.99, 12.5], available={(0, 1): [12.5]})
+    learner.update((0, 0), 9.99, 1, np.array([0, 1]))
+    learner.update([0, 1], 12.5, 1, (0, 0))
+    report = Learner.from_dict(json.loads(json.dumps(learner.to_dict()))).report()
+    assert report.policy == {(0, 0): 9.99, (0, 1): 12.5}
+    assert report.to_frame()["state"].to_list() == ["(0, 0)", "(0, 1)"]
+    assert "<td>(0, 1)</td>" in report._repr_html_() and "(0, 1)" in str(report)

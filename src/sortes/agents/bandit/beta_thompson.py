@@ -1,7 +1,7 @@
 """Thompson sampling with Beta priors (Thompson, 1933; Agrawal and Goyal, 2012)."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,9 @@ class BetaThompsonState(NamedTuple):
     def set_prior(self, arms: Ints, first: Floats, second: Floats, real: bool) -> bool:
         self.posterior.alphas[arms], self.posterior.betas[arms] = first, second
         return not real
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"posterior": self.posterior}
 
 
 @dataclass(frozen=True)

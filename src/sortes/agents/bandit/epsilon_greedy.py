@@ -6,7 +6,7 @@ and Fischer (2002), whose regret is logarithmic if d is at most the smallest gap
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,9 @@ class EpsilonGreedyState(NamedTuple):
     def probabilities(self, eligible: Ints) -> Floats:
         epsilon, greedy = self.current_epsilon(), prob_largest(self.empirical.means[eligible])
         return epsilon / eligible.size + (1 - epsilon) * greedy
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"empirical": self.empirical}
 
 
 @dataclass(frozen=True)

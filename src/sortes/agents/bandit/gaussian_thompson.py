@@ -1,7 +1,7 @@
 """Thompson sampling with Gaussian priors (Agrawal and Goyal, 2013)."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,9 @@ class GaussianThompsonState(NamedTuple):
         weights[arms] = (sd / second) ** 2
         totals[arms] = first * weights[arms]
         return real
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"posterior": self.posterior}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ the width of any other bounded range, which keeps that guarantee.
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,9 @@ class UCB1State(NamedTuple):
 
     def probabilities(self, eligible: Ints) -> Floats:
         return prob_largest((self.empirical.means + self.level() * self.widths)[eligible])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"empirical": self.empirical, "widths": self.widths}
 
 
 @dataclass(frozen=True)

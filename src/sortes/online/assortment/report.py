@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.core.labels import Label
+from sortes.core.report import Report
 from sortes.planning.assortment import MAX_WEIGHT, OfferSet, optimize
 from sortes.posteriors.summaries import BetaPosteriors
 
@@ -24,7 +25,7 @@ class ItemRow(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class AssortmentReport:
+class AssortmentReport(Report):
     items: tuple[ItemRow, ...]
     best: tuple[Label, ...]
     """The best set if the estimated weights are right."""
@@ -36,23 +37,29 @@ class AssortmentReport:
 
     def __str__(self) -> str:
         table = text.table(ItemRow._fields, ((str(row.item), *row[1:]) for row in self.items))
+        return f"{table}\n\n{self._notes()[0]}"
+
+    def _columns(self) -> dict[str, Any]:
+        return dict(zip(ItemRow._fields, zip(*self.items, strict=True), strict=True))
+
+    def _notes(self) -> list[str]:
         best = text.cell(", ".join(map(str, self.best)) or "nothing")
         revenue = text.cell(self.expected_revenue)
-        return f"{table}\n\nAt these weights the best offer is {best}, for {revenue} a customer."
+        return [f"At these weights the best offer is {best}, for {revenue} per customer."]
 
     __repr__ = __str__
 
 
 def assortment_report(
-    names: Sequence[Label], revenues: Floats, purchases: Floats, walkouts: Floats, capacity: int
+    names: Sequence[Label], revenues: Floats, purchases: Floats, no_purchases: Floats, capacity: int
 ) -> AssortmentReport:
-    weights = ((purchases + 1) / (walkouts + 1)).clip(max=MAX_WEIGHT)
+    weights = ((purchases + 1) / (no_purchases + 1)).clip(max=MAX_WEIGHT)
     low, high = (
         (share / (1 - share).clip(min=1 / MAX_WEIGHT))
-        for share in BetaPosteriors(purchases + 1, walkouts + 1).interval(0.95)
+        for share in BetaPosteriors(purchases + 1, no_purchases + 1).interval(0.95)
     )
-    shelf = OfferSet.create(capacity)
-    revenue = optimize(shelf, weights, revenues)
-    columns = revenues, purchases.astype(int), walkouts.astype(int), weights, low, high
+    best = OfferSet.create(capacity)
+    revenue = optimize(best, weights, revenues)
+    columns = revenues, purchases.astype(int), no_purchases.astype(int), weights, low, high
     rows = tuple(map(ItemRow, names, *(column.tolist() for column in columns)))
-    return AssortmentReport(rows, tuple(names[i] for i in sorted(shelf.offer())), revenue)
+    return AssortmentReport(rows, tuple(names[i] for i in sorted(best.offer())), revenue)

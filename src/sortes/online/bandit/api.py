@@ -1,6 +1,6 @@
 """A multi-armed bandit inside a program: choose an arm, report its reward."""
 
-import threading
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
@@ -8,19 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sortes.agents.bandit.common.forgetting import check_half_life
-from sortes.agents.registry import AGENTS
 from sortes.agents.thompson import Thompson
 from sortes.core import checks
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
-from sortes.core.labels import Label, Labels
+from sortes.core.labels import Label, Labels, from_json
 from sortes.interfaces.base import Agent
 from sortes.numerics.random.rng import Rng
 from sortes.online.arms_report import ArmsReport
 from sortes.online.bandit import format
-from sortes.online.bandit.engine import Engine
+from sortes.online.bandit.engine import BanditEngine
 from sortes.online.bandit.report import bandit_report
-from sortes.online.fork_safe_rng import stream_for
+from sortes.online.base import OnlineAgent
 from sortes.online.rewards import (
     RANGES,
     Prior,
@@ -30,12 +29,12 @@ from sortes.online.rewards import (
     check_sums,
     summarize,
 )
-from sortes.online.serialization import Savable
-from sortes.online.validation import MAX_BATCH, eligible_places, in_order, played
-from sortes.posteriors.arm_stats import ArmStats, select
+from sortes.online.serialization import read_agent, read_state, write_agent, write_state
+from sortes.online.validation import MAX_BATCH, eligible_indexes, in_order, played
+from sortes.posteriors.arm_stats import ArmStats
 
 
-class Bandit(Savable):
+class Bandit(OnlineAgent):
     """Learns which arm pays the most while it chooses among them. Threads may share one.
 
     `rewards` is "binary", "unit" for anything in [0, 1], or "real". `prior` is (alpha, beta), or
@@ -44,7 +43,7 @@ class Bandit(Savable):
     """
 
     FORMAT: ClassVar[str] = "sortes.bandit"
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
 
     def __init__(
         self,
@@ -56,20 +55,20 @@ class Bandit(Savable):
         prior: Prior | Mapping[Any, Prior] | None = None,
         half_life: float | None = None,
     ) -> None:
+        super().__init__(agent, seed)
         self._arms = Labels("arm", arms)
         self._rewards = checks.one_of("kind of rewards", rewards, RANGES)
-        self._agent, self._half_life = AGENTS.resolve(agent), check_half_life(half_life)
+        self._half_life = check_half_life(half_life)
         if isinstance(self._agent, Thompson) and self._agent.half_life is not None:
             if half_life not in (None, self._agent.half_life):
                 raise InputError("half_life is given twice, to the bandit and to its agent")
-            self._agent, self._half_life = Thompson(), self._agent.half_life
+            self._half_life = self._agent.half_life
+            self._agent = dataclasses.replace(self._agent, half_life=None)
         self._prior = None if isinstance(prior, Mapping) else self._checked_prior(prior)
         self._priors = [self._prior] * len(self._arms)
         for arm, own in prior.items() if isinstance(prior, Mapping) else ():
             self._priors[self._arms.index(arm)] = self._checked_prior(own)
-        self._rng = stream_for(self, seed)
-        self._engine = Engine(self._agent, rewards, self._priors, self._half_life, self._rng)
-        self._lock = threading.Lock()
+        self._engine = self._start(self._priors, self._rng)
 
     @property
     def arms(self) -> tuple[Label, ...]:
@@ -84,26 +83,22 @@ class Bandit(Savable):
         with self._lock:
             if eligible is None:
                 return self._arms.names[self._engine.choose()]
-            places = eligible_places(self._arms, eligible)
-            return self._arms.names[self._engine.choose_among(places)]
+            among = eligible_indexes(self._arms, eligible)
+            return self._arms.names[self._engine.choose_among(among)]
 
     def choose_many(self, count: int, eligible: Iterable[Label] | None = None) -> list[Label]:
         """As many independent choices."""
         count = checks.integer("count", count, 0, MAX_BATCH)
         with self._lock:
-            chosen = self._engine.choose_many(count, self._places(eligible))
-            names = self._arms.names
-        if count < len(names):
-            return [names[place] for place in chosen.tolist()]
-        return np.array(names, object)[chosen].tolist()  # type: ignore[no-any-return]
+            return self._arms.take(self._engine.choose_many(count, self._eligible(eligible)))
 
     def choose_top(self, count: int, eligible: Iterable[Label] | None = None) -> list[Label]:
         """Different arms, the best first, ranked by one round's scores."""
         with self._lock:
-            places = self._places(eligible)
-            places = np.arange(len(self._arms)) if places is None else places
-            count = checks.integer("count", count, 1, places.size)
-            return [self._arms.names[place] for place in self._engine.top(count, places).tolist()]
+            among = self._eligible(eligible)
+            among = np.arange(len(self._arms)) if among is None else among
+            count = checks.integer("count", count, 1, among.size)
+            return self._arms.take(self._engine.choose_top(count, among))
 
     def update(self, arm: Label, reward: float) -> None:
         """Learn one reward. Rewards may come late and in any order."""
@@ -128,9 +123,9 @@ class Bandit(Savable):
     ) -> None:
         """Learn many rewards of one arm, from their successes or from their mean and sample sd."""
         sums = summarize(self._rewards, trials, successes, mean, sd)
-        ledger = check_sums(self._rewards, 1, *([value] for value in sums))
+        stats = check_sums(self._rewards, 1, *([value] for value in sums))
         with self._lock:
-            self._engine.observe(ledger, [self._arms.index(arm)])
+            self._engine.observe(stats, [self._arms.index(arm)])
 
     def observe_all(
         self, trials: ArrayLike, totals: ArrayLike, squares: ArrayLike | None = None
@@ -140,8 +135,8 @@ class Bandit(Savable):
         `squares`, which real rewards need, sums the squared deviations from each arm's mean.
         """
         with self._lock:
-            ledger = check_sums(self._rewards, len(self._arms), trials, totals, squares)
-            self._engine.observe(ledger, slice(None))
+            stats = check_sums(self._rewards, len(self._arms), trials, totals, squares)
+            self._engine.observe(stats, slice(None))
 
     def add_arm(self, arm: Label, prior: Prior | None = None) -> None:
         with self._lock:
@@ -154,8 +149,8 @@ class Bandit(Savable):
         """Drop an arm and all that was learned of it."""
         with self._lock:
             kept = np.delete(np.arange(len(self._arms)), self._arms.index(arm))
-            arms = Labels("arm", [self._arms.names[place] for place in kept])
-            priors = [self._priors[place] for place in kept]
+            arms = Labels("arm", [self._arms.names[index] for index in kept])
+            priors = [self._priors[index] for index in kept]
             self._engine = self._restart(priors, kept, self._rng)
             self._arms, self._priors = arms, priors
 
@@ -165,20 +160,25 @@ class Bandit(Savable):
         It is exact for the built-in agents, and counted from 10,000 draws for any other.
         """
         with self._lock:
-            shares = self._engine.shares(self._places(eligible))
-            return dict(zip(self._arms, shares.tolist(), strict=True))
+            allocation = self._engine.allocation(self._eligible(eligible))
+            return dict(zip(self._arms, allocation.tolist(), strict=True))
 
-    def report(self, level: float = 0.95) -> ArmsReport:
-        """Each arm's posterior under Beta(1, 1), Student's t or your prior, whatever the agent."""
+    def report(self, level: float = 0.95, *, control: Label | None = None) -> ArmsReport:
+        """Each arm's mean and lift over `control`, and a verdict that may be read at any time.
+
+        Only the `split` depends on the agent.
+        """
         with self._lock:
             arms, priors = self._arms.names, self._priors
-            ledger = ArmStats(*(column.copy() for column in self._engine.ledger))
+            stats = ArmStats(*(column.copy() for column in self._engine.stats))
             engine = self._engine
-            if engine.offers("observe"):
+            if engine.can_refit:
                 # Fitted afresh, so that the same rewards always give the same report.
                 engine = self._restart(priors, slice(None), Rng.from_seed(0))
-            split = engine.shares(None)
-        return bandit_report(self._rewards, arms, priors, ledger, level=level, split=split)
+            split = engine.allocation(None)
+        return bandit_report(
+            self._rewards, arms, priors, stats, level=level, control=control, split=split
+        )
 
     def __repr__(self) -> str:
         arms = list(self.arms) if len(self._arms) <= 12 else len(self._arms)
@@ -187,38 +187,48 @@ class Bandit(Savable):
     def _checked_prior(self, prior: Any) -> Prior | None:
         return None if prior is None else check_prior(self._rewards, prior)
 
-    def _places(self, eligible: Iterable[Label] | None) -> Ints | None:
-        return None if eligible is None else eligible_places(self._arms, eligible)
+    def _eligible(self, eligible: Iterable[Label] | None) -> Ints | None:
+        return None if eligible is None else eligible_indexes(self._arms, eligible)
 
-    def _restart(self, priors: list[Prior | None], kept: Any, rng: Rng) -> Engine:
+    def _start(self, priors: list[Prior | None], rng: Rng) -> BanditEngine:
+        return BanditEngine(self._agent, self._rewards, priors, self._half_life, rng)
+
+    def _restart(self, priors: list[Prior | None], kept: Any, rng: Rng) -> BanditEngine:
         """The agent started anew, on arms of which the first have the sums of the `kept` ones."""
-        engine = Engine(self._agent, self._rewards, priors, self._half_life, rng)
-        ledger = select(self._engine.ledger, kept)
-        engine.recall(ledger, slice(ledger.trials.size), to="change its arms")
+        engine = self._start(priors, rng)
+        engine.take(self._engine, kept)
         return engine
 
     def _contents(self) -> dict[str, Any]:
-        with self._lock:
-            self._engine.require("observe", to="be saved")
-            return {
-                "rewards": self._rewards,
-                **format.write_agent(self._agent),
-                "half_life": self._half_life,
-                "prior": self._prior and list(self._prior),
-                **format.write_arms(self._arms.names, self._priors, self._engine.ledger),
-            }
+        engine = self._engine
+        engine.refit_if_stale()
+        contents = {
+            "rewards": self._rewards,
+            **write_agent(self._agent),
+            "half_life": self._half_life,
+            "prior": self._prior and list(self._prior),
+            **format.write_arms(self._arms.names, self._priors, engine.stats),
+        }
+        basis = format.basis(contents, self._priors, engine.can_refit)
+        return contents | {"state": write_state(engine.whole_state, basis, engine.can_refit)}
 
     @classmethod
     def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
-        names = Labels("arm", [arm["arm"] for arm in contents["arms"]])
+        names = Labels("arm", [from_json(arm["arm"]) for arm in contents["arms"]])
         bandit = cls(
             names,
             contents["rewards"],
             seed,
-            agent=format.read_agent(contents),
-            prior={arm["arm"]: arm["prior"] for arm in contents["arms"]},
+            agent=read_agent(contents),
+            prior={name: arm["prior"] for name, arm in zip(names, contents["arms"], strict=True)},
             half_life=contents["half_life"],
         )
         bandit._prior = bandit._checked_prior(contents["prior"])
-        bandit._engine.recall(format.read_ledger(contents), slice(None), to="be loaded")
+        engine, stats = bandit._engine, format.read_stats(contents)
+        basis = format.basis(contents, bandit._priors, engine.can_refit)
+        if read_state(engine.whole_state, contents.get("state"), basis):
+            engine.mark_fitted()
+        else:
+            bandit._engine = bandit._start(bandit._priors, bandit._rng)
+            bandit._engine.add_stats(stats, slice(None), to="be rebuilt from its sums")
         return bandit

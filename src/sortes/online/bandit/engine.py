@@ -1,4 +1,4 @@
-"""A bandit agent's compiled state, bound for quick calls from Python."""
+"""A bandit agent's state, bound for quick calls from Python."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,28 +8,24 @@ from typing import Any
 import numpy as np
 
 from sortes.agents.bandit.common.forgetting import Forgetting, Refittable
-from sortes.agents.bandit.default.agent import Tempered
-from sortes.core import checks, jit
+from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
-from sortes.core.jit import restore, tree
+from sortes.core.jit import tree
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
-from sortes.interfaces.capabilities import offers
 from sortes.numerics.random.rng import Rng
-from sortes.online.bandit import kernels as calls
+from sortes.online.bandit import kernels
+from sortes.online.base import Engine
 from sortes.online.rewards import RANGES, Prior
 from sortes.online.validation import parts
-from sortes.posteriors.arm_stats import ArmStats, discount
+from sortes.posteriors.arm_stats import ArmStats, discount, select
 
-_NO_PLACES, _NO_NUMBERS = np.zeros(0, np.int64), np.zeros(0)
-_SCORES_A_CALL = 2**21
-_DRAWS = 10_000
+_NO_ARMS, _NO_REWARDS = np.zeros(0, np.int64), np.zeros(0)
+_SCORES_PER_CALL = 2**21
 
 
-class Engine:
-    """Each call is compiled when first needed. Arms are places, and nothing is checked."""
-
+class BanditEngine(Engine):
     def __init__(
         self,
         agent: Agent,
@@ -38,144 +34,131 @@ class Engine:
         half_life: float | None,
         rng: Rng,
     ) -> None:
-        self.name, self.arms, self._half_life = agent.name, len(priors), half_life
+        self.arms, self._half_life = len(priors), half_life
         problem = BanditProblem(
             arms=self.arms, binary=rewards == "binary", reward_range=RANGES[rewards]
         )
-        agent.check_kind(problem)
-        self.state = agent.start(problem)
-        self._stale = any(priors) and isinstance(self.state, Tempered)
+        super().__init__(agent, problem, rng)
+        keeps_stats = self.offers("arm_stats") and self.offers("refit")
+        self.can_refit = keeps_stats or self.offers("observe")
         if any(priors):
-            _set_priors(self.state, self.name, rewards, priors)
-        self._core: Refittable = self.state
-        if not isinstance(self.state, Tempered):
-            self.require("act", "update", to="play")
-            tree.check_state(self.state, type(self.state).__name__)
-            self._core = calls.Recorded(
-                self.state, tree.copy_of(self.state), ArmStats.create(self.arms)
-            )
-        self.ledger = self._core.arm_stats()
-        self._calls: dict[Any, Callable[..., Any]] = {}
-        self._desk = calls.Desk(self._core, rng)
+            self._set_priors(priors, rewards)
+        self._stale = keeps_stats and any(priors)
+        self._refittable: Refittable = self.state
+        if not keeps_stats:
+            initial, stats = tree.copy_of(self.state), ArmStats.create(self.arms)
+            self._refittable = kernels.WithStats(self.state, initial, stats)
+        self.stats = self._refittable.arm_stats()
+        self.whole_state: Refittable | Forgetting = self._refittable
+        self._undiscounted_rounds = np.zeros(1)
         if half_life is not None:
-            self.require("observe", to="forget")
-            self._desk = calls.Desk(Forgetting.create(self._core, half_life), rng)
-
-    def observe(self, ledger: ArmStats, places: Any) -> None:
-        """Learn new sums as if their rewards had come one by one, well mixed."""
-        rounds = ledger.trials.sum()
-        if rounds and (self.ledger.trials[places] + ledger.trials).max() > checks.MAX_COUNT:
-            raise InputError(f"an arm can have at most {checks.MAX_COUNT:.0e} trials")
-        if rounds and self._half_life is not None:
-            rate = math.log(2) / self._half_life
-            discount(self.ledger, math.exp(-rate * rounds))
-            for sums in ledger[:3]:
-                sums *= min(math.expm1(-rate * rounds) / math.expm1(-rate) / rounds, 1.0)
-        self.recall(ledger, places, to="take counts")
-
-    def recall(self, ledger: ArmStats, places: Any, to: str) -> None:
-        """Add the sums in `ledger`, as they are, to the arms at `places`."""
-        if ledger.trials.any():
-            self.require("observe", to=to)
-            self.ledger.add(places, ledger.trials, ledger.totals, ledger.sum_sq_dev)
-            self.ledger.extend_range(*ledger.extremes)
-            self._stale = True
-            # The next call refits first.
-            for call in ("choose", "choose_among", "update"):
-                vars(self).pop(call, None)
-
-    def offers(self, method: str) -> bool:
-        return isinstance(self.state, Tempered) or jit.is_compiled(type(self.state), method)
-
-    def require(self, *methods: str, to: str) -> None:
-        for method in methods:
-            if not self.offers(method):
-                raise InputError(
-                    f"{self.name} cannot {to}: its state is not a @sortes.compiled NamedTuple "
-                    f"with the method {method}"
-                )
-
-    def settle(self) -> None:
-        if self._stale:
-            self._call(calls.refit, (self._core,))()
-            self._stale = False
+            self._require_refit(to="forget")
+            self.whole_state = Forgetting.create(self._refittable, half_life)
+            self._undiscounted_rounds = self.whole_state.undiscounted_rounds
+        self._bound = kernels.BoundState(self.whole_state, rng)
 
     @cached_property
     def choose(self) -> Callable[[], int]:
-        self.settle()
-        return self._call(calls.choose, self._desk)
+        self.refit_if_stale()
+        return self.bind(kernels.choose, self._bound)
 
     @cached_property
     def update(self) -> Callable[[int, float], None]:
-        self.settle()
-        return self._call(calls.update, self._desk, 0, 0.0)
+        self.refit_if_stale()
+        return self.bind(kernels.update, self._bound, 0, 0.0)
 
     @cached_property
     def choose_among(self) -> Callable[[Ints], int]:
         self.require("scores", to="choose among some arms")
-        self.settle()
-        return self._call(calls.choose_among, self._desk, _NO_PLACES)
+        self.refit_if_stale()
+        return self.bind(kernels.choose_among, self._bound, _NO_ARMS)
 
-    def choose_many(self, count: int, places: Ints | None) -> Ints:
-        self.settle()
+    def choose_many(self, count: int, eligible: Ints | None) -> Ints:
+        self.refit_if_stale()
         chosen = np.empty(count, np.int64)
-        if places is None:
-            choose = self._call(calls.choose_many, self._desk, chosen)
+        if eligible is None:
+            choose = self.bind(kernels.choose_many, self._bound, chosen)
         else:
             self.require("scores", to="choose among some arms")
-            choose = partial(
-                self._call(calls.choose_many_among, self._desk, places, chosen), places
-            )
+            among = self.bind(kernels.choose_many_among, self._bound, eligible, chosen)
+            choose = partial(among, eligible)
         for part in self._parts(count):
             choose(chosen[part])
         return chosen
 
-    def shares(self, places: Ints | None) -> Floats:
-        """The chance of each arm in the next choice, which this call does not affect."""
-        self.settle()
-        among = np.arange(self.arms) if places is None else places
-        if offers(self.state, "probabilities"):
-            shares = np.zeros(self.arms)
-            shares[among] = self.state.probabilities(among)
-            return shares
-        before = tree.copy_of(self._desk)
-        try:
-            chosen = self.choose_many(_DRAWS, places)
-        finally:
-            restore(self._desk, before)
-        return np.bincount(chosen, minlength=self.arms) / _DRAWS
-
-    def top(self, count: int, places: Ints) -> Ints:
-        """The places with the highest scores of one round, the best first."""
+    def choose_top(self, count: int, eligible: Ints) -> Ints:
+        """The arms with the highest scores of one round, the best first."""
         self.require("scores", to="rank arms")
-        self.settle()
-        keys = np.empty((2, places.size))
-        self._call(calls.score, self._desk, places, keys)(places, keys)
+        self.refit_if_stale()
+        keys = np.empty((2, eligible.size))
+        self.bind(kernels.score, self._bound, eligible, keys)(eligible, keys)
         contenders = np.flatnonzero(keys[1] >= np.partition(keys[1], -count)[-count])
-        return places[contenders[np.lexsort(-keys[:, contenders])[:count]]]
+        return eligible[contenders[np.lexsort(-keys[:, contenders])[:count]]]
 
-    def update_many(self, places: Ints, rewards: Floats) -> None:
-        self.settle()
-        update = self._call(calls.update_many, self._desk, _NO_PLACES, _NO_NUMBERS)
-        for part in self._parts(places.size):
-            update(places[part], rewards[part])
+    def allocation(self, eligible: Ints | None) -> Floats:
+        """The probability of each arm in the next choice, which this call does not affect."""
+        self.refit_if_stale()
+        if not self.offers("probabilities"):
+            return self.count_choices(partial(self.choose_many, eligible=eligible), self.arms)
+        among = np.arange(self.arms) if eligible is None else eligible
+        allocation = np.zeros(self.arms)
+        allocation[among] = self.state.probabilities(among)
+        return allocation
+
+    def update_many(self, arms: Ints, rewards: Floats) -> None:
+        self.refit_if_stale()
+        update = self.bind(kernels.update_many, self._bound, _NO_ARMS, _NO_REWARDS)
+        for part in self._parts(arms.size):
+            update(arms[part], rewards[part])
+
+    def observe(self, stats: ArmStats, arms: Any) -> None:
+        """Learn new sums as if their rewards had come one by one, well mixed."""
+        rounds = stats.trials.sum()
+        if rounds and (self.stats.trials[arms] + stats.trials).max() > checks.MAX_COUNT:
+            raise InputError(f"an arm can have at most {checks.MAX_COUNT:.0e} trials")
+        if rounds and self._half_life is not None:
+            rate = math.log(2) / self._half_life
+            discount(self.stats, math.exp(-rate * rounds))
+            for sums in stats[:3]:
+                sums *= min(math.expm1(-rate * rounds) / math.expm1(-rate) / rounds, 1.0)
+        self.add_stats(stats, arms, to="take counts")
+
+    def add_stats(self, stats: ArmStats, arms: Any, to: str) -> None:
+        """Add these sums, as they are, to those of `arms`."""
+        if stats.trials.any():
+            self._require_refit(to=to)
+            self.stats.add(arms, stats.trials, stats.totals, stats.sum_sq_dev)
+            self.stats.extend_range(*stats.extremes)
+            self._stale = True
+            # The quick calls check nothing, so they are dropped until the refit.
+            for call in ("choose", "choose_among", "update"):
+                vars(self).pop(call, None)
+
+    def take(self, source: "BanditEngine", kept: Any) -> None:
+        """Go on from `source`, whose `kept` arms come first in this engine."""
+        stats = select(source.stats, kept)
+        self.add_stats(stats, slice(stats.trials.size), to="change its arms")
+        self._undiscounted_rounds[:] = source._undiscounted_rounds
+
+    def refit_if_stale(self) -> None:
+        if self._stale:
+            self.bind(kernels.refit, (self._refittable,))()
+            self._stale = False
+
+    def mark_fitted(self) -> None:
+        """The state has been filled with that of a fitted one."""
+        self._stale = False
+
+    def _require_refit(self, to: str) -> None:
+        if not self.can_refit:
+            self.require("observe", to=to)
+
+    def _set_priors(self, priors: Sequence[Prior | None], rewards: str) -> None:
+        arms = np.array([arm for arm, prior in enumerate(priors) if prior])
+        first, second = np.array([prior for prior in priors if prior]).T
+        real = rewards == "real"
+        if not (self.offers("set_prior") and self.state.set_prior(arms, first, second, real)):
+            raise InputError(f"{self.name} takes no prior for {rewards} rewards; thompson does")
 
     def _parts(self, count: int) -> list[slice]:
-        return parts(count, _SCORES_A_CALL // (self.arms + 8))
-
-    def _call(self, function: Any, bound: Any, *examples: Any) -> Callable[..., Any]:
-        if function not in self._calls:
-            try:
-                self._calls[function] = jit.bind(function, bound, *examples)
-            except jit.CompileError as error:
-                raise InputError(f"{self.name} does not compile: {error}") from error
-        return self._calls[function]
-
-
-def _set_priors(state: Any, agent: str, rewards: str, priors: Sequence[Prior | None]) -> None:
-    given = np.flatnonzero([bool(prior) for prior in priors])
-    first, second = np.array([prior for prior in priors if prior]).T
-    if not (
-        offers(state, "set_prior") and state.set_prior(given, first, second, rewards == "real")
-    ):
-        raise InputError(f"{agent} takes no prior for {rewards} rewards; thompson does")
+        return parts(count, _SCORES_PER_CALL // (self.arms + 8))

@@ -1,4 +1,4 @@
-"""The compiled side of a bandit. Arms are places."""
+"""The compiled side of a bandit. Arms are indexes."""
 
 import math
 from typing import Any, NamedTuple
@@ -15,35 +15,38 @@ from sortes.posteriors.arm_stats import ArmStats
 
 
 @compiled
-class Recorded(NamedTuple):
-    """Any agent's state, beside a ledger from which `observe` can rebuild it."""
+class WithStats(NamedTuple):
+    """Any agent's state, beside the statistics from which its `observe` can rebuild it."""
 
     agent: Any
-    fresh: Any
-    ledger: ArmStats
-
-    def arm_stats(self) -> ArmStats:
-        return self.ledger
-
-    def scores(self, rng: Rng) -> Any:
-        return self.agent.scores(rng)
+    initial: Any
+    stats: ArmStats
 
     def act(self, rng: Rng) -> Any:
         return self.agent.act(rng)
 
     def update(self, arm: int, reward: float, rng: Rng) -> None:
         self.agent.update(arm, reward, rng)
-        self.ledger.record(arm, reward)
+        self.stats.record(arm, reward)
+
+    def scores(self, rng: Rng) -> Any:
+        return self.agent.scores(rng)
+
+    def arm_stats(self) -> ArmStats:
+        return self.stats
 
     @compiled(inline=False)
     def refit(self) -> None:
-        restore(self.agent, self.fresh)
-        for arm in range(self.ledger.trials.size):
-            if self.ledger.trials[arm] > 0:
-                self.agent.observe(arm, self.ledger.trials[arm], self.ledger.totals[arm])
+        restore(self.agent, self.initial)
+        for arm in range(self.stats.trials.size):
+            if self.stats.trials[arm] > 0:
+                self.agent.observe(arm, self.stats.trials[arm], self.stats.totals[arm])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"agent": self.agent, "stats": self.stats}
 
 
-class Desk(NamedTuple):
+class BoundState(NamedTuple):
     agent: Refittable | Forgetting
     rng: Rng
 
@@ -53,50 +56,52 @@ def refit(bound: tuple[Refittable]) -> None:
 
 
 @compiled
-def choose(desk: Desk) -> int:
-    arm = desk.agent.act(desk.rng)
-    if not 0 <= arm < desk.agent.arm_stats().trials.size:
+def choose(bound: BoundState) -> int:
+    arm = bound.agent.act(bound.rng)
+    if not 0 <= arm < bound.agent.arm_stats().trials.size:
         raise InputError("the agent chose an arm that does not exist")
     return arm
 
 
-def choose_many(desk: Desk, chosen: Ints) -> None:
+def choose_many(bound: BoundState, chosen: Ints) -> None:
     for i in range(chosen.size):
-        chosen[i] = choose(desk)
+        chosen[i] = choose(bound)
 
 
 @compiled
-def _gather_scores(desk: Desk, places: Ints, out: Floats) -> None:
-    scores = desk.agent.scores(desk.rng)
-    if scores.size != desk.agent.arm_stats().trials.size:
+def _gather_scores(bound: BoundState, eligible: Ints, out: Floats) -> None:
+    scores = bound.agent.scores(bound.rng)
+    if scores.size != bound.agent.arm_stats().trials.size:
         raise InputError("the agent's scores must have one entry for each arm")
-    for i in range(places.size):
-        out[i] = -math.inf if math.isnan(scores[places[i]]) else scores[places[i]]
+    for i in range(eligible.size):
+        if math.isnan(scores[eligible[i]]):
+            raise InputError("the agent gave an arm a score of NaN")
+        out[i] = scores[eligible[i]]
 
 
 @compiled
-def choose_among(desk: Desk, places: Ints) -> int:
-    scores = np.empty(places.size)
-    _gather_scores(desk, places, scores)
-    return int(places[argmax(scores, desk.rng)])
+def choose_among(bound: BoundState, eligible: Ints) -> int:
+    scores = np.empty(eligible.size)
+    _gather_scores(bound, eligible, scores)
+    return int(eligible[argmax(scores, bound.rng)])
 
 
-def choose_many_among(desk: Desk, places: Ints, chosen: Ints) -> None:
+def choose_many_among(bound: BoundState, eligible: Ints, chosen: Ints) -> None:
     for i in range(chosen.size):
-        chosen[i] = choose_among(desk, places)
+        chosen[i] = choose_among(bound, eligible)
 
 
-def score(desk: Desk, places: Ints, keys: Floats) -> None:
+def score(bound: BoundState, eligible: Ints, keys: Floats) -> None:
     """Fill `keys` with a row that breaks ties, and then a row of scores."""
-    _gather_scores(desk, places, keys[1])
-    for i in range(places.size):
-        keys[0, i] = desk.rng.uniform()
+    _gather_scores(bound, eligible, keys[1])
+    for i in range(eligible.size):
+        keys[0, i] = bound.rng.uniform()
 
 
-def update(desk: Desk, arm: int, reward: float) -> None:
-    desk.agent.update(arm, reward, desk.rng)
+def update(bound: BoundState, arm: int, reward: float) -> None:
+    bound.agent.update(arm, reward, bound.rng)
 
 
-def update_many(desk: Desk, places: Ints, rewards: Floats) -> None:
-    for i in range(places.size):
-        desk.agent.update(places[i], rewards[i], desk.rng)
+def update_many(bound: BoundState, arms: Ints, rewards: Floats) -> None:
+    for i in range(arms.size):
+        bound.agent.update(arms[i], rewards[i], bound.rng)

@@ -1,7 +1,6 @@
 """A bandit whose best arm depends on features of the moment, of the arms, or of both."""
 
 import dataclasses
-import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
@@ -15,21 +14,20 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label, Labels
 from sortes.interfaces.base import Agent
 from sortes.interfaces.contextual import LARGEST_FEATURE, ContextualProblem
+from sortes.online.base import OnlineAgent
 from sortes.online.contextual.contexts import as_batch, as_record
 from sortes.online.contextual.engine import Engine
 from sortes.online.contextual.features import MAX_CELLS, Features
 from sortes.online.contextual.format import read_learned, write_learned
 from sortes.online.contextual.layout import most_columns
 from sortes.online.contextual.report import ContextualReport, allocations, contextual_report
-from sortes.online.fork_safe_rng import stream_for
 from sortes.online.rewards import RANGES, check_reward, check_rewards
-from sortes.online.serialization import Savable
-from sortes.online.validation import eligible_places, in_order, played
+from sortes.online.validation import eligible_indexes, in_order, played
 
 Eligible = Iterable[Label] | None
 
 
-class ContextualBandit(Savable):
+class ContextualBandit(OnlineAgent):
     """Chooses an arm for a context, and learns from rewards. Safe to call from several threads.
 
     `arms` is a list of names, a count, or a mapping from each name to that arm's features. A
@@ -49,12 +47,12 @@ class ContextualBandit(Savable):
         agent: Agent | str = "thompson",
         half_life: float | None = None,
     ) -> None:
+        super().__init__(agent, seed)
         self._arms = Labels("arm", arms)
         self.agent = _contextual_agent(agent, half_life)
         self.rewards = checks.one_of("kind of rewards", rewards, RANGES)
         if rewards == "real" and isinstance(self.agent, LogisticThompson):
             self.rewards = "unit"
-        self._rng, self._lock = stream_for(self, seed), threading.Lock()
         batch = as_batch(list(arms.values()) if isinstance(arms, Mapping) else [])
         described = Features.of(batch).including(batch)
         rows = described.encode_many(batch) if batch.size else np.zeros((len(self._arms), 0))
@@ -152,7 +150,7 @@ class ContextualBandit(Savable):
         if eligible is None:
             return self._engine.every_arm
         mask = np.zeros(len(self._arms), bool)
-        mask[eligible_places(self._arms, eligible)] = True
+        mask[eligible_indexes(self._arms, eligible)] = True
         return mask
 
     def _stage(self, x: Any, *, learn: bool) -> None:

@@ -1,43 +1,47 @@
 """A learner of an MDP inside a program: ask for an action, report what followed."""
 
-import dataclasses
 import math
-import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from sortes.agents.mdp.posterior_sampling.opsrl import OPSRL
-from sortes.agents.registry import AGENTS
 from sortes.core import checks
-from sortes.core.arrays import Bools
+from sortes.core.arrays import Bools, Floats
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, short_repr
-from sortes.core.labels import Label, Labels
+from sortes.core.labels import Label, Labels, from_json, to_json
 from sortes.interfaces.base import Agent
 from sortes.interfaces.mdp import MDPProblem
-from sortes.online.fork_safe_rng import stream_for
-from sortes.online.learner.engine import Engine, Record
+from sortes.online.base import OnlineAgent
+from sortes.online.learner import format
+from sortes.online.learner.engine import END, LearnerEngine, PairCounts
+from sortes.online.learner.reduction import MAX_DISCOUNT
 from sortes.online.learner.report import LearnerReport, learner_report
-from sortes.online.learner.training import Training, train
-from sortes.online.serialization import Savable
-from sortes.online.validation import places_of
+from sortes.online.learner.training import Training, members, train
+from sortes.online.serialization import (
+    read_agent,
+    read_state,
+    write_agent,
+    write_state,
+)
+from sortes.online.validation import indexes_of
 from sortes.posteriors.mdp.transition_counts import MAX_PAIRS
 
-# Above any count that calls of `observe` could add up to.
-_MAX_SAVED = 2**80
 
+class Learner(OnlineAgent):
+    """Learns to act in a finite MDP. Threads may share one.
 
-class Learner(Savable):
-    """Learns to earn the most reward a step in a finite MDP. Threads may share one.
+    It maximises the return of an episode where episodes end, and otherwise the average reward per
+    step. With a `discount`, it maximises the discounted return.
 
     `available` maps a state to the actions that exist there; a state left out has them all.
     The default agent takes rewards on any scale. For others, `reward_range` defaults to (0, 1).
     """
 
     FORMAT: ClassVar[str] = "sortes.learner"
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
 
     def __init__(
         self,
@@ -47,28 +51,37 @@ class Learner(Savable):
         *,
         available: Mapping[Any, Iterable[Label]] | None = None,
         reward_range: tuple[float, float] | None = None,
+        discount: float | None = None,
         agent: Agent | str = "opsrl",
     ) -> None:
+        super().__init__(agent, seed)
         self._states, self._actions = Labels("state", states), Labels("action", actions)
         if len(self._states) * len(self._actions) > MAX_PAIRS:
             raise InputError(f"states times actions may be at most {MAX_PAIRS:,}")
-        self._agent = AGENTS.resolve(agent)
         if self._agent.knows_rewards:
             raise InputError("a Learner learns the rewards; leave out known_rewards")
-        if reward_range is None and self._agent != OPSRL():
+        if reward_range is None and not getattr(self._agent, "learns_reward_scale", False):
             reward_range = 0.0, 1.0
         self._range = None if reward_range is None else _checked_range(reward_range)
         self._low, self._high = self._range or (-MAX_REWARD, MAX_REWARD)
-        self._allowed = self._checked_available(available)
-        problem = MDPProblem(
+        self._available = self._checked_available(available)
+        self._discount = _checked_discount(discount)
+        self._problem = MDPProblem(
             states=len(self._states),
             actions=len(self._actions),
-            available=self._allowed,
+            available=self._available,
             reward_range=self._range or (-math.inf, math.inf),
+            coordinates=_coordinates(self._states.names),
         )
-        self._rng = stream_for(self, seed)
-        self._engine = Engine(self._agent, problem, self._rng)
-        self._lock = threading.Lock()
+        self._engine = self._start(episodic=False)
+
+    @classmethod
+    def for_gymnasium(cls, env: Any, seed: int | None = None, **options: Any) -> Self:
+        """A learner of an environment's observations and actions. `options` are those of `Learner`.
+
+        The members of a Discrete space are named by integers, and those of the others by tuples.
+        """
+        return cls(members(env, "observation_space"), members(env, "action_space"), seed, **options)
 
     @property
     def states(self) -> tuple[Label, ...]:
@@ -79,52 +92,57 @@ class Learner(Savable):
         return self._actions.names
 
     def act(self, state: Label) -> Label:
-        place = self._states.index(state)
+        index = self._states.index(state)
         with self._lock:
-            action: int = self._engine.act(place)
+            action = self._engine.act(index)
         return self._actions.names[action]
 
     def update(
-        self, state: Label, action: Label, reward: float, next_state: Label, *, ended: bool = False
+        self,
+        state: Label,
+        action: Label,
+        reward: float,
+        next_state: Label | None,
+        *,
+        ended: bool = False,
     ) -> None:
-        """Learn one step. If it `ended` an episode, `next_state` is the first of the next one."""
+        """Learn one step. If it `ended` an episode, `next_state` is not used and may be None."""
         here, taken = self._pair(state, action)
-        there = self._states.index(next_state)
         if not (type(reward) is float and self._low <= reward <= self._high):
             reward = self._checked_reward(reward)
-        if not isinstance(ended, int):
-            ended = checks.flag("ended", ended)
-        with self._lock:
-            if ended and self._engine.takes_counts:
-                end = self._end()
-                self._engine.update(here, taken, reward, end)
-                self._engine.update(end, 0, min(max(0.0, self._low), self._high), there)
-            else:
+        if ended is False or not checks.flag("ended", ended):
+            there = self._states.index(next_state)
+            with self._lock:
                 self._engine.update(here, taken, reward, there)
+        else:
+            with self._lock:
+                self._episodic_engine().update_reduced(here, taken, reward, END)
 
     def observe(
         self,
         state: Label,
         action: Label,
         reward: float,
-        next_state: Label,
+        next_state: Label | None,
         count: int = 1,
         *,
         reward_sd: float = 0.0,
+        ended: bool = False,
     ) -> None:
         """Learn that one transition came `count` times, with this mean and sample sd of reward."""
-        pair, there = self._pair(state, action), self._states.index(next_state)
+        pair = self._pair(state, action)
+        there = END if checks.flag("ended", ended) else self._states.index(next_state)
         reward, count = self._checked_reward(reward), checks.integer("count", count)
-        spread = checks.number("reward_sd", reward_sd, 0, self._high - self._low)
+        sd = checks.number("reward_sd", reward_sd, 0, self._high - self._low)
         with self._lock:
-            self._engine.require_counts(to="observe counts")
+            self._engine.require("observe", to="learn from counts")
             if count:
-                self._engine.recall(
-                    Record(*pair, reward, (count - 1) * spread**2, {there: float(count)})
-                )
+                engine = self._episodic_engine() if ended else self._engine
+                seen = PairCounts(*pair, reward, (count - 1) * sd**2, {there: float(count)})
+                engine.observe([seen])
 
     def train(self, env: Any, steps: int) -> Training:
-        """Play a Gymnasium environment with discrete spaces, resetting it as each episode ends."""
+        """Play a Gymnasium environment with finite spaces, resetting it as each episode ends."""
         steps = checks.integer("steps", steps, 1)
         with self._lock:
             seed = self._rng.integer(2**31)
@@ -133,8 +151,8 @@ class Learner(Savable):
     def report(self) -> LearnerReport:
         """The best policy for the transitions and rewards seen so far, with no exploration."""
         with self._lock:
-            records = list(self._engine.records())
-        return learner_report(self.states, self.actions, self._allowed, records)
+            pairs = list(self._engine.pairs())
+        return learner_report(self.states, self.actions, self._available, pairs, self._discount)
 
     def __repr__(self) -> str:
         sizes = f"{len(self._states):,} states and {len(self._actions):,} actions"
@@ -142,7 +160,7 @@ class Learner(Savable):
 
     def _pair(self, state: Label, action: Label) -> tuple[int, int]:
         pair = self._states.index(state), self._actions.index(action)
-        if not self._allowed[pair]:
+        if not self._available[pair]:
             raise InputError(
                 f"the action {short_repr(action)} is not available in state {short_repr(state)}"
             )
@@ -162,83 +180,88 @@ class Learner(Savable):
     def _checked_available(self, available: Any) -> Bools:
         if not isinstance(available, Mapping | None):
             raise InputError("available must map states to lists of their actions")
-        allowed = np.ones((len(self._states), len(self._actions)), bool)
+        mask = np.ones((len(self._states), len(self._actions)), bool)
         for state, actions in (available or {}).items():
-            row = allowed[self._states.index(state)]
+            row = mask[self._states.index(state)]
             row[:] = False
-            row[places_of(self._actions, f"actions of state {short_repr(state)}", actions)] = True
+            row[indexes_of(self._actions, f"actions of state {short_repr(state)}", actions)] = True
             if not row.any():
                 raise InputError(f"no action is available in state {short_repr(state)}")
-        return allowed
+        return mask
 
-    def _end(self) -> int:
-        """The extra state between episodes, which is added when the first one ends.
+    def _start(self, episodic: bool) -> LearnerEngine:
+        return LearnerEngine(self._agent, self._problem, self._discount, episodic, self._rng)
 
-        It takes a step and pays nothing, so that ending is worth something where all steps cost.
-        """
-        end, problem = len(self._states), self._engine.problem
-        if problem.states == end:
-            available = np.vstack([self._allowed, np.arange(problem.actions) == 0])
-            problem = dataclasses.replace(problem, states=end + 1, available=available)
-            engine = Engine(self._agent, problem, self._rng)
-            for record in self._engine.records():
-                engine.recall(record)
+    def _episodic_engine(self) -> LearnerEngine:
+        """The state that ends episodes is added only once one ends, or agents would look for it."""
+        if not self._engine.episodic:
+            engine = self._start(episodic=True)
+            engine.observe(self._engine.pairs())
             self._engine = engine
-        return end
+        return self._engine
 
     def _contents(self) -> dict[str, Any]:
-        with self._lock:
-            self._engine.require_counts(to="be saved")
-            records = list(self._engine.records())
-        states, actions = (*self.states, None), self.actions
-        return {
-            "agent": self._agent.spec(defaults=True),
-            "states": list(self.states),
-            "actions": list(actions),
+        engine, states, actions = self._engine, self._states, self._actions
+        contents = {
+            **write_agent(self._agent),
+            "states": to_json(states.names),
+            "actions": to_json(actions.names),
             "available": [
-                [state, [actions[place] for place in np.flatnonzero(row)]]
-                for state, row in zip(self.states, self._allowed, strict=True)
+                to_json((states.names[state], tuple(actions.take(row.nonzero()[0]))))
+                for state, row in enumerate(self._available)
                 if not row.all()
             ],
             "reward_range": self._range and list(self._range),
-            "pairs": [
-                {
-                    "state": states[record.state],
-                    "action": None if states[record.state] is None else actions[record.action],
-                    "mean_reward": min(max(record.mean_reward, self._low), self._high),
-                    "reward_squares": record.reward_squares,
-                    "next": [[states[place], times] for place, times in record.moves.items()],
-                }
-                for record in records
-            ],
+            "discount": self._discount,
+            "pairs": format.write_pairs(engine.pairs(), states, actions, self._low, self._high),
+            "between_episodes": engine.between_episodes,
+        }
+        basis = format.basis(contents, engine.offers("observe"))
+        return contents | {
+            "state": write_state(engine.whole_state, basis, engine.offers("observe"))
         }
 
     @classmethod
     def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
         learner = cls(
-            contents["states"],
-            contents["actions"],
+            from_json(contents["states"]),
+            from_json(contents["actions"]),
             seed,
-            available=dict(contents["available"]),
+            available=dict(from_json(contents["available"])),
             reward_range=contents["reward_range"],
-            agent=contents["agent"],
+            discount=contents.get("discount"),
+            agent=read_agent(contents),
         )
-        learner._engine.require_counts(to="be loaded")
-        for pair in checks.listed("pairs", contents["pairs"], MAX_PAIRS):
-            # Reading may replace the engine, so it comes first.
-            record = learner._read_record(pair)
-            learner._engine.recall(record)
+        pairs = list(
+            format.read_pairs(
+                contents["pairs"], learner._states, learner._pair, learner._checked_reward
+            )
+        )
+        episodic = any(END in (pair.state, *pair.next_states) for pair in pairs)
+        engine = learner._start(episodic) if episodic else learner._engine
+        basis = format.basis(contents, engine.offers("observe"))
+        restored = read_state(engine.whole_state, contents.get("state"), basis)
+        learner._engine = engine if restored else learner._start(episodic)
+        learner._engine.observe(pairs, tell=not restored)
+        between = checks.flag("between_episodes", contents.get("between_episodes", False))
+        learner._engine.between_episodes = between and episodic
         return learner
 
-    def _read_record(self, pair: dict[str, Any]) -> Record:
-        state = pair["state"]
-        place = (self._end(), 0) if state is None else self._pair(state, pair["action"])
-        moves: dict[int, float] = {}
-        for name, times in pair["next"]:
-            there = self._end() if name is None else self._states.index(name)
-            moves[there] = moves.get(there, 0.0) + checks.integer("a count", times, 1, _MAX_SAVED)
-        squares = checks.number("reward_squares", pair["reward_squares"], 0, 1e250 if moves else 0)
-        return Record(*place, self._checked_reward(pair["mean_reward"]), squares, moves)
+
+def _coordinates(names: tuple[Label, ...]) -> Floats | None:
+    """Where states are whole numbers, or tuples of them, agents may learn from their neighbours."""
+    with suppress(TypeError, ValueError, OverflowError):
+        values = np.array(names)
+        if values.dtype.kind in "biuf" and (values == np.round(values)).all():
+            return values.astype(np.float64).reshape(len(names), -1)
+    return None
+
+
+def _checked_discount(discount: Any) -> float | None:
+    """A discount of 1 is none."""
+    if discount is None or checks.number("discount", discount, 0, 1) == 1:
+        return None
+    return checks.number("discount", discount, 0, MAX_DISCOUNT)
 
 
 def _checked_range(reward_range: Any) -> tuple[float, float]:

@@ -1,90 +1,186 @@
-"""The compiled agent behind a `Learner`, and the counts that it is saved and reported from."""
+"""The agent behind a `Learner`, and the counts that it is saved and reported from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sortes.core import jit
+import numpy as np
+
 from sortes.core.errors import InputError
 from sortes.interfaces.base import Agent
-from sortes.interfaces.capabilities import offers
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
+from sortes.online.base import Engine
+from sortes.online.learner import kernels, reduction
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
+END = -1
+"""In a `PairCounts`, what lies between one episode and the next."""
 
-class Record(NamedTuple):
-    """What one pair has done."""
+# An agent with no `observe` is told each step of a count in turn.
+_MAX_REPEATED = 10**9
+
+
+class PairCounts(NamedTuple):
+    """What one state-action pair has done. The state END leads to the episodes' first states."""
 
     state: int
     action: int
     mean_reward: float
-    reward_squares: float
-    moves: dict[int, float]
-    """How often it led to each state."""
+    sum_sq_dev: float
+    next_states: dict[int, float]
 
 
-class _Core(NamedTuple):
-    agent: Any
-    counts: TransitionCounts
-    rng: Rng
+class LearnerEngine(Engine):
+    """`counts` has the steps as they were. The agent is told them as `reduction` describes."""
 
-
-class Engine:
-    """It trusts its arguments, and takes no lock."""
-
-    def __init__(self, agent: Agent, problem: MDPProblem, rng: Rng) -> None:
-        agent.check_kind(problem)
-        self.problem, self._name = problem, agent.name
-        self.counts = TransitionCounts.create(problem.states, problem.actions)
-        self._core = _Core(agent.start(problem), self.counts, rng)
-        self.takes_counts = offers(self._core.agent, "observe")
-
-    @cached_property
-    def act(self) -> Any:
-        return jit.bind(_act, self._core, 0)
+    def __init__(
+        self, agent: Agent, problem: MDPProblem, discount: float | None, episodic: bool, rng: Rng
+    ) -> None:
+        self.discount, self.episodic = discount, episodic
+        # Without a discount these are one state, from which episodes start.
+        self._restart, self._end = problem.states, problem.states + (discount is not None)
+        problem = reduction.with_extra_states(problem, (discount is not None) + episodic)
+        super().__init__(agent, problem, rng)
+        self._counts = TransitionCounts.create(problem.states, problem.actions)
+        self._steps, self._ends, self._idled = np.zeros(1), np.zeros(1), np.zeros(1)
+        self._between_episodes = False
+        self._bound = kernels.BoundState(
+            self.state, self._counts, problem.allowed(), self._steps, rng
+        )
+        self.whole_state = self.state, self._steps, self._ends, self._idled
 
     @cached_property
-    def update(self) -> Any:
-        return jit.bind(_update, self._core, 0, 0, 0.0, 0)
+    def act(self) -> Callable[[int], int]:
+        return self.bind(kernels.act, self._bound, 0)
 
     @cached_property
-    def _observe(self) -> Any:
-        return jit.bind(_observe, self._core, 0, 0, 0.0, 0, 0.0, 0.0)
+    def update(self) -> Callable[[int, int, float, int], None]:
+        """For a step that does not end an episode."""
+        if self.discount is not None or self._between_episodes:
+            return self.update_reduced
+        return self.bind(kernels.update, self._bound, 0, 0, 0.0, 0)
 
-    def require_counts(self, to: str) -> None:
-        if not self.takes_counts:
-            raise InputError(
-                f"a learner that plays {self._name} cannot {to}, as that agent needs more than "
-                "counts; opsrl, psrl and tsde can"
+    @property
+    def between_episodes(self) -> bool:
+        """If so, the next step is the first of an episode."""
+        return self._between_episodes
+
+    @between_episodes.setter
+    def between_episodes(self, value: bool) -> None:
+        self._between_episodes = value
+        vars(self).pop("update", None)
+
+    def update_reduced(self, state: int, action: int, reward: float, next_state: int) -> None:
+        """For any step. `next_state` may be END."""
+        if self._between_episodes:
+            self._learn(END, 0, 0.0, state, 1.0, 0.0)
+        self._learn(state, action, reward, next_state, 1.0, 0.0)
+        if next_state == END:
+            self._idle()
+        if self._between_episodes != (next_state == END):
+            self.between_episodes = next_state == END
+
+    def observe(self, pairs: Iterable[PairCounts], tell: bool = True) -> None:
+        """Add counts, and unless the agent knows them already, `tell` them to it."""
+        learn = self._learn if tell else self._count
+        for state, action, mean, sum_sq_dev, next_states in pairs:
+            share = sum_sq_dev
+            for next_state, times in next_states.items():
+                learn(state, action, mean, next_state, times, share)
+                share = 0.0
+        if tell and self.episodic:
+            self._idle()
+
+    def pairs(self) -> Iterator[PairCounts]:
+        counts, end = self._counts, self._end
+        for pair in counts.visits.nonzero()[0].tolist():
+            state, action = divmod(pair, counts.actions)
+            row = slice(counts.starts[pair], counts.stops[pair])
+            names = (END if index == end else index for index in counts.next_states[row].tolist())
+            yield PairCounts(
+                END if state == end else state,
+                action,
+                float(counts.reward_means[pair]),
+                max(float(counts.reward_squares[pair]), 0.0),
+                dict(zip(names, counts.counts[row].tolist(), strict=True)),
             )
 
-    def recall(self, record: Record) -> None:
-        state, action, mean, squares, moves = record
-        for next_state, times in moves.items():
-            self._observe(state, action, mean, next_state, times, squares)
-            squares = 0.0
+    def _count(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        times: float,
+        sum_sq_dev: float,
+    ) -> float:
+        """Returns the pair's visits."""
+        pair = self._index(state) * self._counts.actions + action
+        return self._count_pair(pair, reward, self._index(next_state), times, sum_sq_dev)
 
-    def records(self) -> Iterator[Record]:
-        counts = self.counts
-        for pair in counts.visits.nonzero()[0].tolist():
-            row = slice(counts.starts[pair], counts.stops[pair])
-            moves = zip(counts.next_states[row].tolist(), counts.counts[row].tolist(), strict=True)
-            mean, squares = float(counts.reward_means[pair]), float(counts.reward_squares[pair])
-            yield Record(*divmod(pair, counts.actions), mean, max(squares, 0.0), dict(moves))
+    def _learn(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        times: float,
+        sum_sq_dev: float,
+    ) -> None:
+        visits = self._count(state, action, reward, next_state, times, sum_sq_dev)
+        if state == END:
+            self._tell(self._restart, 0, 0.0, next_state, times)
+            return
+        self._steps[0] += times
+        going_on = times
+        if self.discount is not None:
+            cut = reduction.restarts(visits, self.discount)
+            cut -= reduction.restarts(visits - times, self.discount)
+            going_on = max(times - cut, 0.0)
+            self._tell(state, action, reward, self._restart, cut, 0.0 if going_on else sum_sq_dev)
+            if next_state != END:
+                self._tell(self._restart, 0, 0.0, next_state, cut)
+        self._tell(state, action, reward, self._index(next_state), going_on, sum_sq_dev)
+        if next_state == END:
+            self._ends[0] += going_on
+            if self.discount is not None:
+                self._tell(self._end, 0, 0.0, self._restart, going_on)
 
+    def _idle(self) -> None:
+        due = reduction.idle_steps(self._steps.item(), self._ends.item(), self.discount)
+        self._tell(self._end, 0, 0.0, self._end, due - self._idled.item())
+        self._idled[0] = due
 
-def _act(core: _Core, state: int) -> Any:
-    return core.agent.act(state, core.rng)
+    def _tell(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        times: float,
+        sum_sq_dev: float = 0.0,
+    ) -> None:
+        if times <= 0:
+            return
+        if (times > 1 or sum_sq_dev) and self.offers("observe"):
+            self._observe(state, action, reward, next_state, float(times), sum_sq_dev)
+        elif times > _MAX_REPEATED:
+            raise InputError(f"{self.name} learns step by step, and {times:,.0f} are too many")
+        else:
+            self._repeat(state, action, reward, next_state, int(times))
 
+    def _index(self, state: int) -> int:
+        return self._end if state == END else state
 
-def _update(core: _Core, state: int, action: int, reward: float, next_state: int) -> None:
-    core.counts.update(state * core.counts.actions + action, reward, next_state)
-    core.agent.update(state, action, reward, next_state, core.rng)
+    @cached_property
+    def _count_pair(self) -> Callable[..., float]:
+        return self.bind(kernels.count, self._counts, 0, 0.0, 0, 0.0, 0.0)
 
+    @cached_property
+    def _observe(self) -> Callable[..., Any]:
+        return self.bind(kernels.observe, self._bound, 0, 0, 0.0, 0, 0.0, 0.0)
 
-def _observe(
-    core: _Core, state: int, action: int, reward: float, next_state: int, times: float, ssd: float
-) -> None:
-    core.counts.observe(state * core.counts.actions + action, reward, next_state, times, ssd)
-    core.agent.observe(state, action, reward, next_state, times, ssd)
+    @cached_property
+    def _repeat(self) -> Callable[..., Any]:
+        return self.bind(kernels.repeat, self._bound, 0, 0, 0.0, 0, 0)

@@ -1,6 +1,6 @@
 """The compiled form of an MDP, and the Bellman operator on it."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,6 +105,10 @@ class SparseMDP(NamedTuple):
             chosen = choice if value > top else chosen
             top, second = max(top, value), max(second, min(top, value))
         return top, chosen, top - second
+
+    def state_dict(self) -> dict[str, Any]:
+        """An agent fills its model anew for each plan, so none of it is saved."""
+        return {}
 
 
 @kernel

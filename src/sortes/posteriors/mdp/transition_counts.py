@@ -1,6 +1,7 @@
 """All that an agent has seen of an MDP. A pair is numbered state * actions + action."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,3 +135,36 @@ class TransitionCounts(NamedTuple):
         self.next_states[entry] = next_state
         self.stops[pair] += 1
         return entry
+
+    def state_dict(self) -> dict[str, NDArray[Any]]:
+        """The rows end to end, without their spare capacity."""
+        entries = _entries(self.starts, self.stops)
+        return {
+            "pairs": np.array([self.visits, self.reward_means, self.reward_squares]),
+            "sizes": self.stops - self.starts,
+            "next_states": self.next_states[entries],
+            "counts": self.counts[entries],
+        }
+
+    def load_state_dict(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        sizes, next_states = (arrays[name].astype(np.int64) for name in ("sizes", "next_states"))
+        if sizes.sum(dtype=float) != next_states.size:
+            raise ValueError("the rows do not fit their sizes")
+        pairs = np.repeat(np.arange(self.visits.size), sizes.reshape(self.visits.shape))
+        transitions = np.ravel_multi_index((pairs, next_states), (self.visits.size, self.states))
+        if np.unique(transitions).size < transitions.size:
+            raise ValueError("a transition is listed twice")
+        moved = np.flatnonzero(sizes > self.limits[:-1] - self.starts)
+        ends = self.limits[-1] + sizes[moved].cumsum()
+        self.starts[moved], self.limits[moved] = ends - sizes[moved], ends
+        self.stops[:], self.limits[-1] = self.starts + sizes, self.limits.max()
+        entries = _entries(self.starts, self.stops)
+        self.next_states[entries], self.counts[entries] = next_states, arrays["counts"]
+        self.visits[:], self.reward_means[:], self.reward_squares[:] = arrays["pairs"]
+
+
+def _entries(starts: Ints, stops: Ints) -> Ints:
+    """Those of every row, in the order of the pairs."""
+    sizes = stops - starts
+    entries: Ints = np.repeat(stops - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    return entries

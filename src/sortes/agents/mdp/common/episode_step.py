@@ -1,12 +1,13 @@
 """The stages of an episode, for agents that keep a table for each."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from sortes.agents.mdp.common.limits import check_size
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.interfaces.capabilities import Indexes
 from sortes.interfaces.mdp import MDPProblem
 
 MAX_CELLS = 10**7
@@ -31,6 +32,9 @@ class EpisodeStep(NamedTuple):
         ended = self.stage() + 1 == self.stages
         self.current[0] = 0 if ended else self.stage() + 1
         return ended
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"current": Indexes(self.current, 0, self.stages - 1)}
 
 
 def stage_table(problem: MDPProblem, agent: str, fill: float) -> Floats:

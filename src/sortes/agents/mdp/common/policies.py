@@ -1,6 +1,6 @@
 """The policy that an agent follows: the best one of a model, in a continuing run or in episodes."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from sortes.agents.mdp.common.episode_step import MAX_CELLS, EpisodeStep
 from sortes.agents.mdp.common.limits import check_size
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.interfaces.capabilities import Indexes
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.dense import DenseMDP
@@ -34,6 +35,7 @@ class AverageRewardPolicy(NamedTuple):
     solved: Floats
     """How many models it has solved."""
     tolerance: float
+    max_action: int
 
     @classmethod
     def create(cls, problem: MDPProblem) -> Self:
@@ -43,6 +45,7 @@ class AverageRewardPolicy(NamedTuple):
             gain=np.zeros(1),
             solved=np.zeros(1),
             tolerance=_TOLERANCE * RewardScale.create(problem.reward_range).width,
+            max_action=problem.actions - 1,
         )
 
     @compiled(inline=False)
@@ -69,6 +72,13 @@ class AverageRewardPolicy(NamedTuple):
 
     def initial_values(self) -> Floats:
         return self.planner.values
+
+    def state_dict(self) -> dict[str, Any]:
+        """An agent may mark a state that it has not decided with -1."""
+        return {
+            "actions": Indexes(self.actions, -1, self.max_action),
+            "values": self.planner.values,
+        }
 
 
 @compiled

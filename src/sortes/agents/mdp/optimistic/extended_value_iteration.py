@@ -5,7 +5,7 @@ and stops periodic models from cycling. It gives up after a bounded number of sw
 """
 
 import math
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from sortes.agents.mdp.common.limits import MAX_SWEEPS
 from sortes.agents.mdp.optimistic.value_order import ValueOrder
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled
+from sortes.interfaces.capabilities import Indexes
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
@@ -102,3 +103,9 @@ class ExtendedValueIteration(NamedTuple):
         for state in range(self.values.size):
             self.values[state] -= lowest
         return high - low
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "policy": Indexes(self.policy, 0, self.available.shape[1] - 1),
+            "values": self.values,
+        }

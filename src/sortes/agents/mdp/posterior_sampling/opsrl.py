@@ -141,6 +141,10 @@ class OPSRL(ModelBased):
             if self.preset == "tuned" and getattr(self, name) is not None:
                 raise InputError(f"{name} is a setting of preset=lecture and preset=paper only")
 
+    @property
+    def learns_reward_scale(self) -> bool:
+        return self.preset == "tuned"
+
     def start(self, problem: MDPProblem) -> OPSRLState | TunedSampler:
         if self.preset == "tuned":
             return TunedSampler.start(problem)

@@ -1,0 +1,108 @@
+"""What `Bandit`, `ContextualBandit`, `AssortmentBandit` and `Learner` have in common.
+
+Each is an `OnlineAgent`, which checks a caller's names and values under its lock. It passes them on
+as indexes to an `Engine`, which holds the agent's state and trusts them.
+"""
+
+import json
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from sortes.agents.registry import AGENTS
+from sortes.core import checks, files, jit
+from sortes.core.arrays import Floats, Ints
+from sortes.core.errors import InputError
+from sortes.core.jit import tree
+from sortes.core.jit.marks import is_ours
+from sortes.interfaces.base import Agent, Problem
+from sortes.interfaces.capabilities import offers
+from sortes.numerics.random.rng import Rng
+from sortes.online import forks
+
+TRIAL_CHOICES = 10_000
+
+
+class OnlineAgent(ABC):
+    """Its saved form is one JSON object, which names its format and version."""
+
+    FORMAT: ClassVar[str]
+    VERSION: ClassVar[int]
+
+    def __init__(self, agent: Agent | str, seed: int | None) -> None:
+        self._agent = AGENTS.resolve(agent)
+        self._rng, self._lock = Rng.from_seed(checks.seed(seed)), threading.RLock()
+        forks.watch(self, self._lock, self._rng if seed is None else None)
+
+    def to_dict(self) -> dict[str, Any]:
+        with self._lock:
+            return {"format": self.FORMAT, "version": self.VERSION, **self._contents()}
+
+    @classmethod
+    def from_dict(cls, saved: Any, *, seed: int | None = None, source: str = "the data") -> Self:
+        """Rebuild from `to_dict`. The random draws are new, unless `seed` fixes them."""
+        if not isinstance(saved, dict) or str(saved.get("format")) != cls.FORMAT:
+            raise InputError(f"{source} is not a saved {cls.__name__}")
+        files.check_version(source, saved.get("version"), cls.VERSION)
+        checks.seed(seed)
+        with files.as_corrupt_file(source):
+            return cls._from_contents(saved, seed)
+
+    def save(self, path: files.PathLike) -> None:
+        """Write a file for `sortes.load`. An earlier file is replaced whole or not at all."""
+        text = json.dumps(self.to_dict(), allow_nan=False)
+        with files.replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and pickles go through the saved form too."""
+        return type(self).from_dict, (self.to_dict(),)
+
+    @abstractmethod
+    def _contents(self) -> dict[str, Any]:
+        """Plain JSON values. The lock is held."""
+
+    @classmethod
+    @abstractmethod
+    def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
+        """Check every value: compiled code will trust the shapes and ranges."""
+
+
+class Engine:
+    """An agent's state on one problem. Each call into it is compiled when first needed."""
+
+    def __init__(self, agent: Agent, problem: Problem, rng: Rng) -> None:
+        agent.check_kind(problem)
+        self.name, self.rng, self.state = agent.name, rng, agent.start(problem)
+        self._calls: dict[Any, Callable[..., Any]] = {}
+        self.require("act", "update", to="play")
+        if not is_ours(type(agent)):
+            tree.check_state(self.state, type(self.state).__name__)
+
+    def offers(self, method: str) -> bool:
+        return offers(self.state, method)
+
+    def require(self, *methods: str, to: str) -> None:
+        for method in methods:
+            if not self.offers(method):
+                raise InputError(f"{self.name} cannot {to}: its state has no method {method}")
+
+    def bind(self, function: Any, bound: Any, *examples: Any) -> Callable[..., Any]:
+        """`function(bound, *args)` as a function of `args`, whose types are those of `examples`."""
+        if function not in self._calls:
+            try:
+                self._calls[function] = jit.bind(function, bound, *examples)
+            except jit.CompileError as error:
+                raise InputError(f"{self.name} does not compile: {error}") from error
+        return self._calls[function]
+
+    def count_choices(self, choose: Callable[[int], Ints], arms: int) -> Floats:
+        """The share of each arm in many trial choices, which leave the state as it was."""
+        before = tree.copy_of((self.state, self.rng))
+        try:
+            return np.bincount(choose(TRIAL_CHOICES), minlength=arms) / TRIAL_CHOICES
+        finally:
+            jit.restore((self.state, self.rng), before)
