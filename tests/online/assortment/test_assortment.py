@@ -116,5 +116,5 @@ def test_a_bad_report_changes_nothing(shop, offer, purchase, words):
 
 
 def test_an_agent_for_another_problem_is_refused():
-    with pytest.raises(sortes.InputError, match="mnl-thompson"):
+    with pytest.raises(sortes.InputError, match="not assortment"):
         sortes.AssortmentBandit(REVENUES, 2, agent="ucb1")

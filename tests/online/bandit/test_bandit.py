@@ -85,7 +85,7 @@ def test_the_top_arms_differ_and_come_best_first():
 
 @pytest.mark.parametrize("agent", ["thompson", "beta-thompson"])
 def test_one_win_against_one_loss_gets_five_sixths(agent):
-    learned = with_counts({"A": (1, 1), "B": (1, 0)}, agent=agent)
+    learned = with_counts({"A": (1, 1), "B": (1, 0)}, agent=agent, prior=(1, 1))
     believed = Bandit(["A", "B"], agent=agent, prior={"A": (2, 1), "B": (1, 2)})
     for bandit in (learned, believed):
         assert bandit.allocation() == pytest.approx({"A": 5 / 6, "B": 1 / 6})
@@ -93,11 +93,15 @@ def test_one_win_against_one_loss_gets_five_sixths(agent):
 
 
 def test_the_report_gives_the_plain_posterior_at_any_count():
-    bandit = with_counts({"A": (2539, 49), "B": (2629, 68), "C": (2661, 63), "D": (2551, 39)})
+    bandit = with_counts(
+        {"A": (2539, 49), "B": (2629, 68), "C": (2661, 63), "D": (2551, 39)}, prior=(1, 1)
+    )
     assert column(bandit, "p_best") == pytest.approx([0.0279, 0.6774, 0.2938, 0.0008], abs=1e-4)
     assert column(bandit, "split") == list(bandit.allocation().values())
     for trials in (50_000, 10**9):
-        bandit = with_counts({"A": (trials, trials // 1000), "B": (trials, trials // 500)})
+        bandit = with_counts(
+            {"A": (trials, trials // 1000), "B": (trials, trials // 500)}, prior=(1, 1)
+        )
         assert column(bandit, "mean")[1] == pytest.approx((trials // 500 + 1) / (trials + 2))
         assert bandit.choose_many(100) == ["B"] * 100
 
@@ -172,7 +176,9 @@ def test_every_way_of_giving_rewards_keeps_the_same_sums(events):
 
 @pytest.mark.parametrize("agent", ["thompson", "beta-thompson"])
 def test_forgetting_halves_old_rewards_and_leaves_an_untried_arm_at_its_prior(agent):
-    bandit = with_counts({"A": (1, 1), "B": (0, 0), "C": (0, 0)}, agent=agent, half_life=200)
+    bandit = with_counts(
+        {"A": (1, 1), "B": (0, 0), "C": (0, 0)}, agent=agent, half_life=200, prior=(1, 1)
+    )
     bandit.update_many(["B"] * 200, [0] * 200)
     weight = sum(0.5 ** (age / 200) for age in range(200))
     assert column(bandit, "trials") == pytest.approx([0.5, weight, 0], rel=0.03)
