@@ -159,12 +159,50 @@ def test_a_level_first_seen_late_is_learned():
     assert play(bandit, late, [(0, 1), (1, 0)] * 200, noise=0.3)[200:].sum() <= 2
 
 
-def test_levels_past_the_limit_count_as_one():
-    bandit = ContextualBandit(2, agent=LINEAR)
-    bandit.update_many([0] * 300, np.arange(300), {"user": [f"u{i}" for i in range(300)]})
-    bandit.update(1, 0, {"user": "another"})
-    assert len(bandit.to_dict()["columns"]) == 256
-    assert bandit.allocation({"user": "u299"}) == bandit.allocation({"user": "nobody"})
+def test_the_top_arms_differ_and_come_best_first():
+    bandit, arms = ContextualBandit(4, seed=0), np.arange(2000) % 4
+    contexts = np.random.default_rng(0).normal(size=(2000, 1))
+    bandit.update_many(arms, arms * contexts[:, 0], contexts)
+    assert bandit.choose_top(4, [2.0]) == [3, 2, 1, 0]
+    assert bandit.choose_top(2, [-2.0], eligible=[1, 2, 3]) == [1, 2]
+
+
+def test_a_late_reward_for_a_removed_arm_is_taken_and_harms_no_other():
+    bandit = trained()
+    bandit.remove_arm("A")
+    bandit, before = ContextualBandit.from_dict(bandit.to_dict()), bandit.allocation(X)
+    bandit.update("A", 1, X)
+    bandit.update_many(["A", "A"], [1, 0], [X, X])
+    assert bandit.allocation(X) == pytest.approx(before)
+    with pytest.raises(InputError, match="unknown arm 'A'"):
+        bandit.choose(X, ["A"])
+
+
+def test_a_shared_model_learns_from_an_arm_that_was_removed():
+    kept, removed = trained(arms=PRODUCTS), trained(arms=PRODUCTS)
+    removed.remove_arm("C")
+    trials = [row.trials for row in removed.report().arms]
+    for bandit in (kept, removed):
+        bandit.update_many(["C"] * 20, [1] * 20, [X] * 20)
+    assert removed.report()["B"].mean == pytest.approx(kept.report()["B"].mean)
+    assert [row.trials for row in removed.report().arms] == trials
+
+
+def test_the_default_gives_a_real_share_after_one_win_and_one_loss():
+    bandit = ContextualBandit(["A", "B"])
+    bandit.update_many(["A", "B"], [1, 0], [[0.3], [0.7]])
+    assert bandit.allocation_many(np.linspace(-1, 2, 7)[:, None])[:, 1].min() > 0.005
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_default_finds_a_better_arm_that_seldom_pays(seed):
+    bandit, random = ContextualBandit(2, seed=seed), np.random.default_rng(seed)
+    # The better arm starts with the bad luck that one run in ten has.
+    bandit.update_many([0, 1] * 10, [0.1, 0] * 10, random.normal(size=(20, 2)))
+    for contexts in random.normal(size=(400, 50, 2)):
+        arms = np.array(bandit.choose_many(contexts))
+        bandit.update_many(arms, np.where(arms, random.random(50) < 0.2, 0.1), contexts)
+    assert bandit.report()[1].split > 0.8
 
 
 def test_arm_features_carry_over_to_a_new_arm_and_interact_with_the_context():
@@ -190,7 +228,6 @@ def test_arm_features_need_no_context_and_may_gain_levels():
 
 def test_adding_and_removing_arms_leaves_the_others_unchanged():
     bandit = trained("thompson", rounds=300)
-    bandit.to_dict()
     before = bandit.allocation(X, ["B", "C"]), bandit.report()["C"].mean
     bandit.add_arm("D")
     bandit.remove_arm("A")
@@ -232,7 +269,7 @@ def test_the_kernel_rests_in_a_linear_world_and_wakes_when_it_bends():
     random, bandit = np.random.default_rng(13), ContextualBandit(2, seed=0)
     contexts = random.normal(size=(12_000, 4))
     play(bandit, contexts[:3000], contexts[:3000, :2], noise=0.1)
-    assert bandit._engine.desk.agent.process.resting[0]
+    assert bandit._model.engine.state.process.paused[0]
     bent = 3 * np.eye(2)[(contexts[:, 0] * contexts[:, 1] > 0).astype(int)]
     assert play(bandit, contexts[3000:], bent[3000:], noise=0.1)[-2000:].mean() < 0.3
 
@@ -277,7 +314,7 @@ def test_damaged_data_is_refused_on_loading_or_harmless(data):
     key = data.draw(st.sampled_from(sorted(holder)))
     holder[key] = data.draw(st.sampled_from([None, [], "x", [[1]], {}, -1.0, 0.0, *EXTREMES]))
     if holder is not saved and isinstance(holder[key], float):
-        holder[key] = np.full_like(bandit._engine.learned()[key], holder[key]).tolist()
+        holder[key] = np.full_like(bandit._model.engine.learned()[key], holder[key]).tolist()
     try:
         bandit = ContextualBandit.from_dict(saved)
     except InputError:
@@ -298,7 +335,7 @@ def test_damaged_data_is_refused_on_loading_or_harmless(data):
 def test_extreme_numbers_in_a_file_are_named(name, value):
     bandit = trained("thompson", rounds=12)
     saved = bandit.to_dict()
-    saved["learned"][name] = np.full_like(bandit._engine.learned()[name], value).tolist()
+    saved["learned"][name] = np.full_like(bandit._model.engine.learned()[name], value).tolist()
     with pytest.raises(InputError, match=f"damaged: {name} does not agree"):
         ContextualBandit.from_dict(saved)
 
@@ -319,14 +356,15 @@ def test_whatever_was_learned_can_be_loaded(seed, half_life):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda b: b.update("A", 1, {"age": np.nan, "city": "new"}), "'age' must be .* not nan"),
+        (lambda b: b.update("A", 1, {"age": np.inf, "city": "new"}), "'age' must be .* not inf"),
         (lambda b: b.update("A", 1, {"age": "old", "city": "new"}), "not 'old'"),
         (lambda b: b.update("A", 1, {"age": 10**400, "city": "new"}), "finite number"),
-        (lambda b: b.update("A", 1, {"age": 1, "city": None}), "'city' is a category"),
+        (lambda b: b.update("A", 1, {"age": 1, "city": 0.5}), "'city' is a category"),
         (lambda b: b.update("A", "yes", {"age": 1, "city": "new"}), "not 'yes'"),
         (lambda b: b.update("A", 2, X), "0 or 1, not 2"),
         (lambda b: b.update("Z", 1, X), "unknown arm 'Z'"),
-        (lambda b: b.choose({"age": 1}), "'city' is missing"),
+        (lambda b: b.choose(), "the features have names"),
+        (lambda b: b.choose_top(4, X), "count"),
         (lambda b: b.check({"agee": 1, "city": "x"}), "did you mean 'age'"),
         (lambda b: b.choose(np.ones(2)), "the features have names"),
         (lambda b: b.choose(np.ones((2, 2))), r"shape \(2, 2\)"),
@@ -335,9 +373,9 @@ def test_whatever_was_learned_can_be_loaded(seed, half_life):
         (lambda b: b.choose(X, "A"), "as a list"),
         (lambda b: b.update_many("AB", [1, 1], [X, X]), "as a list"),
         (lambda b: b.update_many(["A"], [1], [X, X]), "1 rewards but 2 contexts"),
-        (lambda b: b.update_many(["A"] * 2, [1, 1], [X, {"age": 1}]), "feature 'city'"),
+        (lambda b: b.update_many(["A"] * 2, [1, 1], [X, {"town": 1}]), "unknown feature 'town'"),
         (
-            lambda b: b.update_many(["A"] * 2, [1, 1], {"age": [1, None], "city": ["x", "y"]}),
+            lambda b: b.update_many(["A"] * 2, [1, 1], {"age": [1, "old"], "city": ["x", "y"]}),
             "row 1",
         ),
         (lambda b: b.add_arm("A"), "listed twice"),
@@ -359,7 +397,7 @@ def test_a_bad_array_is_refused_and_only_a_good_one_fixes_the_width():
         with pytest.raises(InputError, match="feature 1 must be a finite number"):
             bandit.choose(np.array([0, np.inf]))
         with pytest.raises(InputError, match="row 1: the feature 0"):
-            bandit.choose_many(np.array([[0, 1], [np.nan, 1]]))
+            bandit.choose_many(np.array([[0, 1], [-np.inf, 1]]))
         bandit.choose(np.zeros(2))
     with pytest.raises(InputError, match="expected 2 features, not 3"):
         bandit.update(0, 1, np.zeros(3))

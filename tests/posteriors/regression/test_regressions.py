@@ -12,7 +12,7 @@ def trained(agent, contexts, rewards):
     """A one-armed bandit's engine, which runs the posterior compiled."""
     bandit = sortes.ContextualBandit(1, agent=agent)
     bandit.update_many(np.zeros(len(rewards), int), rewards, contexts)
-    return bandit._engine
+    return bandit._model.engine
 
 
 def test_the_textbook_posterior_is_ridge_regression():
@@ -32,7 +32,7 @@ def test_the_learned_posterior_nears_least_squares_in_any_units():
     contexts = plain * [1e-6, 1, 1e6, 60] + [0, 0, 0, 1.7e9]
     engine = trained("linear-thompson", contexts, rewards)
     means, sds = engine.predict(contexts[:20])
-    to_reward = np.vectorize(engine.desk.agent.to_reward)
+    to_reward = np.vectorize(engine.state.to_reward)
     design = np.column_stack([np.ones(3000), plain])
     slopes, (squares,), *_ = np.linalg.lstsq(design, rewards)
     leverage = np.sum(design[:20] @ np.linalg.inv(design.T @ design) * design[:20], axis=1)
@@ -48,7 +48,7 @@ def test_rounding_does_not_build_up_with_collinear_features_and_no_noise():
     engine = trained("linear-thompson", contexts, plain @ [1, 2])
     means, sds = engine.predict(contexts[:50])
     assert np.allclose(
-        np.vectorize(engine.desk.agent.to_reward)(means[:, 0]), plain[:50] @ [1, 2], atol=1e-4
+        np.vectorize(engine.state.to_reward)(means[:, 0]), plain[:50] @ [1, 2], atol=1e-4
     )
     assert np.all((sds > 0) & (sds < 1e-4))
 
@@ -90,7 +90,7 @@ def test_the_kernel_posterior_is_the_gaussian_process_of_its_learned_prior():
     contexts, queries = random.normal(size=(150, 3)), random.normal(size=(6, 3))
     rewards = np.sin(2 * contexts[:, 0]) + 0.1 * random.normal(size=150)
     engine = trained("kernel-thompson", contexts, rewards)
-    posterior = engine.desk.agent.model.posterior
+    posterior = engine.state.model.posterior
     warping, (constant, *amplitudes, noise) = posterior.warping, posterior.kernel.amplitudes
 
     def covariance(*pair):
@@ -120,12 +120,12 @@ def test_a_full_kernel_memory_loses_no_reward_and_keeps_learning():
     contexts = random.uniform(-2, 2, (20_000, 1))
     rewards = np.sin(2 * contexts[:, 0]) + random.normal(size=20_000)
     engine = trained("kernel-thompson:memory=32", contexts, rewards)
-    points = engine.desk.agent.model.posterior.points
+    points = engine.state.model.posterior.points
     assert points.weights.shape == (1, 32)
     assert points.weights.sum() == 20_000
     assert points.weights[0] @ points.means[0, :, 0] == pytest.approx(rewards.sum())
     queries = np.linspace(-1.8, 1.8, 30)[:, None]
-    fitted = np.vectorize(engine.desk.agent.to_reward)(engine.predict(queries)[0])
+    fitted = np.vectorize(engine.state.to_reward)(engine.predict(queries)[0])
     # Any 32 rounds alone would leave an error of about 0.4.
     assert np.sqrt(np.mean((fitted - np.sin(2 * queries)) ** 2)) < 0.05
 
@@ -136,7 +136,7 @@ def test_the_cheap_bound_on_the_sd_holds(agent, rounds):
     """A choice passes over arms on the strength of it."""
     random = np.random.default_rng(6)
     contexts = random.normal(size=(rounds, 3))
-    posterior = trained(agent, contexts, np.sin(contexts[:, 0])).desk.agent.model.posterior
+    posterior = trained(agent, contexts, np.sin(contexts[:, 0])).state.model.posterior
     for row in (*contexts[-3:], *random.normal(size=(10, 3)) * 2):
         posterior.set_input(row)
         posterior.mean(0)

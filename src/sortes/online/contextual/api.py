@@ -1,42 +1,51 @@
 """A bandit whose best arm depends on features of the moment, of the arms, or of both."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from sortes.agents.contextual.logistic_thompson import LogisticThompson
-from sortes.agents.registry import AGENTS
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
-from sortes.core.labels import Label, Labels
+from sortes.core.labels import Label, Labels, from_json, to_json
 from sortes.interfaces.base import Agent
 from sortes.interfaces.contextual import LARGEST_FEATURE, ContextualProblem
 from sortes.online.base import OnlineAgent
-from sortes.online.contextual.contexts import as_batch, as_record
-from sortes.online.contextual.engine import Engine
-from sortes.online.contextual.features import MAX_CELLS, Features
-from sortes.online.contextual.format import read_learned, write_learned
-from sortes.online.contextual.layout import most_columns
-from sortes.online.contextual.report import ContextualReport, allocations, contextual_report
+from sortes.online.contextual import format
+from sortes.online.contextual.arms import describe_arms, describe_one_more
+from sortes.online.contextual.contexts import MAX_CELLS, as_batch
+from sortes.online.contextual.effects import LevelEffects
+from sortes.online.contextual.engine import Columns, ContextualEngine
+from sortes.online.contextual.features import ONE_HOT_LEVELS, Encoded, Features, Level
+from sortes.online.contextual.layout import max_columns
+from sortes.online.contextual.model import Model
+from sortes.online.contextual.packing import unpack
+from sortes.online.contextual.report import ContextualReport, contextual_report
 from sortes.online.rewards import RANGES, check_reward, check_rewards
-from sortes.online.validation import eligible_indexes, in_order, played
+from sortes.online.serialization import read_agent, read_state, write_agent, write_state
+from sortes.online.validation import eligible_indexes, in_order
 
 Eligible = Iterable[Label] | None
+
+# Late rewards are taken for this many of the arms that were removed last.
+_MAX_REMOVED = 100_000
 
 
 class ContextualBandit(OnlineAgent):
     """Chooses an arm for a context, and learns from rewards. Safe to call from several threads.
 
     `arms` is a list of names, a count, or a mapping from each name to that arm's features. A
-    context is an array, a list, a mapping or a row of a data frame; the first one fixes which
-    features there are. Numbers may be in any units, and text is a category.
+    context is an array, a sparse row, a list, a mapping or a row of a data frame. The first one
+    fixes which features there are, unless `new_features` lets others join. Numbers may be in any
+    units, text is a category, and any feature may be missing.
     """
 
     FORMAT: ClassVar[str] = "sortes.contextual-bandit"
-    VERSION: ClassVar[int] = 2
+    VERSION: ClassVar[int] = 3
 
     def __init__(
         self,
@@ -46,17 +55,20 @@ class ContextualBandit(OnlineAgent):
         *,
         agent: Agent | str = "thompson",
         half_life: float | None = None,
+        new_features: bool = False,
     ) -> None:
         super().__init__(agent, seed)
         self._arms = Labels("arm", arms)
-        self.agent = _contextual_agent(agent, half_life)
+        self.agent = self._agent = _with_half_life(self._agent, half_life)
         self.rewards = checks.one_of("kind of rewards", rewards, RANGES)
         if rewards == "real" and isinstance(self.agent, LogisticThompson):
             self.rewards = "unit"
-        batch = as_batch(list(arms.values()) if isinstance(arms, Mapping) else [])
-        described = Features.of(batch).including(batch)
-        rows = described.encode_many(batch) if batch.size else np.zeros((len(self._arms), 0))
-        self._engine, self._has_features = self._start(Features(), described, rows), False
+        self._takes_new, self._has_context = checks.flag("new_features", new_features), False
+        self._removed: dict[Label, Floats] = {}
+        given = list(arms.values()) if isinstance(arms, Mapping) else []
+        columns, levels = describe_arms(given, len(self._arms))
+        effects = LevelEffects(levels, getattr(self.agent, "half_life", None))
+        self._model = Model(self._start(columns), effects)
 
     @property
     def arms(self) -> tuple[Label, ...]:
@@ -65,186 +77,283 @@ class ContextualBandit(OnlineAgent):
     def choose(self, x: Any = None, eligible: Eligible = None) -> Label:
         """An arm for the context `x`, from those that are `eligible`."""
         with self._lock:
-            mask = self._engine.every_arm if eligible is None else self._mask(eligible)
-            if not (self._has_features and self._engine.stage_plain(x)):
-                self._stage(x, learn=False)
-            return self._arms.names[self._engine.choose(mask)]
+            model = self._model
+            engine = model.engine
+            mask = engine.every_arm if eligible is None else self._mask(eligible)
+            if self._has_context and not model.effects.on_arms and engine.stage_plain(x):
+                return self._arms.names[engine.choose(mask)]
+            row, levels = self._encode(x, learn=False)
+            return self._arms.names[model.choose(row, levels, mask)]
 
     def update(self, arm: Label, reward: float, x: Any = None) -> None:
-        """Learn that `arm` earned `reward` in the context `x`."""
+        """Learn that `arm` earned `reward` in the context `x`. The arm may have been removed."""
         with self._lock:
-            place, reward = self._arms.index(arm), check_reward(self.rewards, reward)
-            if not (self._has_features and self._engine.stage_plain(x)):
-                self._stage(x, learn=True)
-            self._engine.update(place, reward)
+            index, reward, model = self._index(arm), check_reward(self.rewards, reward), self._model
+            if index < 0:
+                self._update_removed(arm, reward, self._encode(x, learn=True)[0])
+            elif self._has_context and not model.effects.on_arms and model.engine.stage_plain(x):
+                model.engine.update(index, reward)
+            else:
+                model.update(index, reward, *self._encode(x, learn=True))
+
+    def choose_top(self, count: int, x: Any = None, eligible: Eligible = None) -> list[Label]:
+        """Different arms, the best first. Each is chosen from those that are left."""
+        with self._lock:
+            left, chosen = self._mask(eligible), []
+            count = checks.integer("count", count, 1, int(left.sum()))
+            row, levels = self._encode(x, learn=False)
+            for _ in range(count):
+                chosen.append(self._model.choose(row, levels, left))
+                left = left.copy()
+                left[chosen[-1]] = False
+            return self._arms.take(np.array(chosen))
 
     def choose_many(self, contexts: Any, eligible: Eligible = None) -> list[Label]:
         """An independent choice for each row of a matrix, a data frame or a list of contexts."""
         with self._lock:
-            mask, rows = self._mask(eligible), self._rows(contexts, learn=False)
-            chosen = self._engine.choose_many(rows, mask)
-            names: list[Label] = np.array(self.arms, object)[chosen].tolist()
-            return names
+            mask, encoded = self._mask(eligible), self._encode_many(contexts, learn=False)
+            return self._arms.take(self._model.choose_many(encoded, mask))
 
     def update_many(self, arms: Iterable[Label], rewards: Iterable[float], contexts: Any) -> None:
         """`update` for each row in turn; or for none, if any is bad."""
         names, values = in_order("arms", arms), check_rewards(self.rewards, rewards)
+        if len(names) != values.size:
+            raise InputError(f"there are {len(names):,} arms but {values.size:,} rewards")
         with self._lock:
-            places = played(self._arms, names, values.size)
-            rows = self._rows(contexts, learn=True, expected=places.size)
-            self._engine.update_many(places, values, rows)
+            indexes = np.fromiter(map(self._index, names), np.int64, values.size)
+            rows, levels = self._encode_many(contexts, learn=True, expected=indexes.size)
+            if (indexes >= 0).all():
+                self._model.update_many(indexes, values, Encoded(rows, levels))
+                return
+            for i, (index, reward) in enumerate(
+                zip(indexes.tolist(), values.tolist(), strict=True)
+            ):
+                if index < 0:
+                    self._update_removed(names[i], reward, rows[i])
+                else:
+                    self._model.update(index, reward, rows[i], levels.get(i, ()))
 
     def allocation(self, x: Any = None, eligible: Eligible = None) -> dict[Label, float]:
         """The probability that `choose` gives each arm. It draws no random numbers."""
         with self._lock:
-            mask, row = self._mask(eligible), self._row(x, learn=False)
-            shares = allocations(self._engine, np.array([row], np.float64), mask)[0]
-            return dict(zip(self.arms, shares.tolist(), strict=True))
+            mask, (row, levels) = self._mask(eligible), self._encode(x, learn=False)
+            encoded = Encoded(np.array([row], np.float64), {0: list(levels)} if levels else {})
+            allocation = self._model.allocation(encoded, mask)[0]
+            return dict(zip(self.arms, allocation.tolist(), strict=True))
 
     def allocation_many(self, contexts: Any, eligible: Eligible = None) -> Floats:
         """`allocation` with a row for each context and a column for each of `arms`."""
         with self._lock:
-            mask, rows = self._mask(eligible), self._rows(contexts, learn=False)
-            if len(rows) * mask.size > MAX_CELLS:
+            mask, encoded = self._mask(eligible), self._encode_many(contexts, learn=False)
+            if len(encoded.rows) * mask.size > MAX_CELLS:
                 raise InputError(f"contexts times arms may be at most {MAX_CELLS:,}; split them")
-            return allocations(self._engine, rows, mask)
+            return self._model.allocation(encoded, mask)
 
     def check(self, x: Any) -> None:
         """Raise InputError if `x` would be refused. Nothing changes."""
         with self._lock:
-            features = self._engine.features if self._has_features else Features.of(as_batch([x]))
-            features.encode(x)
+            known = self._model.engine.features
+            (known if self._has_context else Features.create(as_batch([x]))).encode(x)
 
     def add_arm(self, arm: Label, features: Any = None) -> None:
         """A new arm starts from what the others have in common."""
         with self._lock:
-            arms = Labels("arm", [*self.arms, arm])
-            described, rows = self._described(features)
-            self._replace(self._engine.features, described, rows, self._engine.every_arm)
+            arms, (engine, effects) = Labels("arm", [*self.arms, arm]), self._parts()
+            columns, levels = describe_one_more(features, engine.columns, effects)
+            self._resize(columns, engine.every_arm)
+            effects.set_arms([*effects.arm_levels, levels], engine.every_arm)
             self._arms = arms
+            self._removed.pop(arms.names[-1], None)
 
     def remove_arm(self, arm: Label) -> None:
+        """Stop choosing an arm. Its late rewards are still taken."""
         with self._lock:
-            old, kept = self._engine, np.arange(len(self._arms)) != self._arms.index(arm)
-            arms = Labels("arm", [name for name in self.arms if name != arm])
-            self._replace(old.features, old.arm_features, old.desk.layout.arm_rows[kept], kept)
-            self._arms = arms
+            index, (engine, effects) = self._arms.index(arm), self._parts()
+            kept = np.arange(len(self._arms)) != index
+            arms = Labels("arm", self._arms.take(kept.nonzero()[0]))
+            self._resize(engine.columns._replace(arm_rows=engine.arm_rows[kept]), kept)
+            effects.set_arms(effects.arm_levels[:index] + effects.arm_levels[index + 1 :], kept)
+            self._removed[self.arms[index]], self._arms = engine.arm_rows[index].copy(), arms
+            if len(self._removed) > _MAX_REMOVED:
+                del self._removed[next(iter(self._removed))]
 
     def set_features(self, arm: Label, features: Any) -> None:
         """Change an arm's features, for choices and updates from now on."""
         with self._lock:
-            place, (described, rows) = self._arms.index(arm), self._described(features)
-            if described is not self._engine.arm_features:
-                self._replace(self._engine.features, described, rows[:-1], self._engine.every_arm)
-            self._engine.desk.layout.arm_rows[place] = rows[-1]
+            index, (engine, effects) = self._arms.index(arm), self._parts()
+            columns, levels = describe_one_more(features, engine.columns, effects)
+            if columns.of_arms is not engine.arm_features:
+                self._resize(columns._replace(arm_rows=columns.arm_rows[:-1]), engine.every_arm)
+            self._model.engine.arm_rows[index] = columns.arm_rows[-1]
+            if list(levels) != list(effects.arm_levels[index]):
+                effects.arm_levels[index] = levels
+                effects.set_arms(effects.arm_levels)
 
     def report(self) -> ContextualReport:
         """Each arm's mean reward, P(best) and share of traffic, over the recent contexts."""
         with self._lock:
-            return contextual_report(self._engine, self.arms)
+            return contextual_report(self._model, self.arms)
 
     def __repr__(self) -> str:
         return f"<ContextualBandit of {len(self._arms):,} arms, {self.agent.spec()}>"
 
+    @property
+    def _saved_numbers(self) -> int:
+        """About the most numbers that `to_dict` would hold. It is quick to find."""
+        with self._lock:
+            engine, effects = self._parts()
+            return format.count_saved(engine.learned(), engine.updates) + effects.saved_numbers()
+
+    def _parts(self) -> tuple[ContextualEngine, LevelEffects]:
+        return self._model.engine, self._model.effects
+
+    def _index(self, arm: Any) -> int:
+        """-1 for an arm that was removed."""
+        try:
+            return self._arms.index(arm)
+        except InputError:
+            with suppress(TypeError):
+                if arm in self._removed:
+                    return -1
+            raise
+
     def _mask(self, eligible: Eligible) -> Bools:
         if eligible is None:
-            return self._engine.every_arm
+            return self._model.engine.every_arm
         mask = np.zeros(len(self._arms), bool)
         mask[eligible_indexes(self._arms, eligible)] = True
         return mask
 
-    def _stage(self, x: Any, *, learn: bool) -> None:
-        row = self._row(x, learn=learn)  # This may replace the engine.
-        self._engine.stage(row)
+    def _update_removed(self, arm: Label, reward: float, row: Any) -> None:
+        """Only a model that the arms share has a use for it."""
+        engine = self._model.engine
+        if engine.shared:
+            engine.stage(row)
+            engine.update_with_features(self._removed[arm], reward)
 
-    def _row(self, x: Any, *, learn: bool) -> list[float]:
-        if self._has_features:
-            row, novel = self._engine.features.encode(x)
+    def _encode(self, x: Any, *, learn: bool) -> tuple[Any, Sequence[Level]]:
+        if self._has_context:
+            row, levels, novel = self._model.engine.features.encode(x)
             if not (novel and learn):
-                return row
-        return list(self._rows([x], learn=learn)[0])
+                return row, levels
+        encoded = self._encode_many([x], learn=learn)
+        return encoded.rows[0], encoded.levels.get(0, ())
 
-    def _rows(self, contexts: Any, *, learn: bool, expected: int | None = None) -> Floats:
-        """Encode the contexts. Only if all are good, and to `learn`, do new levels get columns."""
-        batch, old = as_batch(contexts), self._engine
+    def _encode_many(self, contexts: Any, *, learn: bool, expected: int | None = None) -> Encoded:
+        """Only if all the contexts are good, and to `learn`, are columns added for them."""
+        batch, (engine, effects) = as_batch(contexts), self._parts()
         if expected not in (None, batch.size):
             raise InputError(f"there are {expected:,} rewards but {batch.size:,} contexts")
         if not batch.size:
-            return np.zeros((0, 0))
-        features = old.features if self._has_features else Features.of(batch)
+            return Encoded(np.zeros((0, 0)), {})
+        features, most = engine.features, max_columns(engine.arm_features)
+        if not self._has_context:
+            features = Features.create(batch, takes_new=self._takes_new)
         if learn:
-            features = features.including(batch, most_columns(old.arm_features))
-        rows = features.encode_many(batch)
-        if self._has_features and len(features.columns) <= old.room:
-            old.features = features
-            return rows
+            fits = most if engine.resizable or not engine.updates else engine.capacity
+            features = features.including(batch, fits, closed=effects.of_contexts.features)
+        encoded = features.encode_many(batch)
+        if self._has_context and len(features.columns) <= engine.capacity:
+            engine.features = features
+            return encoded
+        capacity = _capacity(features, most, engine.resizable)
         try:
-            self._replace(features, old.arm_features, old.desk.layout.arm_rows, old.every_arm)
+            columns = engine.columns._replace(of_context=features, capacity=capacity)
+            self._resize(columns, engine.every_arm)
         except InputError:
-            if not self._has_features:
+            if not self._has_context:
                 raise
-            # The models have no room to grow, so the new levels get no columns of their own.
-            return old.features.encode_many(batch)
-        self._has_features = True
-        return rows
+            # The models have no memory to grow, so the new levels get no columns.
+            return engine.features.encode_many(batch)
+        self._has_context = True
+        return encoded
 
-    def _described(self, features: Any) -> tuple[Features, Floats]:
-        """The arms' columns and rows, with `features` as one more row."""
-        old, batch = self._engine, as_batch([as_record(features)])
-        if old.shared != bool(batch.columns):
-            raise InputError("either every arm has features or none has")
-        described = old.arm_features.including(batch, most_columns(old.features))
-        growth = len(described.columns) - len(old.arm_features.columns)
-        rows = np.pad(old.desk.layout.arm_rows, ((0, 0), (0, growth)))
-        return described, np.vstack([rows, described.encode_many(batch)])
+    def _start(self, columns: Columns) -> ContextualEngine:
+        return ContextualEngine(self.agent, columns, self.rewards, self._rng)
 
-    def _start(self, features: Features, described: Features, rows: Floats) -> Engine:
-        return Engine(self.agent, features, described, rows, RANGES[self.rewards], self._rng)
-
-    def _replace(self, features: Features, described: Features, rows: Floats, kept: Bools) -> None:
-        engine = self._start(features, described, rows)
-        engine.take(self._engine.learned(), self._engine, kept)
-        self._engine = engine
+    def _resize(self, columns: Columns, kept: Bools) -> None:
+        old = self._model.engine
+        if old.updates:
+            old.require("stored", "rebuild", to="change its arms once it has learned")
+        engine = self._start(columns)
+        if old.updates:
+            engine.take(old.learned(), old, kept)
+        self._model.engine = engine
 
     def _contents(self) -> dict[str, Any]:
-        with self._lock:
-            engine = self._engine
-            engine.rebuild()  # So that this bandit and one loaded from it agree.
-            return {
-                "arms": list(self.arms),
-                "rewards": self.rewards,
-                "agent": self.agent.spec(defaults=True),
-                "columns": engine.features.to_list() if self._has_features else None,
-                "arm_columns": engine.arm_features.to_list(),
-                "arm_features": engine.desk.layout.arm_rows.tolist(),
-                "learned": write_learned(engine.learned()),
-            }
+        engine, effects = self._parts()
+        return {
+            "arms": to_json(self.arms),
+            "rewards": self.rewards,
+            **write_agent(self.agent),
+            "new_features": self._takes_new,
+            "columns": engine.features.to_list() if self._has_context else None,
+            "capacity": engine.capacity,
+            "arm_columns": engine.arm_features.to_list(),
+            "arm_features": engine.arm_rows.tolist(),
+            "removed_arms": [[to_json(arm), row.tolist()] for arm, row in self._removed.items()],
+            "learned": format.write_learned(engine.learned()),
+            "level_effects": effects.to_dict(),
+            "state": None if engine.resizable else write_state(engine.state, b"", optional=False),
+        }
 
     @classmethod
     def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
         bandit = cls(
-            list(contents["arms"]), contents["rewards"], agent=contents["agent"], seed=seed
+            list(from_json(contents["arms"])),
+            contents["rewards"],
+            seed,
+            agent=read_agent(contents),
+            new_features=contents.get("new_features", False),
         )
-        described = Features.from_list(contents["arm_columns"])
-        rows = np.array(checks.floats("arm_features", contents["arm_features"]), order="C")
-        if rows.shape != (len(bandit.arms), len(described.columns)):
-            raise InputError("arm_features must have a row for each arm")
-        if not (np.abs(rows) <= LARGEST_FEATURE).all():
-            raise InputError(f"arm_features must be within ±{LARGEST_FEATURE:g}")
-        engine = bandit._start(Features.from_list(contents["columns"] or []), described, rows)
-        engine.take(read_learned(contents["learned"]), engine, engine.every_arm)
-        if not engine.is_finite():
+        bandit._has_context = contents["columns"] is not None
+        features = Features.from_list(contents["columns"] or [], takes_new=bandit._takes_new)
+        of_arms, limits = (
+            Features.from_list(contents["arm_columns"]),
+            (-LARGEST_FEATURE, LARGEST_FEATURE),
+        )
+        shape, most = (len(bandit.arms), len(of_arms.columns)), max_columns(of_arms)
+        rows = unpack("arm_features", contents["arm_features"], shape, *limits)
+        # How often a model is refitted depends on its width, so the spare columns are saved too.
+        capacity = _capacity(features, most, resizable=True)
+        if features.levels or features.marks or not bandit._has_context:
+            capacity = contents.get("capacity", capacity)
+        capacity = checks.integer("capacity", capacity, len(features.columns))
+        engine = bandit._model.engine = bandit._start(Columns(features, capacity, of_arms, rows))
+        learned = format.read_learned(contents["learned"], engine.learned(), contents["version"])
+        engine.take(learned, engine, engine.every_arm)
+        if engine.resizable and not engine.is_finite():
             raise InputError("its learned arrays give no finite model")
-        bandit._engine, bandit._has_features = engine, contents["columns"] is not None
+        if not (engine.resizable or read_state(engine.state, contents["state"], b"")):
+            raise InputError(f"its state does not fit that of {engine.name}")
+        if contents.get("level_effects") is not None:
+            bandit._model.effects.read(contents["level_effects"], engine.updates)
+        for arm, row in checks.listed(
+            "removed_arms", contents.get("removed_arms", []), _MAX_REMOVED
+        ):
+            name, width = Labels("arm", [from_json(arm)]).names[0], min(len(row), shape[1])
+            bandit._removed[name] = unpack("removed_arms", row, (width,), *limits)
         return bandit
 
 
-def _contextual_agent(given: Agent | str, half_life: float | None) -> Agent:
-    agent: Any = AGENTS.resolve(given)
+def _capacity(features: Features, most: int, resizable: bool) -> int:
+    """The context's columns and the spare ones. A state that cannot grow gets all at the start."""
+    used = len(features.columns)
+    if used == len(features.numbers) and not features.marks:
+        return used
+    if resizable:
+        step = 8 * (1 + used // 64)
+        return max(min(-(-used // step) * step, most), used)
+    spare = sum(max(ONE_HOT_LEVELS - len(known), 0) for known in features.levels.values())
+    return max(min(used + spare, most), used)
+
+
+def _with_half_life(agent: Agent, half_life: float | None) -> Agent:
     agent.check_kind(ContextualProblem(arms=1, features=0))
-    if half_life is not None and not hasattr(agent, "half_life"):
+    if half_life is None:
+        return agent
+    if not hasattr(agent, "half_life"):
         raise InputError(f"{agent.name} cannot forget; thompson can")
-    resolved: Agent = (
-        agent if half_life is None else dataclasses.replace(agent, half_life=half_life)
-    )
-    return resolved
+    forgetful: Any = agent
+    replaced: Agent = dataclasses.replace(forgetful, half_life=half_life)
+    return replaced

@@ -1,7 +1,8 @@
-"""The shapes that contexts come in: arrays, lists, mappings, and pandas or Polars frames."""
+"""The shapes that contexts come in: arrays, sparse rows, lists, mappings and data frames."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from sortes.core.errors import InputError, short_repr
 from sortes.interfaces.contextual import MAX_FEATURES
 from sortes.online.validation import MAX_BATCH
+
+MAX_CELLS = 2**28
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Batch:
     columns: Mapping[Any, Any]
     matrix: NDArray[Any] | None = None
     """The whole of it, where it came as an array of numbers."""
+    positional: bool = False
 
     def __post_init__(self) -> None:
         _check_size(self.size, len(self.columns))
@@ -30,14 +34,14 @@ class Batch:
 
 def as_record(x: Any) -> Mapping[Any, Any]:
     """One context, by name."""
-    if type(x) is dict or isinstance(x, Mapping):
+    if type(x) is dict or (isinstance(x, Mapping) and not _is_sparse(x)):
         return x
     if x is None:
         return {}
-    if hasattr(x, "columns"):
+    if hasattr(x, "columns") or _is_sparse(x):
         batch = as_batch(x)
         if batch.size != 1:
-            raise InputError(f"a context is one row, and this data frame has {batch.size:,}")
+            raise InputError(f"a context is one row, and this one has {batch.size:,}")
         return {name: values[0] for name, values in batch.columns.items()}
     if hasattr(x, "items"):
         return _distinct(x.items())
@@ -50,10 +54,12 @@ def as_record(x: Any) -> Mapping[Any, Any]:
 
 def as_batch(contexts: Any) -> Batch:
     """A matrix, a data frame, a mapping of columns, or a sequence of contexts."""
+    if _is_sparse(contexts):
+        return _sparse_batch(contexts)
     if isinstance(contexts, np.ndarray) and contexts.ndim == 2:
         _check_size(*contexts.shape)
         matrix = np.asarray(contexts) if contexts.dtype.kind in "biuf" else None
-        return Batch(len(contexts), dict(enumerate(np.asarray(contexts).T)), matrix)
+        return Batch(len(contexts), dict(enumerate(np.asarray(contexts).T)), matrix, True)
     if hasattr(contexts, "columns"):
         columns = _distinct((name, contexts[name]) for name in contexts.columns)
         return Batch(len(contexts), {name: _cells(cells) for name, cells in columns.items()})
@@ -66,11 +72,45 @@ def as_batch(contexts: Any) -> Batch:
         raise InputError(f"expected a matrix, a data frame or a list, not {short_repr(contexts)}")
     _check_size(len(contexts), 0)
     records = [as_record(x) for x in contexts]
-    names = records[0].keys() if records else {}.keys()
-    for row, record in enumerate(records):
-        for name in record.keys() ^ names:
-            raise InputError(f"only one of rows 0 and {row} has the feature {short_repr(name)}")
-    return Batch(len(records), {name: [record[name] for record in records] for name in names})
+    names = dict.fromkeys(chain.from_iterable(records))
+    _check_size(len(records), len(names))
+    columns = {name: [record.get(name) for record in records] for name in names}
+    positional = any(map(is_positional, contexts))
+    for row, record in enumerate(records if positional else ()):
+        if len(record) != len(names):
+            raise InputError(f"row {row} has {len(record):,} features, and others {len(names):,}")
+    return Batch(len(records), columns, positional=positional)
+
+
+def is_positional(x: Any) -> bool:
+    """Whether a context gives its features by position, so that none can be left out."""
+    return not hasattr(x, "items") and not hasattr(x, "columns")
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"a batch may hold at most {MAX_CELLS:,} numbers; split it")
+
+
+def _is_sparse(x: Any) -> bool:
+    return hasattr(x, "tocsr")
+
+
+def _sparse_batch(given: Any) -> Batch:
+    """Rows too wide for a column each are one category, whose levels are their column numbers."""
+    matrix = given.reshape(-1, given.shape[-1]).tocsr(copy=True)
+    rows, width = matrix.shape
+    if width <= MAX_FEATURES:
+        _check_size(rows, width)
+        return as_batch(matrix.toarray())
+    _check_size(rows, 1)
+    matrix.sum_duplicates()
+    levels, weights = list(map(str, matrix.indices.tolist())), matrix.data.tolist()
+    cells = [
+        dict(zip(levels[start:stop], weights[start:stop], strict=True))
+        for start, stop in pairwise(matrix.indptr.tolist())
+    ]
+    return Batch(rows, {f"{width} sparse columns": cells}, positional=True)
 
 
 def _check_size(rows: int, features: int) -> None:
@@ -78,6 +118,7 @@ def _check_size(rows: int, features: int) -> None:
         raise InputError(f"there may be at most {MAX_FEATURES:,} features")
     if rows > MAX_BATCH:
         raise InputError(f"a batch may hold at most {MAX_BATCH:,} contexts; split it")
+    check_cells(rows, features)
 
 
 def _is_row(values: Any) -> bool:
@@ -89,6 +130,8 @@ def _is_row(values: Any) -> bool:
 def _cells(column: Any) -> Any:
     if isinstance(column, Sequence):
         return column
+    if str(getattr(column, "dtype", "")).startswith(("List", "Array", "Struct")):
+        return column.to_list()  # NumPy would make a matrix of Polars' lists of one length.
     cells = np.asarray(column)
     if str(getattr(column, "dtype", "")) == "category":  # Even numbers are names there.
         return np.where(column.isna(), np.array(None), cells.astype(str))

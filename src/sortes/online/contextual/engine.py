@@ -1,193 +1,240 @@
-"""A contextual agent's compiled state, for one set of arms and columns, bound for quick calls."""
+"""A contextual agent's state, for one set of arms and columns, bound for quick calls."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortes.core import jit
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import tree
 from sortes.interfaces.base import Agent
-from sortes.interfaces.capabilities import offers
 from sortes.interfaces.contextual import MAX_FEATURES, ContextualProblem
 from sortes.numerics.random.rng import Rng
-from sortes.online.contextual import kernels as calls
+from sortes.online.base import Engine
+from sortes.online.contextual import kernels
 from sortes.online.contextual.features import Features
-from sortes.online.contextual.layout import Layout, most_columns
+from sortes.online.contextual.layout import Layout, max_columns
+from sortes.online.rewards import RANGES
 from sortes.online.validation import parts
 
-_TRAY = 64
-_SCORES_A_CALL = 2**13
+RECENT = 128
+_BUFFERED_ROWS = 64
+_SCORES_PER_CALL = 2**13
 
 
-class Engine:
-    """Each call is compiled when first needed. Arms are places, and rows are not checked."""
+class Columns(NamedTuple):
+    """What an agent's rows are made of."""
 
-    def __init__(
-        self,
-        agent: Agent,
-        features: Features,
-        arm_features: Features,
-        arm_rows: Floats,
-        reward_range: tuple[float, float],
-        rng: Rng,
-    ) -> None:
-        self.features, self.arm_features = features, arm_features
-        arms, blocks = len(arm_rows), len(arm_features.columns) + 1
-        used = len(features.columns)
-        if used > most_columns(arm_features):
+    of_context: Features
+    capacity: int
+    """The context's columns and some spare ones, which let new levels join without a new state."""
+    of_arms: Features
+    arm_rows: Floats
+
+
+class ContextualEngine(Engine):
+    """Choices and updates are for the rows that were staged."""
+
+    def __init__(self, agent: Agent, columns: Columns, rewards: str, rng: Rng) -> None:
+        self.features, self.capacity, self.arm_features, self.arm_rows = columns
+        arms, blocks = len(self.arm_rows), len(self.arm_features.columns) + 1
+        if self.capacity > max_columns(self.arm_features):
             raise InputError(
-                f"{blocks - 1:,} columns for the arms and {used:,} for the context, with their "
-                f"products, come to more than {MAX_FEATURES:,}"
+                f"{blocks - 1:,} columns for the arms and {self.capacity:,} for the context, with "
+                f"their products, come to more than {MAX_FEATURES:,}"
             )
-        # Spare columns let most new levels join without a new state.
-        step = 8 * (1 + used // 64) if features.levels else 1
-        self.room = min(-(-used // step) * step, most_columns(arm_features))
-        width, shared = blocks * (self.room + 1) - 1, blocks > 1
+        width, self.shared = blocks * (self.capacity + 1) - 1, blocks > 1
         problem = ContextualProblem(
-            arms=arms, features=width, shared=shared, reward_range=reward_range
+            arms=arms,
+            features=width,
+            shared=self.shared,
+            binary=rewards == "binary",
+            reward_range=RANGES[rewards],
         )
-        state = agent.start(problem)
-        if not offers(state, "stored"):
-            raise InputError(f"{agent.name} cannot be saved, so a ContextualBandit cannot use it")
-        origins = np.zeros(self.room)
-        origins[:used] = [column.origin for column in features.columns]
-        arm_origins = np.array([column.origin for column in arm_features.columns], np.float64)
-        layout = Layout(arm_rows, arm_origins, origins, np.zeros((arms if shared else 1, width)))
-        self.every_arm, self.shared = np.ones(arms, bool), shared
-        rows, chosen = np.zeros((_TRAY, self.room)), np.zeros(_TRAY, np.int64)
-        self._tray = calls.Tray(rows, chosen, np.zeros(_TRAY), np.ones(arms, bool))
-        self._first_row, self._eligible = rows[0], self.every_arm
-        self.desk = calls.Desk(state, layout, self._tray, rng)
-        self._calls: dict[tuple[Any, int], Callable[..., None]] = {}
+        super().__init__(agent, problem, rng)
+        origins = np.pad(self.features.origins, (0, self.capacity - self.features.origins.size))
+        context = np.zeros((arms if self.shared else 1, width))
+        self._layout = Layout(self.arm_rows, self.arm_features.origins, origins, context)
+        self.every_arm = self._eligible = np.ones(arms, bool)
+        rows, chosen = np.zeros((_BUFFERED_ROWS, self.capacity)), np.zeros(_BUFFERED_ROWS, np.int64)
+        self._buffer = kernels.BatchBuffer(rows, chosen, np.zeros(chosen.size), np.ones(arms, bool))
+        self._first_row = rows[0]
+        self._bound = kernels.BoundState(self.state, self._layout, self._buffer, rng)
+        self.resizable = self.offers("stored") and self.offers("rebuild")
+        self._stored = dict(self.state.stored()) if self.resizable else {}
+        self._keeps_history = "updates" not in self._stored
+        if self._keeps_history:
+            self._stored["trials"], self._stored["updates"] = (
+                ("a", np.zeros(arms)),
+                ("-", np.zeros(1)),
+            )
+            self._stored["recent_contexts"] = "-x", np.zeros((RECENT, self.capacity))
+        self.trials, self._updates = self._stored["trials"][1], self._stored["updates"][1]
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.features, self.capacity, self.arm_features, self.arm_rows)
 
     @property
     def updates(self) -> int:
-        return int(self.desk.agent.stored()["updates"][1][0])
+        return int(self._updates[0])
 
     def stage_plain(self, x: Any) -> bool:
-        """The quick way to `stage` a context. Does not apply unless it is a good array or list."""
-        return self.features.copy_plain(x, self._first_row) and self._first_is_good()
+        """The quick way to `stage` a context, if it is an array or a list of good numbers."""
+        return self.features.copy_plain(x, self._first_row) and self._first_is_in_range()
 
-    def stage(self, row: list[float]) -> None:
+    def stage(self, row: Any) -> None:
         self._first_row[: len(row)] = row
 
     def choose(self, eligible: Bools, count: int = 1) -> int:
         """An arm for each staged row; returns the last."""
         if eligible is not self._eligible:
-            self._tray.eligible[:] = self._eligible = eligible
+            if not eligible.all():
+                self.require("choose", to="choose among some arms")
+            self._buffer.eligible[:] = self._eligible = eligible
         return self._choose(count)
 
     def update(self, arm: int, reward: float) -> None:
-        """For the one staged row."""
-        self._tray.arms[0], self._tray.rewards[0] = arm, reward
+        self._buffer.arms[0], self._buffer.rewards[0] = arm, reward
         self._update(1)
 
+    def update_with_features(self, arm_row: Floats, reward: float) -> None:
+        """Teach a shared model of an arm that is not among its own, in the seat of the first."""
+        own = self.arm_rows[0].copy()
+        self.arm_rows[0] = np.pad(arm_row, (0, own.size - arm_row.size))
+        self.trials[0] -= 1
+        try:
+            self.update(0, reward)
+        finally:
+            self.arm_rows[0] = own
+
     def choose_many(self, rows: Floats, eligible: Bools) -> Ints:
-        chosen = self.desk.agent.choose_batch(rows, eligible, self.desk.rng)
-        if chosen is not None:
-            return chosen
+        if self.offers("choose_batch") and len(rows):
+            padded = rows if rows.shape[1] == self.capacity else self._padded(rows)
+            batch: Ints | None = self.state.choose_batch(padded, eligible, self.rng)
+            if batch is not None:
+                return batch
         chosen = np.empty(len(rows), np.int64)
         for part, count in self._staged(rows):
             self.choose(eligible, count)
-            chosen[part] = self._tray.arms[:count]
+            chosen[part] = self._buffer.arms[:count]
         return chosen
 
     def update_many(self, arms: Ints, rewards: Floats, rows: Floats) -> None:
         for part, count in self._staged(rows):
-            self._tray.arms[:count], self._tray.rewards[:count] = arms[part], rewards[part]
+            self._buffer.arms[:count], self._buffer.rewards[:count] = arms[part], rewards[part]
             self._update(count)
 
     def predict(self, rows: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the score of each arm, in each row."""
-        chooser = self.desk.agent
         means, sds = np.empty((2, len(rows), self.every_arm.size))
-        self._call(calls.predict, (chooser, self.desk.layout), rows, means, sds)
+        self._call(kernels.predict, self._bound, rows, means, sds)
         return means, sds
 
-    def floors(self, rows: Floats, eligible: Bools) -> Floats:
-        out = np.empty((len(rows), eligible.size))
-        self._call(calls.floors, (self.desk.agent, self.desk.layout), rows, eligible, out)
-        return out
+    def to_rewards(self, scores: Any) -> Floats:
+        rewards = np.array(scores, order="C")
+        self._call(kernels.to_rewards, self._bound, rewards.reshape(-1))
+        return rewards
 
-    def context(self, row: Floats) -> Floats:
-        self._call(calls.spread_out, (self.desk.layout,), row)
-        return self.desk.layout.context
+    def floors(self, rows: Floats, eligible: Bools) -> Floats:
+        floors = np.zeros((len(rows), eligible.size))
+        if self.offers("floors"):
+            self._call(kernels.floors, self._bound, rows, eligible, floors)
+        return floors
+
+    def draw(self, floors: Floats, contenders: Bools, means: Floats, sds: Floats) -> int:
+        arm: int = self._call(kernels.draw, self.rng, floors, contenders, means, sds)
+        return arm
+
+    def loadings(self, row: Floats) -> Floats | None:
+        if not (self.shared and self.offers("loadings")):
+            return None
+        self._call(kernels.fill_context, self._layout, row)
+        loadings: Floats | None = self.state.loadings(self._layout.context)
+        return loadings
 
     def parts(self, rows: int) -> list[slice]:
-        return parts(rows, _SCORES_A_CALL // self.every_arm.size)
+        return parts(rows, _SCORES_PER_CALL // self.every_arm.size)
 
     def recent(self) -> Floats:
-        """The contexts of the last updates, as they were learned."""
-        agent = self.desk.agent
-        rows = agent.stored()["recent_contexts"][1][: self.updates, : len(self.features.columns)]
-        rows = np.array(rows)
-        if len(rows) and offers(agent, "as_learned"):
-            rows = np.asarray(agent.as_learned(rows))
+        """The contexts of the last updates, as they were learned. Update t is in row t % RECENT."""
+        ring = self._stored["recent_contexts"][1]
+        rows = ring[: self.updates, : len(self.features.columns)].copy()
+        if len(rows) and self.offers("as_learned"):
+            rows = self.state.as_learned(rows)
         return rows
 
     def learned(self) -> dict[str, Floats]:
-        """Copies of all that has been learned, without the spare columns."""
-        return {name: array[index] for name, array, index in self._stored(self, self.every_arm)}
+        """All that has been learned, without the spare columns. The arrays may be views."""
+        return {
+            name: array[index] for name, array, index in self._arrays(self, self.every_arm.size)
+        }
 
-    def take(self, learned: Mapping[str, Floats], source: "Engine", kept: Bools) -> None:
+    def take(self, learned: Mapping[str, Floats], source: "ContextualEngine", kept: Bools) -> None:
         """Adopt what `source` learned. Its `kept` arms, and its columns, come first in this one."""
-        places = np.arange(self.every_arm.size) < kept.sum()
-        axes = {name: letters for name, (letters, _) in self.desk.agent.stored().items()}
-        for name, array, index in self._stored(source, places):
-            per_arm = axes[name][0] == "a" or (axes[name][0] == "m" and not self.shared)
-            given = learned[name][kept] if per_arm else learned[name]
-            if given.shape != array[index].shape:
-                raise InputError(f"{name} has the shape {given.shape}, not {array[index].shape}")
-            array[index] = given
-        self.rebuild()
-
-    def rebuild(self) -> None:
-        """Make the posteriors follow from exactly what `learned` gives."""
-        if self.updates:
-            self._call(calls.rebuild, (self.desk.agent,))
+        for name, array, index in self._arrays(source, int(kept.sum())):
+            if name in learned:
+                first_axis = self._stored[name][0][0]
+                per_arm = first_axis == "a" or (first_axis == "m" and not self.shared)
+                array[index] = learned[name][kept] if per_arm and not kept.all() else learned[name]
+        if self.updates and self.resizable:
+            self._call(kernels.rebuild, self._bound)
 
     def is_finite(self) -> bool:
-        arrays = (leaf for _, leaf in tree.leaves(self.desk) if isinstance(leaf, np.ndarray))
-        return all(np.isfinite(array).all() for array in arrays)
+        arrays = (leaf for _, leaf in tree.leaves(self.state) if isinstance(leaf, np.ndarray))
+        return all(np.isfinite(array).all() for array in arrays if array.dtype.kind == "f")
 
     @cached_property
     def _choose(self) -> Callable[[int], int]:
-        return jit.bind(calls.choose, self.desk, 0)
+        return self.bind(kernels.choose if self.offers("choose") else kernels.act, self._bound, 0)
 
     @cached_property
     def _update(self) -> Callable[[int], None]:
-        return jit.bind(calls.update, self.desk, 0)
+        in_halves = self.offers("admit") and self.offers("learn")
+        update = self.bind(kernels.admit_and_learn if in_halves else kernels.update, self._bound, 0)
+        if not self._keeps_history:
+            return update
+        buffer, ring = self._buffer, self._stored["recent_contexts"][1]
+        trials, updates = self.trials, self._updates
+
+        def update_and_record(count: int) -> None:
+            update(count)
+            for i in range(count):
+                ring[int(updates[0]) % RECENT] = buffer.rows[i]
+                trials[buffer.arms[i]] += 1
+                updates[0] += 1
+
+        return update_and_record
 
     @cached_property
-    def _first_is_good(self) -> Callable[[], bool]:
-        return jit.bind(calls.is_good, self._first_row)
+    def _first_is_in_range(self) -> Callable[[], bool]:
+        return self.bind(kernels.is_in_range, self._first_row)
+
+    def _padded(self, rows: Floats) -> Floats:
+        return np.pad(rows, ((0, 0), (0, self.capacity - rows.shape[1])))
 
     def _staged(self, rows: Floats) -> Iterator[tuple[slice, int]]:
-        for part in parts(len(rows), _TRAY):
+        for part in parts(len(rows), _BUFFERED_ROWS):
             count, columns = rows[part].shape
-            self._tray.rows[:count, :columns] = rows[part]
+            self._buffer.rows[:count, :columns] = rows[part]
             yield part, count
 
-    def _call(self, function: Callable[..., None], state: tuple[Any, ...], *arrays: Any) -> None:
-        key = function, id(state[0])
-        if key not in self._calls:
-            examples = (np.zeros((0,) * array.ndim, array.dtype) for array in arrays)
-            self._calls[key] = jit.bind(function, state, *examples)
-        self._calls[key](*arrays)
+    def _call(self, function: Callable[..., Any], bound: Any, *arrays: Any) -> Any:
+        examples = (np.zeros((0,) * array.ndim, array.dtype) for array in arrays)
+        return (self._calls.get(function) or self.bind(function, bound, *examples))(*arrays)
 
-    def _stored(self, source: "Engine", arms: Bools) -> Iterator[tuple[str, Floats, Any]]:
-        """Each learned array, and the index in it of these arms and the columns of `source`."""
+    def _arrays(self, source: "ContextualEngine", arms: int) -> Iterator[tuple[str, Floats, Any]]:
+        """Each learned array, and the index in it of the first arms and the columns of `source`."""
         used, blocks = len(source.features.columns), len(source.arm_features.columns) + 1
-        places = {
-            "a": np.flatnonzero(arms),
-            "m": np.zeros(1, np.int64) if self.shared else np.flatnonzero(arms),
-            "x": np.arange(used),
-            "c": np.add.outer(np.arange(blocks) * (self.room + 1), np.arange(used + 1)).ravel(),
-        }
-        for name, (axes, array) in self.desk.agent.stored().items():
-            sizes = zip(axes, array.shape, strict=True)
-            yield name, array, np.ix_(*(places.get(axis, np.arange(size)) for axis, size in sizes))
+        slices = {"a": slice(arms), "m": slice(1 if self.shared else arms), "x": slice(used)}
+        slices["c"] = slice(blocks * (used + 1))
+        apart = np.add.outer(np.arange(blocks) * (self.capacity + 1), np.arange(used + 1)).ravel()
+        for name, (axes, array) in self._stored.items():
+            index: Any = tuple(slices.get(axis, slice(None)) for axis in axes)
+            if blocks > 1 and used < self.capacity:
+                # Spare columns lie between the blocks.
+                ranges = zip(axes, array.shape, index, strict=True)
+                index = np.ix_(*(apart if a == "c" else np.arange(n)[i] for a, n, i in ranges))
+            yield name, array, index

@@ -1,204 +1,267 @@
-"""Users' features as columns of numbers: one for each number, and one for each level of a category.
+"""Users' features as columns of numbers, with categories one-hot encoded.
 
-Features are matched by name. Those of an array are named 0, 1, 2 and so on.
+Features are matched by name. Those of an array are named 0, 1, 2 and so on. A column that is added
+later was 0 in all the rounds before, so each kind of column is 0 for what those rounds had.
 """
 
-import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from numbers import Integral
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, short_repr, unknown
-from sortes.core.labels import Label, Labels
-from sortes.interfaces.contextual import LARGEST_FEATURE, MAX_FEATURES, MAX_LEVELS
-from sortes.online.contextual.contexts import Batch, as_record
-from sortes.online.rewards import as_float
+from sortes.core.labels import Label, Labels, from_json, to_json
+from sortes.interfaces.contextual import LARGEST_FEATURE, MAX_FEATURES
+from sortes.online.contextual.contexts import Batch, as_record, check_cells, is_positional
+from sortes.online.contextual.values import (
+    are_plain,
+    as_levels,
+    as_number,
+    as_numbers,
+    is_category,
+    is_missing,
+    says_nothing,
+)
 
-MAX_CELLS = 2**28
-_PLAIN = frozenset({float, int, bool, np.float64, np.float32, np.int64})
-_log = logging.getLogger(__name__)
+# A model's cost grows with the square of its columns, so further levels are left to `effects`.
+ONE_HOT_LEVELS = 32
+
+Kind = Literal["number", "level", "missing", "present", "offset"]
+Level = tuple[Label, str, float]
+"""A level that has no column: its feature, its name and its weight."""
 
 
 class Column(NamedTuple):
+    """A missing "number" takes its `origin`, and gets a column "missing" that marks it.
+
+    A number that the first context lacked is an "offset" from its `origin`, and 0 where missing.
+    Its mark is the column "present".
+    """
+
     name: Label
-    level: str | None
-    """None for a number."""
+    kind: Kind
+    level: str | None = None
     origin: float = 0.0
     """A typical value of a number."""
+
+
+class Encoded(NamedTuple):
+    rows: Floats
+    levels: dict[int, list[Level]]
+    """By row, the levels that have no column."""
 
 
 class Features:
     """A list of columns, which never changes: `including` makes a longer one."""
 
-    def __init__(self, columns: tuple[Column, ...] = ()) -> None:
-        self.columns = columns
+    def __init__(self, columns: tuple[Column, ...] = (), *, takes_new: bool = False) -> None:
+        self.columns, self.takes_new = columns, takes_new
         self.numbers: dict[Label, int] = {}
+        self.marks: dict[Label, int] = {}
         self.levels: dict[Label, dict[str, int]] = {}
-        for place, (name, level, _) in enumerate(columns):
-            if level is None:
-                self.numbers[name] = place
+        for index, (name, kind, level, _) in enumerate(columns):
+            if level is not None:
+                self.levels.setdefault(name, {})[level] = index
             else:
-                self.levels.setdefault(name, {})[level] = place
-        self.names = {*self.numbers, *self.levels}
-        positional = all(c.name == i and c.level is None for i, c in enumerate(columns))
+                (self.numbers if kind in ("number", "offset") else self.marks)[name] = index
+        self.names = {column.name for column in columns}
+        self.origins = np.array([c.origin if c.kind == "number" else 0.0 for c in columns], float)
+        self._undecided = self.names - self.numbers.keys() - self.levels.keys()
+        self._only_numbers = all(column.kind == "number" for column in columns)
+        positional = self._only_numbers and all(c.name == i for i, c in enumerate(columns))
         self._array_shape = (len(columns),) if positional else None
 
     @classmethod
-    def of(cls, batch: Batch) -> Self:
-        """The features that a first batch shows: text makes a category."""
-        columns = []
-        for name in sorted(_names(batch.columns), key=lambda name: (isinstance(name, str), name)):
-            values = batch.columns[name]
-            if isinstance(values[0], str):
-                columns.append(Column(name, str(values[0])))
-            else:
-                columns.append(Column(name, None, float(_numbers(name, values, batch).mean())))
-        return cls(tuple(columns))
+    def create(cls, batch: Batch, *, takes_new: bool = False) -> Self:
+        """The features that a first batch shows. With `takes_new`, others may join them."""
+        columns = (
+            _first_column(name, batch, "number") or Column(name, "present")
+            for name in _in_order(batch.columns)
+        )
+        return cls(tuple(columns), takes_new=takes_new)
 
     @classmethod
-    def from_list(cls, saved: Any) -> Self:
-        columns = tuple(Column(**column) for column in saved)
-        features = cls(columns)
-        _names(features.names)
-        for name, level, origin in columns:
-            _number(name, origin)
-            if level is not None and (not isinstance(level, str) or name in features.numbers):
-                raise InputError(
-                    f"the feature {short_repr(name)} is neither a number nor a category"
-                )
-        if len({column[:2] for column in columns}) < len(columns):
+    def from_list(cls, saved: Any, *, takes_new: bool = False) -> Self:
+        columns = tuple(map(_read_column, checks.listed("columns", saved, MAX_FEATURES)))
+        features = cls(columns, takes_new=takes_new)
+        _in_order(features.names)
+        listed = len(features.numbers) + len(features.marks)
+        if listed + sum(map(len, features.levels.values())) < len(columns):
             raise InputError("a feature is listed twice")
+        for name in features.numbers.keys() & features.levels.keys():
+            raise InputError(f"the feature {short_repr(name)} is both a number and a category")
         return features
 
     def to_list(self) -> list[dict[str, Any]]:
-        return [column._asdict() for column in self.columns]
+        return [
+            {"name": to_json(name), "kind": kind, "level": level, "origin": origin}
+            for name, kind, level, origin in self.columns
+        ]
 
-    def including(self, batch: Batch, most: int = MAX_FEATURES) -> Self:
-        """With a column for each new level in `batch`, the commonest first, while there is room."""
-        self._match(batch.columns)
-        columns = list(self.columns)
-        for name, known in self.levels.items():
-            room = max(min(MAX_LEVELS - len(known), most - len(columns)), 0)
-            if room:
-                counts = Counter(_levels(name, batch.columns[name], batch))
-                new = [level for level, _ in counts.most_common() if level not in known]
-                columns += (Column(name, level) for level in new[:room])
-                if len(new) >= room:
-                    _log.info("No room for more levels of %r: any others count as one.", name)
-        return self if len(columns) == len(self.columns) else type(self)(tuple(columns))
+    def including(
+        self,
+        batch: Batch,
+        max_columns: int = MAX_FEATURES,
+        max_levels: int = ONE_HOT_LEVELS,
+        closed: Collection[Label] = (),
+    ) -> Self:
+        """With the columns that `batch` calls for, as far as they fit.
+
+        The commonest new levels come first. The `closed` categories get no more.
+        """
+        self._check_names(batch.columns, batch.positional)
+        features = self._with(self._late_columns(batch), max_columns)
+        marks = (
+            Column(name, "missing")
+            for name in features.numbers
+            if name not in features.marks and np.isnan(as_numbers(name, batch)).any()
+        )
+        levels = (
+            Column(name, "level", level)
+            for name, known in features.levels.items()
+            if len(known) < max_levels and name not in closed
+            for level in features.new_levels(name, batch)[: max_levels - len(known)]
+        )
+        return features._with(chain(marks, levels), max_columns)
+
+    def new_levels(self, name: Label, batch: Batch) -> list[str]:
+        """Those of a category that have no column, the commonest first."""
+        counts = Counter(chain.from_iterable(_levels(name, batch)))
+        return [level for level, _ in counts.most_common() if level not in self.levels[name]]
 
     def copy_plain(self, x: Any, out: Floats) -> bool:
         """The quick way to encode an array or a list of numbers, whose sizes it does not check."""
         if type(x) is np.ndarray:
             plain = x.shape == self._array_shape and x.dtype.kind in "biuf"
         else:
-            plain = type(x) is list and (len(x),) == self._array_shape and _are_plain(x)
+            plain = type(x) is list and (len(x),) == self._array_shape and are_plain(x)
         if plain:
             out[...] = x
         return plain
 
-    def encode(self, x: Any) -> tuple[list[float], bool]:
-        """One context as a row, and whether it has a level with no column."""
-        record = as_record(x)
-        self._match(record)
-        numbers = [record[name] for name in self.numbers]
-        if not _are_plain(numbers):
-            numbers = list(map(_number, self.numbers, numbers))
-        if not self.levels:
-            return numbers, False
-        row, novel = [0.0] * len(self.columns), False
-        for place, number in zip(self.numbers.values(), numbers, strict=True):
-            row[place] = number
+    def encode(self, x: Any) -> tuple[list[float], Sequence[Level], bool]:
+        """One context's row, its levels that have no column, and whether it calls for columns."""
+        record, novel = as_record(x), False
+        if record.keys() != self.names:
+            self._check_names(record, is_positional(x))
+            novel = self._has_new(record, record.keys() - self.names)
+        numbers = [record.get(name) for name in self.numbers]
+        plain = not self.marks and are_plain(numbers)
+        if plain and self._only_numbers:
+            return numbers, (), novel  # type: ignore[return-value]
+        row: list[Any] = [0.0] * len(self.columns)
+        for (name, index), value in zip(self.numbers.items(), numbers, strict=True):
+            row[index] = value if plain else self._filled(index, as_number(name, value))
+            novel |= not plain and name not in self.marks and is_missing(value)
+        for name, index in self.marks.items():
+            row[index] = is_missing(record.get(name)) == (self.columns[index].kind == "missing")
+        rare = []
         for name, known in self.levels.items():
-            found = known.get(_level(name, record[name]))
-            if found is None:
-                novel = True
-            else:
-                row[found] = 1.0
-        return row, novel
+            for level, weight in as_levels(name, record.get(name)).items():
+                if level in known:
+                    row[known[level]] = weight
+                else:
+                    rare.append((name, level, weight))
+                    novel |= len(known) < ONE_HOT_LEVELS
+        return (
+            row,
+            rare,
+            (bool(self._undecided) and self._has_new(record, self._undecided)) or novel,
+        )
 
-    def encode_many(self, batch: Batch) -> Floats:
+    def encode_many(self, batch: Batch) -> Encoded:
         if batch.matrix is not None and batch.matrix.shape[1:] == self._array_shape:
             rows = np.require(checks.floats("a batch", batch.matrix), requirements=["C", "A"])
-            if _all_within(rows):
-                return rows
-        self._match(batch.columns)
-        if batch.size * len(self.columns) > MAX_CELLS:
-            raise InputError(f"a batch may hold at most {MAX_CELLS:,} numbers; split it")
-        rows = np.zeros((batch.size, len(self.columns)))
-        for name, place in self.numbers.items():
-            rows[:, place] = _numbers(name, batch.columns[name], batch)
+            if rows.max(initial=0) <= LARGEST_FEATURE and rows.min(initial=0) >= -LARGEST_FEATURE:
+                return Encoded(rows, {})
+        self._check_names(batch.columns, batch.positional)
+        check_cells(batch.size, len(self.columns))
+        rows, rare = np.zeros((batch.size, len(self.columns))), dict[int, list[Level]]()
+        for name, index in self.numbers.items():
+            rows[:, index] = self._filled(index, as_numbers(name, batch))
+        for name, index in self.marks.items():
+            missing = np.array(list(map(is_missing, batch.columns.get(name, [None]))))
+            rows[:, index] = missing == (self.columns[index].kind == "missing")
         for name, known in self.levels.items():
-            levels = _levels(name, batch.columns[name], batch)
-            places = np.fromiter((known.get(level, -1) for level in levels), np.int64)
-            rows[places >= 0, places[places >= 0]] = 1.0
-        return rows
+            for row, levels in enumerate(_levels(name, batch)):
+                for level, weight in levels.items():
+                    if level in known:
+                        rows[row, known[level]] = weight
+                    else:
+                        rare.setdefault(row, []).append((name, level, weight))
+        return Encoded(rows, rare)
 
-    def _match(self, given: Mapping[Any, Any]) -> None:
-        if given.keys() == self.names:
-            return
-        if list(given) == list(range(len(given))):
-            if self.names == set(range(len(self.names))):
+    def _filled(self, index: int, values: Any) -> Any:
+        """What a number's column holds for one value or an array of them, with NaN for missing."""
+        _, kind, _, origin = self.columns[index]
+        if kind == "offset":
+            values, origin = np.clip(values - origin, -LARGEST_FEATURE, LARGEST_FEATURE), 0.0
+        if isinstance(values, float):
+            return origin if math.isnan(values) else values
+        return np.where(np.isnan(values), origin, values)
+
+    def _late_columns(self, batch: Batch) -> Iterator[Column]:
+        for name in _in_order(batch.columns.keys() - self.numbers.keys() - self.levels.keys()):
+            column = _first_column(name, batch, "offset")
+            if column is not None:
+                if column.kind == "offset" and name not in self.marks:
+                    yield Column(name, "present")
+                yield column
+
+    def _has_new(self, record: Mapping[Any, Any], names: Collection[Any]) -> bool:
+        """Whether any of these features, whose kind is not known yet, has a value."""
+        batch = Batch(1, {name: [record.get(name)] for name in names})
+        return bool(list(self._late_columns(batch)))
+
+    def _with(self, added: Iterator[Column], max_columns: int) -> Self:
+        columns = (*self.columns, *added)[: max(max_columns, len(self.columns))]
+        if len(columns) == len(self.columns):
+            return self
+        return type(self)(columns, takes_new=self.takes_new)
+
+    def _check_names(self, given: Mapping[Any, Any], positional: bool) -> None:
+        if positional and given.keys() != self.names:
+            if self.names == set(range(len(self.names))) and list(given) == list(range(len(given))):
                 raise InputError(f"expected {len(self.names):,} features, not {len(given):,}")
             names = short_repr(sorted(self.names, key=str))
             raise InputError(f"the features have names, so give a mapping of {names}")
-        for name in given.keys() - self.names:
+        for name in () if self.takes_new else given.keys() - self.names:
             raise unknown("feature", name, sorted(self.names, key=str))
-        raise InputError(
-            f"the feature {short_repr(min(self.names - given.keys(), key=str))} is missing"
-        )
 
 
-def _are_plain(values: list[Any]) -> bool:
-    """Whether all are numbers of the usual types, and surely in range."""
-    try:
-        return _PLAIN.issuperset(map(type, values)) and math.hypot(*values) <= LARGEST_FEATURE
-    except OverflowError:
-        return False
+def _in_order(names: Any) -> list[Label]:
+    checked = Labels("feature", names).names if names else ()
+    return sorted(checked, key=lambda n: (0, n) if isinstance(n, int | float) else (1, str(n)))
 
 
-def _all_within(rows: Floats) -> bool:
-    return bool(rows.max(initial=0) <= LARGEST_FEATURE and rows.min(initial=0) >= -LARGEST_FEATURE)
+def _first_column(name: Label, batch: Batch, kind: Kind) -> Column | None:
+    """A number of this `kind`, or a category's first level. None if the values do not tell."""
+    for value in batch.columns[name]:
+        if says_nothing(value):
+            continue
+        if not is_category(value):
+            return Column(name, kind, None, float(np.nanmean(as_numbers(name, batch))))
+        for level in as_levels(name, value):
+            return Column(name, "level", level)
+    return None
 
 
-def _names(names: Any) -> tuple[Label, ...]:
-    return Labels("feature", names).names if names else ()
+def _levels(name: Label, batch: Batch) -> Iterator[Mapping[str, float]]:
+    for row, value in enumerate(batch.columns.get(name, ())):
+        yield {value: 1.0} if type(value) is str else as_levels(name, value, batch.where(row))
 
 
-def _number(name: Label, value: Any, where: str = "") -> float:
-    if abs(number := as_float(value)) <= LARGEST_FEATURE:
-        return number
-    raise InputError(
-        f"{where}the feature {short_repr(name)} must be a finite number of size at most "
-        f"{LARGEST_FEATURE:g}, not {short_repr(value)}"
-    )
-
-
-def _level(name: Label, value: Any, where: str = "") -> str:
-    if isinstance(value, str) or (
-        isinstance(value, Integral) and abs(int(value)) <= LARGEST_FEATURE
-    ):
-        return str(value)
-    raise InputError(
-        f"{where}the feature {short_repr(name)} is a category, so it must be text, "
-        f"not {short_repr(value)}"
-    )
-
-
-def _numbers(name: Label, values: Any, batch: Batch) -> Floats:
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        numbers = values.astype(np.float64)
-        if (np.abs(numbers) <= LARGEST_FEATURE).all():
-            return numbers
-    return np.array([_number(name, value, batch.where(i)) for i, value in enumerate(values)])
-
-
-def _levels(name: Label, values: Any, batch: Batch) -> Iterator[str]:
-    for i, value in enumerate(values):
-        yield value if type(value) is str else _level(name, value, batch.where(i))
+def _read_column(saved: Mapping[str, Any]) -> Column:
+    """Before version 3, every column was a number or a level."""
+    name, level = from_json(saved["name"]), saved["level"]
+    kinds = ("level",) if isinstance(level, str) else ("number", "missing", "present", "offset")
+    if not isinstance(level, str | None):
+        raise InputError(f"the feature {short_repr(name)} is neither a number nor a category")
+    kind = checks.one_of("kind of column", saved.get("kind", kinds[0]), kinds)
+    origin = checks.number("a column's origin", saved["origin"], -LARGEST_FEATURE, LARGEST_FEATURE)
+    return Column(name, kind, level, origin)

@@ -1,6 +1,5 @@
 """How a saved contextual bandit holds its learned arrays, and what such arrays can be."""
 
-import base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,8 +7,9 @@ import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
-from sortes.core.errors import InputError, short_repr
+from sortes.core.errors import InputError
 from sortes.interfaces.contextual import LARGEST_FEATURE
+from sortes.online.contextual.packing import pack, unpack
 
 _MEMBERS = "linear_", "logistic_", "kernel_"
 _VAST, _LARGE = 1e150, 1e30
@@ -37,18 +37,52 @@ _RANGES = {
     "metric_relevance": (0, _VAST),
     "amplitudes": (1e-6, _LARGE),
     "prior_mean": (-_LARGE, _LARGE),
+    "cluster_positions": (-_VAST, _VAST),
+    "fitted_weights": (0, checks.MAX_COUNT),
+    "whitened": (-_VAST, _VAST),
+    "coefficients": (-_VAST, _VAST),
+    "paused": (0, 1),
+    "cov_sqrt": (-_VAST, _VAST),
 }
+# Files before version 3 lack these, and their models are fitted anew.
+_SINCE_VERSION_3 = {
+    "cluster_positions",
+    "fitted_weights",
+    "whitened",
+    "coefficients",
+    "merges_left",
+    "paused",
+    "cov_sqrt",
+}
+# Sums of products of more columns than this are saved as their Cholesky factors.
+_MAX_PLAIN_COLUMNS = 64
 # These are averages of a column's values, or 0.
 _AVERAGES = "column_means", "column_centres", "means", "cluster_means", "metric_centres"
 
 
 def write_learned(learned: Mapping[str, Floats]) -> dict[str, Any]:
-    return {name: _write_array(array) for name, array in learned.items()}
+    return {name: _write_array(name, array) for name, array in learned.items()}
 
 
-def read_learned(saved: Mapping[str, Any]) -> dict[str, Floats]:
-    """The arrays, if rounds could have left them so. Version 1 has nested lists throughout."""
-    learned = {name: _read_array(name, values) for name, values in saved.items()}
+def count_saved(learned: Mapping[str, Floats], updates: int) -> int:
+    """About the most numbers that `write_learned` gives. It is quick, since it reads none."""
+    total = 0
+    for name, array in learned.items():
+        size = array.size // 2 if _is_factored(name, array.shape) else array.size
+        # An update adds at most one row to one of a stack of matrices.
+        total += min(size, (updates + 1) * max(array.shape)) if array.ndim == 3 else size
+    return total
+
+
+def read_learned(
+    saved: Mapping[str, Any], expected: Mapping[str, Floats], version: int
+) -> dict[str, Floats]:
+    """Arrays shaped as the `expected` ones, if rounds could have left them so."""
+    learned = {
+        name: _read_array(name, saved[name], array.shape)
+        for name, array in expected.items()
+        if version >= 3 or _kind(name) not in _SINCE_VERSION_3
+    }
     updates = checks.integer("updates", learned["updates"].item())
     if learned["trials"].sum() > updates:
         raise InputError("there are more trials than updates")
@@ -60,24 +94,46 @@ def read_learned(saved: Mapping[str, Any]) -> dict[str, Floats]:
     return learned
 
 
-def _write_array(array: Floats) -> Any:
-    """Matrices are packed, since spelling out their digits would take most of the time."""
-    if array.ndim == 1:
-        return array.tolist()
-    packed = base64.b64encode(array.astype("<f8").tobytes()).decode()
-    return {"shape": list(array.shape), "float64": packed}
+def _kind(name: str) -> str:
+    return name.partition("_")[2] if name.startswith(_MEMBERS) else name
 
 
-def _read_array(name: str, values: Any) -> Floats:
-    if isinstance(values, dict):
-        packed = base64.b64decode(values["float64"], validate=True)
-        values = np.frombuffer(packed, "<f8").reshape(values["shape"])
-    array = checks.floats(short_repr(name), values)
-    kind = name.partition("_")[2] if name.startswith(_MEMBERS) else name
-    low, high = _RANGES.get(kind, (-1e300, 1e300))
-    if not ((low <= array) & (array <= high)).all():
-        raise InputError(f"{short_repr(name)} must hold numbers from {low:g} to {high:g}")
-    return array
+def _is_factored(name: str, shape: tuple[int, ...]) -> bool:
+    return _kind(name) == "products" and shape[-1] > _MAX_PLAIN_COLUMNS
+
+
+def _write_array(name: str, array: Floats) -> Any:
+    if _is_factored(name, array.shape):
+        return {"factors": [pack(_factor(matrix)) for matrix in array]}
+    return array.astype(np.float64).tolist() if array.ndim == 1 else pack(array)
+
+
+def _read_array(name: str, saved: Any, shape: tuple[int, ...]) -> Floats:
+    if not (isinstance(saved, dict) and "factors" in saved and _is_factored(name, shape)):
+        return unpack(name, saved, shape, *_RANGES.get(_kind(name), (-1e300, 1e300)))
+    products = np.empty(shape)
+    for matrix, packed in zip(products, saved["factors"], strict=True):
+        rank = checks.integer("a factor's rank", packed["shape"][0], 0, len(matrix))
+        factor = unpack(name, packed, (rank, len(matrix)), -1e140, 1e140)
+        matrix[:] = factor.T @ factor
+    return products
+
+
+def _factor(products: Floats) -> Floats:
+    """F with F′F = `products`, and no more rows than the rounds that were summed."""
+    from scipy.linalg.lapack import dpstrf
+
+    lengths = np.sqrt(products.diagonal())
+    used = np.flatnonzero(lengths)
+    if not used.size:
+        return np.zeros((0, lengths.size))
+    # As correlations, so that a column in small units is not taken for rounding.
+    correlations = products[np.ix_(used, used)] / lengths[used] / lengths[used, None]
+    triangle, pivots, rank, _ = dpstrf(correlations, tol=1e-13)
+    factor = np.zeros((rank, lengths.size))
+    factor[:, used[pivots - 1]] = np.triu(triangle[:rank])
+    scaled: Floats = factor * lengths
+    return scaled
 
 
 def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> None:
@@ -99,7 +155,7 @@ def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> No
     if "products" in own:
         # Forgetting can take a weight to 0 before its products.
         most = (own["weights"][:, None] + 1e-300) * variances
-        fits["products"] = _are_products(own["products"], most)
+        fits["products"] = np.array(list(map(_are_products, own["products"], most)))
     else:
         fits["merged_scatter"] = own["merged_scatter"][0] <= updates * variances[0]
     for name, fit in fits.items():
@@ -107,14 +163,14 @@ def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> No
             raise InputError(f"{prefix}{name} does not agree with the other arrays")
 
 
-def _are_products(products: Floats, most: Floats) -> Any:
-    """Whether each matrix is positive semi-definite, with a diagonal of at most `most`."""
-    squares = np.diagonal(products, axis1=1, axis2=2)
+def _are_products(products: Floats, most: Floats) -> bool:
+    """Whether the matrix is positive semi-definite, with a diagonal of at most `most`."""
+    squares = products.diagonal()
     lengths = np.sqrt(squares + 1e-300)
-    correlations = products / lengths[:, :, None] / lengths[:, None, :]
+    correlations = products / lengths[:, None] / lengths
     try:
-        factors = np.linalg.cholesky(correlations + 1e-6 * np.eye(squares.shape[1]))
+        factor = np.linalg.cholesky(correlations + 1e-6 * np.eye(squares.size))
     except np.linalg.LinAlgError:
-        return np.False_
-    symmetric = np.allclose(correlations, correlations.mT, atol=1e-6)
-    return (squares <= most + 1e-300) & symmetric & np.isfinite(factors).all()
+        return False
+    symmetric = np.abs(correlations - correlations.T).max() < 1e-5
+    return bool(symmetric and (squares <= most + 1e-300).all() and np.isfinite(factor).all())

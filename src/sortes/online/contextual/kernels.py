@@ -1,14 +1,17 @@
-"""The compiled side of a contextual bandit. Rows are encoded contexts, and arms are places."""
+"""The compiled side of a contextual bandit. Rows are encoded contexts, and arms are indexes."""
 
+import math
 from typing import Any, NamedTuple
 
 from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.errors import InputError
+from sortes.core.jit import compiled
 from sortes.interfaces.contextual import LARGEST_FEATURE
 from sortes.numerics.random.rng import Rng
 from sortes.online.contextual.layout import Layout
 
 
-class Tray(NamedTuple):
+class BatchBuffer(NamedTuple):
     """The rounds of one call. Writing here is quicker than passing arrays."""
 
     rows: Floats
@@ -17,52 +20,99 @@ class Tray(NamedTuple):
     eligible: Bools
 
 
-class Desk(NamedTuple):
+class BoundState(NamedTuple):
     agent: Any
     layout: Layout
-    tray: Tray
+    buffer: BatchBuffer
     rng: Rng
 
 
-def is_good(row: Floats) -> bool:
-    good = True
+def is_in_range(row: Floats) -> bool:
+    in_range = True
     for value in row:
-        good &= abs(value) <= LARGEST_FEATURE
-    return good
+        in_range &= abs(value) <= LARGEST_FEATURE
+    return in_range
 
 
-def choose(desk: Desk, count: int) -> int:
-    """An arm for each of the tray's first rows; returns the last."""
-    tray, arm = desk.tray, 0
+def choose(bound: BoundState, count: int) -> int:
+    """An arm for each of the buffer's first rows; returns the last."""
+    buffer, arm = bound.buffer, 0
     for i in range(count):
-        context = desk.layout.spread_out(tray.rows[i])
-        arm = tray.arms[i] = desk.agent.choose(context, tray.eligible, desk.rng)
+        bound.layout.fill_context(buffer.rows[i])
+        arm = bound.agent.choose(bound.layout.context, buffer.eligible, bound.rng)
+        _note_choice(buffer, i, arm)
     return arm
 
 
-def update(desk: Desk, count: int) -> None:
-    agent, tray = desk.agent, desk.tray
+def act(bound: BoundState, count: int) -> int:
+    """As `choose`, for an agent that cannot be told which arms are eligible."""
+    buffer, arm = bound.buffer, 0
+    for i in range(count):
+        bound.layout.fill_context(buffer.rows[i])
+        arm = bound.agent.act(bound.layout.context, bound.rng)
+        _note_choice(buffer, i, arm)
+    return arm
+
+
+@compiled
+def _note_choice(buffer: BatchBuffer, row: int, arm: int) -> None:
+    if not (0 <= arm < buffer.eligible.size and arm == int(arm) and buffer.eligible[int(arm)]):
+        raise InputError("the agent chose an arm that does not exist, or is not eligible")
+    buffer.arms[row] = arm
+
+
+def admit_and_learn(bound: BoundState, count: int) -> None:
+    buffer = bound.buffer
     for i in range(count):
         # Products are taken in between, so that they are of what the agent has admitted.
-        desk.layout.complete(tray.arms[i], agent.admit(tray.arms[i], tray.rows[i]))
-        agent.learn(tray.arms[i], tray.rewards[i])
+        bound.layout.complete(buffer.arms[i], bound.agent.admit(buffer.arms[i], buffer.rows[i]))
+        bound.agent.learn(buffer.arms[i], buffer.rewards[i])
 
 
-def predict(bound: tuple[Any, Layout], rows: Floats, means: Floats, sds: Floats) -> None:
-    chooser, layout = bound
+def update(bound: BoundState, count: int) -> None:
+    buffer = bound.buffer
+    for i in range(count):
+        bound.layout.fill_context(buffer.rows[i])
+        bound.agent.update(buffer.arms[i], buffer.rewards[i], bound.layout.context, bound.rng)
+
+
+def predict(bound: BoundState, rows: Floats, means: Floats, sds: Floats) -> None:
     for i in range(rows.shape[0]):
-        chooser.predict(layout.spread_out(rows[i]), means[i], sds[i])
+        bound.layout.fill_context(rows[i])
+        bound.agent.predict(bound.layout.context, means[i], sds[i])
 
 
-def floors(bound: tuple[Any, Layout], rows: Floats, eligible: Bools, out: Floats) -> None:
-    agent, layout = bound
+def to_rewards(bound: BoundState, scores: Floats) -> None:
+    for i in range(scores.size):
+        scores[i] = bound.agent.to_reward(scores[i])
+
+
+def floors(bound: BoundState, rows: Floats, eligible: Bools, out: Floats) -> None:
     for i in range(rows.shape[0]):
-        agent.floors(layout.spread_out(rows[i]), eligible, out[i])
+        bound.layout.fill_context(rows[i])
+        bound.agent.floors(bound.layout.context, eligible, out[i])
 
 
-def rebuild(bound: tuple[Any]) -> None:
-    bound[0].rebuild()
+def draw(rng: Rng, floors: Floats, contenders: Bools, means: Floats, sds: Floats) -> int:
+    """Each arm with the probability of its floor, and otherwise the largest Gaussian score."""
+    left, best, best_score, ties = rng.uniform(), 0, -math.inf, 0
+    for arm in range(floors.size):
+        if floors[arm] > 0:
+            left, best = left - floors[arm], arm
+            if left < 0:
+                return arm
+    for arm in range(floors.size):
+        score = means[arm] + sds[arm] * rng.normal()
+        if contenders[arm] and score >= best_score:
+            ties = ties + 1 if score == best_score else 1
+            if ties == 1 or rng.integer(ties) == 0:
+                best, best_score = arm, score
+    return best
 
 
-def spread_out(bound: tuple[Layout], row: Floats) -> None:
-    bound[0].spread_out(row)
+def rebuild(bound: BoundState) -> None:
+    bound.agent.rebuild()
+
+
+def fill_context(layout: Layout, row: Floats) -> None:
+    layout.fill_context(row)

@@ -21,12 +21,11 @@ class Layout(NamedTuple):
     origins: Floats
     context: Floats
 
-    def spread_out(self, row: Floats) -> Floats:
+    def fill_context(self, row: Floats) -> None:
         for arm in range(self.context.shape[0]):
             for j in range(row.size):
                 self.context[arm, j] = row[j]
             self.complete(arm, self.context[arm])
-        return self.context
 
     def complete(self, arm: int, out: Floats) -> None:
         """Write the arm's features and the products after the context, with which `out` begins."""
@@ -39,6 +38,6 @@ class Layout(NamedTuple):
                 out[start + j] = value * (out[j] - self.origins[j])
 
 
-def most_columns(others: Features) -> int:
+def max_columns(others: Features) -> int:
     """How many columns fit beside those of `others` and the products."""
     return (MAX_FEATURES + 1) // (len(others.columns) + 1) - 1

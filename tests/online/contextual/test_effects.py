@@ -1,0 +1,89 @@
+"""Categories with more levels than get columns."""
+
+import json
+import logging
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from sortes import ContextualBandit
+from sortes.online.contextual import effects
+from sortes.online.contextual.effects import LevelEffects
+
+
+def test_an_effect_has_the_conjugate_posterior():
+    model, level = LevelEffects([(), ()], None), ("user", "u", 2.0)
+    for time, residual in enumerate([0.0, 1.0, 3.0, 2.0]):
+        model.learn(1, [level], residual, time)
+    mean, variance, _ = model.of_contexts.posterior([0], 4)
+    # Four observations of twice the effect, under the prior N(0, σ²/4).
+    assert (mean[0, 1], variance[0, 1]) == pytest.approx((2 * 6 / (16 + 4), 1 / (16 + 4)))
+    assert (mean[0, 0], variance[0, 0]) == (0, 0.25)
+
+
+@pytest.mark.parametrize("sd", [0.0, 0.7])
+def test_the_size_of_the_effects_is_learned(sd):
+    model, random = LevelEffects([()], None), np.random.default_rng(0)
+    truth = random.normal(0, sd, 400)
+    for time, user in enumerate(random.integers(400, size=12_000)):
+        model.learn(0, [("user", str(user), 1.0)], truth[user] + random.normal(), time)
+    (ratio,) = model.to_dict()["of_contexts"]["ratios"]
+    assert ratio == pytest.approx(sd**2, rel=0.25, abs=0.02)
+
+
+@pytest.fixture(scope="module")
+def shop():
+    """Each of 600 users has a favourite of three arms."""
+    bandit, random = ContextualBandit(3, seed=0), np.random.default_rng(0)
+    for users in random.integers(600, size=(150, 100)):
+        contexts = {"user": users.astype(str), "hour": random.random(100)}
+        arms = np.array(bandit.choose_many(contexts))
+        bandit.update_many(arms, (arms == users % 3) + random.normal(0, 0.3, 100), contexts)
+    return bandit
+
+
+def test_every_level_is_learned_and_the_saved_form_stays_small(shop):
+    users = np.arange(600)
+    allocation = shop.allocation_many({"user": users.astype(str), "hour": np.full(600, 0.5)})
+    assert allocation[users, users % 3].mean() > 0.9
+    assert len(json.dumps(shop.to_dict())) < 500_000
+    assert sum(row.split for row in shop.report().arms) == pytest.approx(1)
+    assert max(row.p_best for row in shop.report().arms) < 0.5
+
+
+def test_choices_follow_the_allocation_where_effects_apply(shop):
+    shop = ContextualBandit.from_dict(shop.to_dict(), seed=0)
+    x = {"user": "new", "hour": 0.5}
+    shop.update_many([0, 1], [0.8, 0.9], [x, x])
+    allocation = shop.allocation(x)
+    assert max(allocation.values()) < 0.95
+    for chosen in (shop.choose_many([x] * 4000), [shop.choose(x) for _ in range(2000)]):
+        for arm, share in allocation.items():
+            assert stats.binomtest(chosen.count(arm), len(chosen), share).pvalue > 1e-4
+    assert set(shop.choose_many([x] * 50, [2])) == {2}
+
+
+def test_the_ids_of_many_arms_are_all_told_apart():
+    arms = {i: {"id": f"item {i}", "price": i % 7} for i in range(300)}
+    bandit, random = ContextualBandit(arms, seed=0), np.random.default_rng(0)
+    bandit.add_arm(300, {"id": "item 300", "price": 3})
+    bandit.remove_arm(5)
+    played = random.choice(bandit.arms, 3000)
+    bandit.update_many(played, 2 * (played == 290) + random.normal(0, 0.3, 3000), [None] * 3000)
+    assert ContextualBandit.from_dict(bandit.to_dict()).allocation()[290] > 0.8
+
+
+def test_effects_are_forgotten_with_the_rest():
+    model, level = LevelEffects([()], 10), ("user", "u", 1.0)
+    model.learn(0, [level], 1.0, 5)
+    assert model.of_contexts.posterior([0], 25)[2].item() == pytest.approx(0.25)
+
+
+def test_a_full_table_says_so_once(monkeypatch, caplog):
+    monkeypatch.setattr(effects, "MAX_EFFECTS", 4)
+    model = LevelEffects([(), ()], None)
+    with caplog.at_level(logging.WARNING):
+        for user in range(9):
+            model.learn(0, [("user", str(user), 1.0)], 1.0, user)
+    assert len(caplog.records) == 1 and "'user'" in caplog.text
