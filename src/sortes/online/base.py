@@ -4,10 +4,12 @@ Each is an `OnlineAgent`, which checks a caller's names and values under its loc
 as indexes to an `Engine`, which holds the agent's state and trusts them.
 """
 
+import copy
 import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -72,14 +74,19 @@ class OnlineAgent(ABC):
 
 
 class Engine:
-    """An agent's state on one problem. Each call into it is compiled when first needed."""
+    """An agent's state on one problem. Each call into it is compiled when first needed.
+
+    A state that is an ordinary Python object runs through the same calls, interpreted.
+    """
 
     def __init__(self, agent: Agent, problem: Problem, rng: Rng) -> None:
         agent.check_kind(problem)
         self.name, self.rng, self.state = agent.name, rng, agent.start(problem)
         self._calls: dict[Any, Callable[..., Any]] = {}
         self.require("act", "update", to="play")
-        if not is_ours(type(agent)):
+        self.is_plain = not jit.is_compiled(type(self.state), "act")
+        self._is_users = not is_ours(type(agent))
+        if self._is_users and not self.is_plain:
             tree.check_state(self.state, type(self.state).__name__)
 
     def offers(self, method: str) -> bool:
@@ -92,17 +99,43 @@ class Engine:
 
     def bind(self, function: Any, bound: Any, *examples: Any) -> Callable[..., Any]:
         """`function(bound, *args)` as a function of `args`, whose types are those of `examples`."""
-        if function not in self._calls:
-            try:
-                self._calls[function] = jit.bind(function, bound, *examples)
-            except jit.CompileError as error:
-                raise InputError(f"{self.name} does not compile: {error}") from error
+        if function in self._calls:
+            return self._calls[function]
+        if self.is_plain:
+            return partial(function, bound)
+        try:
+            call = jit.bind(function, bound, *examples)
+        except jit.CompileError as error:
+            raise InputError(f"{self.name} does not compile: {error}") from error
+        self._calls[function] = partial(_blaming, self.name, call) if self._is_users else call
         return self._calls[function]
 
     def count_choices(self, choose: Callable[[int], Ints], arms: int) -> Floats:
         """The share of each arm in many trial choices, which leave the state as it was."""
-        before = tree.copy_of((self.state, self.rng))
+        state, rng = copy_state(self.state), tree.copy_of(self.rng)
         try:
             return np.bincount(choose(TRIAL_CHOICES), minlength=arms) / TRIAL_CHOICES
         finally:
-            jit.restore((self.state, self.rng), before)
+            restore_state(self.state, state)
+            jit.restore(self.rng, rng)
+
+
+def copy_state(state: Any) -> Any:
+    """Of a compiled state, or of an ordinary object."""
+    return tree.copy_of(state) if isinstance(state, tuple) else copy.deepcopy(state)
+
+
+def restore_state(state: Any, original: Any) -> None:
+    if isinstance(state, tuple):
+        jit.restore(state, original)
+    else:
+        state.__dict__ = copy.deepcopy(vars(original))
+
+
+def _blaming(agent: str, call: Callable[..., Any], *args: Any) -> Any:
+    """Compiled code has no traceback, so its errors are given the user's line."""
+    try:
+        return call(*args)
+    except (InputError, IndexError) as error:
+        line = jit.take_failed_line()
+        raise InputError(f"{agent}: {error}" + (f" ({line})" if line else "")) from error

@@ -24,7 +24,8 @@ def watch(owner: object, lock: threading.RLock, unseeded: Rng | None) -> None:
 
 def _acquire_all() -> None:
     _watching.acquire()
-    for lock, _ in list(_watched.values()):
+    # The compiler's lock comes last, as it does in a call that holds both.
+    for lock in [*(lock for lock, _ in list(_watched.values())), jit.compiling]:
         lock.acquire()
         _held.append(lock)
 

@@ -12,13 +12,14 @@ from sortes.core.jit.calls import (
     specialize,
     take_failed_line,
 )
-from sortes.core.jit.marks import CompileError, compiled, is_compiled
+from sortes.core.jit.marks import CompileError, compiled, compiling, is_compiled
 from sortes.core.jit.primitives import peek, restore
 
 __all__ = [
     "CompileError",
     "bind",
     "compiled",
+    "compiling",
     "has_users_code",
     "is_compiled",
     "kernel",

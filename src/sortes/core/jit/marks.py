@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, overload
@@ -21,6 +22,8 @@ class Mark(NamedTuple):
     inline: bool
 
 
+compiling = threading.RLock()
+"""Held while an entry point is compiled or loaded."""
 pending: deque[Mark] = deque()
 """What Numba has not been told of yet."""
 methods: dict[type, dict[str, Callable[..., Any]]] = {}

@@ -11,12 +11,11 @@ from sortes.agents.bandit.common.forgetting import Forgetting, Refittable
 from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
-from sortes.core.jit import tree
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.numerics.random.rng import Rng
 from sortes.online.bandit import kernels
-from sortes.online.base import Engine
+from sortes.online.base import Engine, copy_state
 from sortes.online.rewards import RANGES, Prior
 from sortes.online.validation import parts
 from sortes.posteriors.arm_stats import ArmStats, discount, select
@@ -46,8 +45,9 @@ class BanditEngine(Engine):
         self._stale = keeps_stats and any(priors)
         self._refittable: Refittable = self.state
         if not keeps_stats:
-            initial, stats = tree.copy_of(self.state), ArmStats.create(self.arms)
-            self._refittable = kernels.WithStats(self.state, initial, stats)
+            initial, stats = copy_state(self.state), ArmStats.create(self.arms)
+            wrapper = kernels.PlainWithStats if self.is_plain else kernels.WithStats
+            self._refittable = wrapper(self.state, initial, stats)
         self.stats = self._refittable.arm_stats()
         self.whole_state: Refittable | Forgetting = self._refittable
         self._undiscounted_rounds = np.zeros(1)

@@ -11,6 +11,7 @@ from sortes.core.errors import InputError
 from sortes.core.jit import compiled, restore
 from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
+from sortes.online.base import restore_state
 from sortes.posteriors.arm_stats import ArmStats
 
 
@@ -44,6 +45,14 @@ class WithStats(NamedTuple):
 
     def state_dict(self) -> dict[str, Any]:
         return {"agent": self.agent, "stats": self.stats}
+
+
+class PlainWithStats(WithStats):
+    """For a state that is an ordinary Python object."""
+
+    def refit(self) -> None:
+        restore_state(self.agent, self.initial)
+        super().refit()
 
 
 class BoundState(NamedTuple):

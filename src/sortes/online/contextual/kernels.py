@@ -56,7 +56,7 @@ def act(bound: BoundState, count: int) -> int:
 
 @compiled
 def _note_choice(buffer: BatchBuffer, row: int, arm: int) -> None:
-    if not (0 <= arm < buffer.eligible.size and arm == int(arm) and buffer.eligible[int(arm)]):
+    if not (0 <= arm < buffer.eligible.size and buffer.eligible[arm]):
         raise InputError("the agent chose an arm that does not exist, or is not eligible")
     buffer.arms[row] = arm
 

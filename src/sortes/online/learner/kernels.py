@@ -18,7 +18,7 @@ class BoundState(NamedTuple):
 
 def act(bound: BoundState, state: int) -> int:
     action: int = bound.agent.act(state, bound.rng)
-    if not (0 <= action < bound.counts.actions and bound.available[state, int(action)]):
+    if not (0 <= action < bound.counts.actions and bound.available[state, action]):
         raise InputError("the agent chose an action that is not available in its state")
     return action
 

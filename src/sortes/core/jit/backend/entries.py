@@ -3,7 +3,6 @@
 import functools
 import logging
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -21,7 +20,6 @@ from sortes.core.jit.marks import CompileError
 _dispatchers: dict[tuple[Any, ...], Any] = {}
 _ours: dict["Entry", Any] = {}
 _last_seen: dict[Any, Any] = {}
-_compiling = threading.RLock()
 
 
 class Entry(NamedTuple):
@@ -38,7 +36,7 @@ class Entry(NamedTuple):
         # A user's globals and helpers may have changed since the last call. Ours are constants.
         if self in _ours:
             return _ours[self]
-        with _compiling, global_compiler_lock:
+        with marks.compiling, global_compiler_lock:
             name, code = self._identify()
             key = name, self.signature
             if key not in _dispatchers:
