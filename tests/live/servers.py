@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -119,28 +119,26 @@ def location(request, tmp_path):
     return request.getfixturevalue("postgres").new_location()
 
 
+@contextmanager
+def serving(location, log, port=0, **variables):
+    """`sortes serve` on loopback; gives its `process`, `url` and `http`."""
+    environment = {k: v for k, v in os.environ.items() if not k.endswith("_TOKEN")} | variables
+    program = [sys.executable, "-c", "from sortes.cli.main import main; main()"]
+    with log.open("w") as errors:
+        command = [*program, "serve", location, "--port", str(port)]
+        process = subprocess.Popen(command, stderr=errors, env=environment)
+    try:
+        url = wait_for_line(process, log, r"Serving on (\S+)\n")[1]
+        with httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
+            yield SimpleNamespace(process=process, url=url, http=http)
+    finally:
+        process.kill()
+        process.wait()
+
+
 @pytest.fixture
 def start_server(tmp_path):
-    """Start `sortes serve` on a free loopback port; gives its `process`, `url` and `http`."""
-    servers = []
-
-    def start(location, port=0, **variables):
-        environment = {k: v for k, v in os.environ.items() if not k.endswith("_TOKEN")}
-        program = [sys.executable, "-c", "from sortes.cli.main import main; main()"]
-        log = tmp_path / f"server{len(servers)}.log"
-        with log.open("w") as errors:
-            process = subprocess.Popen(
-                [*program, "serve", location, "--port", str(port)],
-                stderr=errors,
-                env=environment | variables,
-            )
-        server = SimpleNamespace(process=process, http=httpx.Client(timeout=120, trust_env=False))
-        servers.append(server)
-        server.url = server.http.base_url = wait_for_line(process, log, r"Serving on (\S+)\n")[1]
-        return server
-
-    yield start
-    for server in servers:
-        server.http.close()
-        server.process.kill()
-        server.process.wait()
+    with ExitStack() as running:
+        yield lambda location, **options: running.enter_context(
+            serving(location, tmp_path / f"{secrets.token_hex(4)}.log", **options)
+        )

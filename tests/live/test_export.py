@@ -52,6 +52,7 @@ def test_analyze_reads_it_as_it_is_and_a_spreadsheet_runs_nothing(create, tmp_pa
     e.reward_many({d.id: 1 for d in made[::3]})
     e.decide_many(10)
     e.export(tmp_path / "log.csv")
+    assert (tmp_path / "log.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
     assert not any(cell.startswith(tuple("=+-@")) for row in rows_of(e) for cell in row.values())
     ours, theirs = e.report(), sortes.analyze(tmp_path / "log.csv")
     assert sum(row.trials for row in ours.arms) == 90

@@ -28,10 +28,15 @@ def with_ending(report: ArmsReport, config: ExperimentConfig) -> ArmsReport:
         return replace(report, extra={**report.extra, "ended": None})
     served = config.arms[config.ending.winner].name
     time = datetime.fromtimestamp(config.ending.time, UTC)
-    note = f"Ended on {time:%Y-%m-%d} at {time:%H:%M} UTC; only {cell(str(served))} is served."
+    if report.winner is None:
+        found = "No arm had been shown to be the best."
+    else:
+        found = f"{cell(str(report.winner))} was the winner."
     return replace(
         report,
         arms=tuple(row._replace(split=float(row.arm == served)) for row in report.arms),
-        notes=(note, *report.notes),
+        verdict=f"Ended on {time:%Y-%m-%d}, and only {cell(str(served))} is served. {found}",
+        advice="stop",
+        more_trials=None,
         extra={**report.extra, "ended": {"arm": served, "time": config.ending.time}},
     )

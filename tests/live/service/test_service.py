@@ -1,9 +1,14 @@
 """The HTTP interface, called in this process."""
 
 import asyncio
+import codecs
 import json
 import math
+import re
+import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import httpx
 import pytest
@@ -11,9 +16,13 @@ from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
-from sortes.live.service.app import create_app
+from sortes import InputError
+from sortes.live.service.app import create_app, listen
 from sortes.live.service.errors import MAX_BODY
+from sortes.live.storage.schema import open_database
 from sortes.live.storage.store import Store
 
 BANNER = "/experiments/banner"
@@ -23,9 +32,7 @@ TOKEN = "correct horse"
 @pytest.fixture
 def connect(create, tmp_path):
     create()
-    return lambda token=None: TestClient(
-        create_app(tmp_path / "shop.db", token), "http://localhost"
-    )
+    return lambda *tokens: TestClient(create_app(tmp_path / "shop.db", *tokens), "http://localhost")
 
 
 @pytest.fixture
@@ -123,8 +130,11 @@ def test_any_body_is_served_or_refused_with_a_cause(http, data):
         ("POST", f"{decide}/batch", "requests"),
         ("POST", f"{BANNER}/rewards", "rewards"),
         ("POST", f"{BANNER}/arms", "arm"),
-        ("PATCH", f"{BANNER}/arms/B", "status"),
-        ("POST", "/experiments", "name arms window counts floor half_life agent"),
+        ("PATCH", f"{BANNER}/arms/B", "status share"),
+        ("PATCH", BANNER, "floor window"),
+        ("POST", f"{BANNER}/rewards/add", "unit id value key"),
+        ("POST", f"{BANNER}/erase", "unit"),
+        ("POST", "/experiments", "name arms window counts floor half_life agent control shares"),
     ]:
         sound = {"name": "new", "arms": ["A"]} if path == "/experiments" else {}
         text = json.dumps(sound | {data.draw(st.sampled_from(fields.split())): data.draw(JSON)})
@@ -144,6 +154,8 @@ def test_other_web_pages_are_refused(http):
         assert http.post(f"{BANNER}/decisions", headers=headers).status_code == 403
         assert http.get(BANNER, headers=headers).status_code == 403
     assert http.get(BANNER, headers={"Origin": "http://localhost"}).json()["decisions"] == 0
+    proxied = {"Origin": "http://shop.example", "X-Forwarded-Host": "shop.example"}
+    assert http.get(BANNER, headers=proxied).is_success
     assert http.get(BANNER, headers={"Host": "[::1]:80"}).is_success
     link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
     assert http.get("/", headers=link).is_success
@@ -152,7 +164,7 @@ def test_other_web_pages_are_refused(http):
 def test_a_token_guards_all_but_health(connect):
     with connect(TOKEN) as http:
         assert http.get("/health").json() == {"status": "ok"}
-        for path in ("/", "/page/status.js", "/docs", "/metrics", BANNER, f"{BANNER}/export"):
+        for path in ("/", "/page/app.js", "/docs", "/metrics", BANNER, f"{BANNER}/export"):
             for wrong in ("", "Bearer", "Bearer correct", "Basic !", f"Other {TOKEN}"):
                 assert http.get(path, headers={"Authorization": wrong}).status_code == 401
             assert http.get(path, headers={"Authorization": f"Bearer {TOKEN}"}).is_success
@@ -190,6 +202,7 @@ def test_waiting_requests_share_a_commit_and_a_refusal_spoils_no_other(connect, 
 
 def test_serve_refuses_to_start_unsafely(cli, tmp_path, monkeypatch):
     monkeypatch.delenv("SORTES_TOKEN", raising=False)
+    monkeypatch.delenv("SORTES_CLIENT_TOKEN", raising=False)
     # The store is missing, so nothing could listen even if a check were broken.
     absent = tmp_path / "absent.db"
     for arguments, cause in [
@@ -205,3 +218,127 @@ def test_serve_refuses_to_start_unsafely(cli, tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "sortes.live.service.app")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "pip install '.[serve]'" in cli("serve", absent).err
+
+
+def test_an_experiment_is_run_from_start_to_end(http):
+    path, settings = (
+        "/experiments/panier é",
+        {"rewards": "real", "control": "thé", "goal": "decide"},
+    )
+    new = {"name": "panier é", "arms": ["café", "thé"], "exist_ok": True, **settings}
+    assert [http.post("/experiments", json=new).status_code for _ in range(2)] == [201, 201]
+    decision = http.post(f"{path}/decisions", json={"unit": "Zoë", "eligible": ["café"]}).json()
+    for value, key, total in ((19.5, "a", 19.5), (19.5, "a", 19.5), (-4, "b", 15.5)):
+        order = {"json": {"unit": "Zoë", "value": value}, "headers": {"Idempotency-Key": key}}
+        assert http.post(f"{path}/rewards/add", **order).json()["total"] == total
+    refused = http.put(f"{path}/decisions/{decision['id']}/reward", json={"reward": 1})
+    assert (refused.status_code, "add_reward" in refused.text) == (409, True)
+    assert http.patch(path, json={"window": "2h"}).json()["settings"]["window"] == 7200
+    assert http.patch(f"{path}/arms/thé", json={"share": 0.2}).json()["arms"][1]["split"] == 0.2
+    assert http.patch(f"{path}/arms/thé", json={"share": None}).json()["arms"][1]["split"] != 0.2
+
+    # Excel takes a file for UTF-8 only if it begins with this mark.
+    assert (exported := http.get(f"{path}/export").content).startswith(codecs.BOM_UTF8 + b"id,")
+    assert {"café", "Zoë"} <= set(exported.decode("utf-8-sig").splitlines()[1].split(","))
+    assert http.post(f"{path}/erase", json={"unit": "Zoë"}).json() == {"erased": 1}
+    assert "Zoë" not in http.get(f"{path}/export").text
+    assert http.post(f"{path}/end", json={"winner": "thé"}).json()["ended"]["arm"] == "thé"
+    assert http.post(f"{path}/decisions").json()["arm"] == "thé"
+    assert [http.delete(path).status_code for _ in range(2)] == [204, 404]
+    assert http.post(f"{path}/decisions").status_code == 404
+
+
+def operations(http, **options):
+    paths = http.get("/openapi.json", **options).json()["paths"]
+    return [(method.upper(), path, it) for path in paths for method, it in paths[path].items()]
+
+
+def test_the_client_token_may_decide_and_reward_and_nothing_else(connect, create):
+    create(name="secret plan")
+    full, client = ({"headers": {"Authorization": f"Bearer {t}"}} for t in (TOKEN, "shop"))
+    with connect(TOKEN, "shop") as http:
+        allowed = set()
+        pages = [("GET", path, None) for path in ("/", "/docs", "/openapi.json", "/page/app.js")]
+        for method, path, _ in operations(http, **full) + pages:
+            url = path.format(name="banner", id="1-a", arm="A")
+            if http.request(method, url, **client).status_code != 403:
+                allowed.add(path.removeprefix("/experiments/{name}/"))
+        rewards = {"decisions/{id}/reward", "rewards", "rewards/add"}
+        assert allowed == {"decisions", "decisions/batch", *rewards, "/health"}
+        assert http.get(BANNER, **full).json()["decisions"] == 1
+        assert "secret" not in http.post("/experiments/x/decisions", **client).text
+    with connect(None, "shop") as http:
+        assert http.post(f"{BANNER}/decisions", **client).is_success
+        assert http.get(BANNER).status_code == 401
+    with pytest.raises(InputError, match="limit nothing"):
+        connect(TOKEN, TOKEN)
+
+
+def test_the_openapi_description_has_examples_meanings_and_the_token(http):
+    described = http.get("/openapi.json").json()
+    assert described["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
+    assert described["security"] == [{"token": []}]
+    models = described["components"]["schemas"]
+    for model in models.values():
+        assert all(field["description"] for field in model["properties"].values())
+    bodies = [str(it["requestBody"]) for _, _, it in operations(http) if "requestBody" in it]
+    assert len(bodies) == 11
+    for body in bodies:
+        assert models[re.search(r"schemas/(\w+)", body)[1]]["examples"]
+    report = http.get(BANNER).json()
+    assert models["Report"]["properties"].keys() <= report.keys()
+    assert models["ArmFigures"]["properties"].keys() <= report["arms"][0].keys()
+
+
+def test_under_a_root_path_all_is_as_without(create, tmp_path):
+    create()
+    app, full = create_app(tmp_path / "shop.db", TOKEN, "shop"), {"auth": ("", TOKEN)}
+    mounted = Starlette(routes=[Mount("/ab", app)])
+    for client in (TestClient(app, root_path="/ab"), TestClient(mounted)):
+        with client as http:
+            decide = f"/ab{BANNER}/decisions"
+            assert http.get("/ab/health").is_success
+            reward = f"{decide}/{http.post(decide, auth=('', 'shop')).json()['id']}/reward"
+            assert http.put(reward, content='{"reward": NaN}', **full).status_code == 422
+            assert http.post(decide, content=" " * 3 * MAX_BODY, **full).status_code == 413
+            assert http.get(f"/ab{BANNER}", auth=("", "shop")).status_code == 403
+            link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+            assert http.get("/ab", headers=link, **full).url.path == "/ab/"
+            assert all(http.get(f"/ab/{path}", **full).is_success for path in ("", "page/app.js"))
+
+
+@pytest.mark.parametrize("damage", ["design = '{'", "design = replace(design, 'thompson', 'x')"])
+def test_one_damaged_experiment_leaves_the_others_served(connect, create, tmp_path, damage):
+    create(name="broken")
+    with closing(open_database(tmp_path / "shop.db")) as database:
+        database.run(f"UPDATE sortes_experiments SET {damage} WHERE name = 'broken'")
+    with connect() as http:
+        assert http.post(f"{BANNER}/decisions").is_success
+        assert http.post("/experiments/broken/decisions").is_error
+        metrics = http.get("/metrics").text
+        assert 'sortes_decisions_total{experiment="banner"} 1' in metrics
+        assert 'sortes_experiment_up{experiment="broken"} 0' in metrics
+        assert [e["state"] for e in http.get("/status").json()["experiments"]][1] == "damaged"
+        assert http.delete("/experiments/broken").is_success
+
+
+def test_reads_are_answered_while_a_write_waits_for_another_process(create, location):
+    holder = create(location)
+    with TestClient(create_app(location), "http://localhost") as http, ThreadPoolExecutor() as pool:
+        for _ in range(5):  # Quick commits move onto the event loop.
+            http.post(f"{BANNER}/decisions")
+        with holder.transaction():
+            holder.decide()
+            waiting = pool.submit(http.post, f"{BANNER}/decisions")
+            assert not wait([waiting], timeout=0.3).done
+            for path in ("/health", BANNER, f"{BANNER}/status", "/metrics", f"{BANNER}/export"):
+                assert pool.submit(http.get, path).result(30).is_success
+            assert not waiting.done()
+        assert waiting.result().json()["id"].startswith("7-")
+
+
+def test_connections_send_at_once_whichever_event_loop_accepts_them():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

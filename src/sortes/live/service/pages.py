@@ -1,20 +1,30 @@
-"""The status page, with the figures that it draws, and the page of endpoints."""
+"""The status page and the page of endpoints, with the requests that they make."""
 
+import asyncio
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from sortes.live.experiment import Experiment
+from sortes.live.service import status
 from sortes.live.service.group_commit import GroupCommitQueue
+from sortes.live.service.routes import Name
 
 _FILES = Path(__file__).with_name("page")
-_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}
-_ARMS_DRAWN = 8
-_POINTS = 80
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    # A browser must ask again each time, or it could mix the files of two releases.
+    "Cache-Control": "no-cache",
+}
+
+
+class _PageFiles(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Any:
+        response = super().file_response(*arguments, **options)
+        response.headers.update(_HEADERS)
+        return response
 
 
 def add_pages(api: FastAPI, queue: GroupCommitQueue) -> None:
@@ -26,32 +36,20 @@ def add_pages(api: FastAPI, queue: GroupCommitQueue) -> None:
     async def api_page() -> FileResponse:
         return FileResponse(_FILES / "api.html", headers=_HEADERS)
 
-    @api.get("/experiments/{name}/status")
-    async def status(name: str) -> dict[str, Any]:
-        """The report, with the leading arms' posteriors, traffic and reward over time."""
-        return await queue.read(name, _status)
+    @api.get("/status", tags=["Monitor"])
+    async def overview(request: Request) -> dict[str, Any]:
+        """Read what the status page lists: each experiment's verdict. Its form may change."""
+        return await asyncio.to_thread(status.overview, queue) | _about(request)
 
-    api.mount("/page", StaticFiles(directory=_FILES), name="page")
+    @api.get("/experiments/{name}/status", tags=["Monitor"])
+    async def details(name: Name, request: Request) -> dict[str, Any]:
+        """Read what the status page shows of one experiment. Its form may change."""
+        names = await asyncio.to_thread(queue.names)
+        return await queue.read(name, status.details) | _about(request) | {"names": names}
+
+    api.mount("/page", _PageFiles(directory=_FILES), name="page")
 
 
-def _status(experiment: Experiment) -> dict[str, Any]:
-    report, timeline = experiment.report(), experiment.timeline()
-    lows, highs = report.posteriors.interval(0.999)
-    leaders = np.argsort([-row.p_best for row in report.arms], kind="stable")[:_ARMS_DRAWN]
-    drawn = []
-    for index in sorted(leaders):
-        row = report.arms[index]
-        means = np.linspace(lows[index], highs[index], 0 if np.isnan(row.mean) else _POINTS)
-        history = timeline["arms"].index(row.arm)
-        drawn.append(
-            {
-                "arm": row.arm,
-                "means": means.tolist(),
-                "density": np.nan_to_num(report.posteriors[[index]].density(means)[0]).tolist(),
-                "decisions": timeline["decisions"][history],
-                "reward": timeline["reward"][history],
-            }
-        )
-    overall = {part: np.sum(timeline[part], axis=0).tolist() for part in ("decisions", "reward")}
-    periods = {"start": timeline["start"], "seconds": timeline["seconds"], **overall}
-    return {"report": report.to_dict(), "drawn": drawn, "periods": periods}
+def _about(request: Request) -> dict[str, bool]:
+    """The requests that the page offers to copy must send a token if this one had to."""
+    return {"needs_token": "authorization" in request.headers}
