@@ -35,12 +35,11 @@ def store(release, location):  # noqa: F811
     database = schema.database_at(location)
     schema.migrate(database, 1)
     file = sqlite3.connect(f"{(release / 'experiments.db').as_uri()}?immutable=1", uri=True)
-    file.row_factory = sqlite3.Row
     with closing(file), closing(database), database.transaction():
         for table in ("sortes_experiments", "sortes_decisions", "sortes_snapshots"):
-            if rows := [dict(row) for row in file.execute(f"SELECT * FROM {table}")]:
-                columns, marks = ", ".join(rows[0]), ", :".join(rows[0])
-                database.run_many(f"INSERT INTO {table} ({columns}) VALUES (:{marks})", rows)
+            if rows := file.execute(f"SELECT * FROM {table}").fetchall():
+                marks = ", ".join("?" * len(rows[0]))
+                database.run_many(f"INSERT INTO {table} VALUES ({marks})", rows)
     return location
 
 

@@ -7,7 +7,6 @@ from typing import Any, get_type_hints
 from fastapi import FastAPI
 from pydantic import ValidationError
 from pydantic_core import to_json
-from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
@@ -72,10 +71,11 @@ class _Handler:
             body = _parse(self._model, await _read(receive))
             result = await self._endpoint(body=body, **arguments)
         except SortesError as error:
-            answer = refusal(error, scope)
-        else:
-            answer = Response(to_json(result), self._status_code, media_type="application/json")
-        await answer(scope, receive, send)
+            return await refusal(error, scope)(scope, receive, send)
+        text = to_json(result)
+        headers = [(b"content-length", b"%d" % len(text)), (b"content-type", b"application/json")]
+        await send({"type": "http.response.start", "status": self._status_code, "headers": headers})
+        return await send({"type": "http.response.body", "body": text})
 
 
 async def _read(receive: Receive) -> bytearray:

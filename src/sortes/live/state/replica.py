@@ -68,7 +68,10 @@ class Replica:
         return self._settings.first_context > 0
 
     def clock(self) -> float:
-        return checks.number("the clock's time in Unix seconds", self._clock(), 0, _YEAR_9000)
+        now = self._clock()
+        if type(now) is float and 0 <= now <= _YEAR_9000:
+            return now
+        return checks.number("the clock's time in Unix seconds", now, 0, _YEAR_9000)
 
     def now(self) -> float:
         """The time at which the aggregates are read."""
@@ -119,7 +122,7 @@ class Replica:
         return None
 
     def add_rewards(self, rewards: Sequence[tuple[RewardEvent, Record]]) -> None:
-        self.store.add_rewards([event for event, _ in rewards])
+        self.store.add_rewards(rewards)
         self._take_rewards(rewards)
 
     def reconfigure(self, config: ExperimentConfig) -> None:

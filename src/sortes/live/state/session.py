@@ -24,55 +24,62 @@ class Session:
         self._replica: Replica | None = None
         self._writer: int | None = None
         """The thread that is inside a transaction."""
+        self._head_before = Head()
         self._must_scrub = False
 
     @contextmanager
     def reading(self) -> Iterator[Replica]:
         with self._database.lock:
             joined = self._writer is not None
-            with self._guarded(self._joined() if joined else self._current()) as replica:
+            replica = self._joined() if joined else self._current()
+            try:
                 yield replica
+            except BaseException as error:
+                self._distrust_after(error)
+                raise
         if not joined:
             self._save_snapshot_if_due()
 
-    @contextmanager
-    def writing(self, timeout: float = LOCK_TIMEOUT) -> Iterator[Replica]:
+    def writing(self, timeout: float = LOCK_TIMEOUT) -> "_Writing":
         """A transaction of its own, or a part of the one that this thread has open."""
-        if self._writer == threading.get_ident():
-            with self._guarded(self._joined()) as replica:
-                yield replica
-            return
-        if self._replica is None:
-            # Reading a long log need not hold up the other writers.
-            with self._database.lock:
-                self._current()
-        with self._database.transaction(self.store.name, timeout):
-            replica = self._current()
-            head, self._writer, self._must_scrub = replica.head, threading.get_ident(), False
-            try:
-                with self._guarded(replica):
-                    yield replica
-                if self._joined().head != head:
-                    self.store.advance(replica.head)
-                must_scrub = self._must_scrub
-            finally:
-                self._writer = None
-        if must_scrub:
-            self._database.scrub()
-        self._save_snapshot_if_due()
+        return _Writing(self, timeout, self._writer == threading.get_ident())
 
     def scrub_after_commit(self) -> None:
         self._must_scrub = True
 
-    @contextmanager
-    def _guarded(self, replica: Replica) -> Iterator[Replica]:
+    def _begin(self, timeout: float) -> Replica:
+        if self._replica is None:
+            # Reading a long log need not hold up the other writers.
+            with self._database.lock:
+                self._current()
+        self._database.begin(self.store.name, timeout)
         try:
-            yield replica
-        except InputError:
-            raise  # A refusal comes before any write, so the replica and the transaction go on.
+            replica = self._current()
         except BaseException:
-            self._replica = None
+            self._database.finish(commit=False)
             raise
+        self._writer, self._head_before = threading.get_ident(), replica.head
+        self._must_scrub = False
+        return replica
+
+    def _finish(self, *, commit: bool) -> None:
+        """After a rollback the replica is ahead of the store, which its next use will notice."""
+        self._writer, must_scrub, is_whole = None, self._must_scrub, False
+        try:
+            if commit and (head := self._joined().head) != self._head_before:
+                self.store.advance(head)
+            is_whole = commit
+        finally:
+            self._database.finish(commit=is_whole)
+        if commit:
+            if must_scrub:
+                self._database.scrub()
+            self._save_snapshot_if_due()
+
+    def _distrust_after(self, error: BaseException) -> None:
+        # A refusal comes before any write, so the replica and the transaction can go on.
+        if not isinstance(error, InputError):
+            self._replica = None
 
     def _joined(self) -> Replica:
         if self._replica is None:
@@ -114,3 +121,21 @@ class Session:
             replica.plan_snapshot()
             with suppress(SortesError), self._database.transaction(self.store.name, timeout=0):
                 self._current().save_snapshot()
+
+
+class _Writing:
+    """A class, since context managers made from generators would cost a tenth of a decision."""
+
+    __slots__ = ("_joined", "_session", "_timeout")
+
+    def __init__(self, session: Session, timeout: float, joined: bool) -> None:
+        self._session, self._timeout, self._joined = session, timeout, joined
+
+    def __enter__(self) -> Replica:
+        return self._session._joined() if self._joined else self._session._begin(self._timeout)
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is not None:
+            self._session._distrust_after(error)
+        if not self._joined:
+            self._session._finish(commit=error is None)

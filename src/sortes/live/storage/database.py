@@ -28,13 +28,14 @@ class _HeldLocks(threading.local):
 _this_thread = _HeldLocks()
 
 
-def until_free(attempt: Callable[[], T], timeout: float = LOCK_TIMEOUT) -> T:
+def until_free(attempt: Callable[..., T], *arguments: Any, timeout: float = LOCK_TIMEOUT) -> T:
     """Call `attempt` again while it finds the database locked."""
-    deadline = time.monotonic() + timeout
+    deadline = None
     while True:
         try:
-            return attempt()
+            return attempt(*arguments)
         except BusyError:
+            deadline = deadline or time.monotonic() + timeout
             if time.monotonic() >= deadline:
                 raise
         time.sleep(RETRY_PAUSE)
@@ -43,7 +44,7 @@ def until_free(attempt: Callable[[], T], timeout: float = LOCK_TIMEOUT) -> T:
 class Database(ABC):
     """Connects when first used, and again after a failure. Threads may share it.
 
-    Statements are SQL with `:name` parameters. They go straight to the driver, since
+    Statements are SQL with `:name` parameters, or `?` for many rows. They go straight to the driver, since
     SQLAlchemy's execution would cost more than the rest of a decision.
     """
 
@@ -57,6 +58,7 @@ class Database(ABC):
         self.lock = threading.RLock()
         self._cursor: Any = None
         self._writing = False
+        self._key: Hashable = None
         forks.close_before_each_fork(self)
 
     def run(self, sql: str, **values: Any) -> list[Any]:
@@ -67,8 +69,8 @@ class Database(ABC):
             except self._FAILURES as error:
                 raise self._fail(error) from error
 
-    def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Run a statement for each row, inside a transaction."""
+    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Inside a transaction, run a statement for each row of values for its `?` marks."""
         try:
             self.cursor().executemany(self._native(sql), rows)
         except self._FAILURES as error:
@@ -78,26 +80,38 @@ class Database(ABC):
     def transaction(
         self, experiment: str | None = None, timeout: float = LOCK_TIMEOUT
     ) -> Iterator[None]:
-        """Everything inside is on disk when the block ends, or none of it is.
+        """Everything inside is on disk when the block ends, or none of it is."""
+        self.begin(experiment, timeout)
+        try:
+            yield
+        except BaseException:
+            self.finish(commit=False)
+            raise
+        self.finish(commit=True)
 
-        It shuts out the other writers of `experiment`, and waits `timeout` seconds for its turn.
-        """
+    def begin(self, experiment: str | None, timeout: float) -> None:
+        """Shut out the other writers of `experiment`, after waiting up to `timeout` seconds."""
         key = self._lock_key(experiment)
         if key in _this_thread.keys:
             raise InputError(
                 f"{self.name}: this thread is inside another object's transaction, which holds "
                 "the lock that this call needs; make the call after that block"
             )
-        until_free(lambda: self._take_turn(experiment), timeout)
+        until_free(self._take_turn, experiment, timeout=timeout)
         _this_thread.keys.add(key)
+        self._key, self._writing = key, True
+
+    def finish(self, *, commit: bool) -> None:
+        """End the transaction. A commit that fails is rolled back."""
+        committed = False
         try:
-            yield
-            self.run("COMMIT")
-        except BaseException:
-            self._roll_back()
-            raise
+            if commit:
+                self.run("COMMIT")
+                committed = True
         finally:
-            _this_thread.keys.discard(key)
+            if not committed:
+                self._roll_back()
+            _this_thread.keys.discard(self._key)
             self._writing = False
             self.lock.release()
 
@@ -135,7 +149,6 @@ class Database(ABC):
             self._roll_back()
             self.lock.release()
             raise
-        self._writing = True
 
     def _roll_back(self) -> None:
         if self._cursor is not None:

@@ -114,7 +114,7 @@ class Postgres(Database):
 
 @functools.lru_cache(256)
 def _with_driver_marks(statement: str) -> str:
-    return re.sub(r":(\w+)", r"%(\1)s", statement)
+    return re.sub(r":(\w+)", r"%(\1)s", statement).replace("?", "%s")
 
 
 @functools.lru_cache(256)

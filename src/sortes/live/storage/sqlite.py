@@ -93,12 +93,13 @@ class SQLite(Database):
     def _execute(self, sql: str, values: Mapping[str, Any]) -> list[Any]:
         if not self._writing:
             self._follow_the_path()
-        deadline = time.monotonic() + LOCK_TIMEOUT
+        deadline = None
         while True:
             try:
-                rows: list[Any] = self.cursor().execute(sql, values).fetchall()
+                rows: list[Any] = (self._cursor or self.cursor()).execute(sql, values).fetchall()
                 return rows
             except sqlite3.OperationalError as error:
+                deadline = deadline or time.monotonic() + LOCK_TIMEOUT
                 if self._error_class(error) is not BusyError or time.monotonic() > deadline:
                     raise
             time.sleep(RETRY_PAUSE)

@@ -6,7 +6,7 @@ row, which holds both counts, so whoever has read up to a count can ask for exac
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sortes.core.errors import unknown
 from sortes.live.errors import NoExperimentError, StoreError
@@ -25,15 +25,16 @@ _REWARD_COLUMNS = ("number", "decision", "time", "value", "total", "previous", "
 
 
 def _select_and_insert(table: str, columns: Sequence[str]) -> tuple[str, str]:
-    listed, marks = ", ".join(columns), ", :".join(columns)
+    listed, marks = ", ".join(columns), ", ?" * len(columns)
     return (
         f"SELECT {listed} FROM {table} WHERE experiment = :id AND ",
-        f"INSERT INTO {table} (experiment, {listed}) VALUES (:id, :{marks})",
+        f"INSERT INTO {table} (experiment, {listed}) VALUES (?{marks})",
     )
 
 
 _SELECT_DECISIONS, _INSERT_DECISION = _select_and_insert("sortes_decisions", _DECISION_COLUMNS)
 _SELECT_REWARDS, _INSERT_REWARD = _select_and_insert("sortes_rewards", _REWARD_COLUMNS)
+_SELECT_NUMBERED = _SELECT_DECISIONS + "number = :number"
 _RANGE = "number > :after AND number <= :until ORDER BY number"
 
 
@@ -82,8 +83,8 @@ class Store:
         )
         if not found:
             raise self._not_found()
-        self._id, *counts = found[0]
-        return Head(*counts)
+        self._id = found[0][0]
+        return Head._make(found[0][1:])
 
     def advance(self, head: Head) -> None:
         self._run(
@@ -134,28 +135,27 @@ class Store:
         self._run(sql, id=self._id, model=model)
 
     def add_decisions(self, records: Sequence[Record]) -> None:
-        self.database.run_many(_INSERT_DECISION, self._values(_DECISION_COLUMNS, records))
+        self.database.run_many(_INSERT_DECISION, [(self._id, *record) for record in records])
 
-    def add_rewards(self, events: Sequence[RewardEvent]) -> None:
-        values = self._values(_REWARD_COLUMNS, events)
-        self.database.run_many(_INSERT_REWARD, values)
+    def add_rewards(self, rewards: Sequence[tuple[RewardEvent, Record]]) -> None:
+        """Each comes with its decision as it leaves it."""
+        self.database.run_many(_INSERT_REWARD, [(self._id, *event) for event, _ in rewards])
         self.database.run_many(
-            "UPDATE sortes_decisions SET reward = :total, "
-            "reward_time = COALESCE(reward_time, :time), "
-            "reward_number = COALESCE(reward_number, :number) "
-            "WHERE experiment = :id AND number = :decision",
-            values,
+            "UPDATE sortes_decisions SET reward = ?, reward_time = ?, reward_number = ? "
+            "WHERE experiment = ? AND number = ?",
+            [(*record[-3:], self._id, record.number) for _, record in rewards],
         )
 
     def erase(self, records: Sequence[Record]) -> None:
         self.database.run_many(
             "UPDATE sortes_decisions SET unit = NULL, retry_key = NULL, context = NULL "
-            "WHERE experiment = :id AND number = :number",
-            [{"id": self._id, "number": record.number} for record in records],
+            "WHERE experiment = ? AND number = ?",
+            [(self._id, record.number) for record in records],
         )
 
     def numbered(self, number: int) -> Record | None:
-        return _first(self._decisions("number = :number", number=number))
+        rows = self._run(_SELECT_NUMBERED, id=self._id, number=number)
+        return Record._make(rows[0]) if rows else None
 
     def with_key(self, key: str) -> Record | None:
         return _first(self._decisions("retry_key = :key", key=key))
@@ -235,9 +235,6 @@ class Store:
     def _events(self, condition: str, **values: object) -> list[RewardEvent]:
         rows = self._run(_SELECT_REWARDS + condition, id=self._id, **values)
         return list(map(RewardEvent._make, rows))
-
-    def _values(self, columns: Sequence[str], rows: Sequence[Any]) -> list[dict[str, Any]]:
-        return [dict(zip(columns, row, strict=True), id=self._id) for row in rows]
 
     def _of_snapshot(self, column: str) -> str | None:
         sql = f"SELECT {column} FROM sortes_snapshots WHERE experiment = :id"
