@@ -52,8 +52,8 @@ def record(replica: Replica, sent: list[tuple[Any, Any]]) -> list[Receipt]:
     config, store, now = replica.config, replica.store, replica.clock()
     new: dict[int, tuple[RewardEvent, Record]] = {}
     receipts = []
-    for id_, value in sent:
-        reward, found = check_reward(config.rewards, value), _with_id(store, id_)
+    for (id_, value), found in zip(sent, _with_ids(store, [id_ for id_, _ in sent]), strict=True):
+        reward = check_reward(config.rewards, value)
         if found.number in new:
             _, found = new[found.number]
         repeated = found.reward is not None
@@ -78,7 +78,7 @@ def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition
     store, value = replica.store, check_reward("real", given, "the value")
     if (unit is None) == (id_ is None):
         raise InputError(f"give either {option('unit')} or {option('id')}, to say whose it is")
-    candidates = [_with_id(store, id_)] if unit is None else _of_unit(store, unit)
+    candidates = _with_ids(store, [id_]) if unit is None else _of_unit(store, unit)
     # A key may name the user, and has to outlast the user's erasure.
     digest = None if key is None else _digest(identifier("key", key))
     if digest is not None and (earlier := store.reward_with_key(digest)):
@@ -130,9 +130,13 @@ def _of_unit(store: Store, unit: Any) -> list[Record]:
     return found
 
 
-def _with_id(store: Store, id_: Any) -> Record:
-    parts = _ID.fullmatch(id_) if isinstance(id_, str) else None
-    found = store.numbered(int(parts[1])) if parts else None
-    if found is None or found.id != id_:
-        raise NotFoundError(f"this experiment has no decision with the id {short_repr(id_)}")
-    return found
+def _with_ids(store: Store, ids: list[Any]) -> list[Record]:
+    matches = [_ID.fullmatch(id_) if isinstance(id_, str) else None for id_ in ids]
+    numbers = [int(match[1]) if match else 0 for match in matches]
+    stored, records = store.by_number(numbers), []
+    for id_, number in zip(ids, numbers, strict=True):
+        found = stored.get(number)
+        if found is None or found.id != id_:
+            raise NotFoundError(f"this experiment has no decision with the id {short_repr(id_)}")
+        records.append(found)
+    return records

@@ -1,5 +1,6 @@
 """One connection to a database, with durable transactions. `sqlite` and `postgres` fill it in."""
 
+import functools
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -41,6 +42,11 @@ def until_free(attempt: Callable[..., T], *arguments: Any, timeout: float = LOCK
         time.sleep(RETRY_PAUSE)
 
 
+@functools.cache
+def _insert_statement(table: str) -> str:
+    return f"INSERT INTO {table} VALUES (?{', ?' * table.count(',')})"
+
+
 class Database(ABC):
     """Connects when first used, and again after a failure. Threads may share it.
 
@@ -72,9 +78,16 @@ class Database(ABC):
     def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Inside a transaction, run a statement for each row of values for its `?` marks."""
         try:
-            self.cursor().executemany(self._native(sql), rows)
+            if len(rows) == 1:
+                self.cursor().execute(self._native(sql), rows[0])
+            else:
+                self.cursor().executemany(self._native(sql), rows)
         except self._FAILURES as error:
             raise self._fail(error) from error
+
+    def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Inside a transaction, add rows to `table`, which lists its columns in brackets."""
+        self.run_many(_insert_statement(table), rows)
 
     @contextmanager
     def transaction(

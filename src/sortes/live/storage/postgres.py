@@ -6,7 +6,7 @@ as PgBouncer may hand the server's connection to another client between any two.
 
 import functools
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,6 +46,17 @@ class Postgres(Database):
         address = url.partition("://")[2].partition("?")[0].rpartition("@")[2]
         user = f"{settings['user']}@" if "user" in settings else ""
         super().__init__(f"postgresql://{user}{address}")
+
+    def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
+        if len(rows) == 1:
+            return super().insert(table, rows)
+        try:
+            with self.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        except self._FAILURES as error:
+            raise self._fail(error) from error
+        return None
 
     def has_table(self, name: str) -> bool:
         return bool(self.run("SELECT 1 WHERE to_regclass(:name) IS NOT NULL", name=name))
@@ -112,7 +123,7 @@ class Postgres(Database):
         return BusyError if isinstance(error, psycopg.errors.LockNotAvailable) else StoreError
 
 
-@functools.lru_cache(256)
+@functools.lru_cache(64)
 def _with_driver_marks(statement: str) -> str:
     return re.sub(r":(\w+)", r"%(\1)s", statement).replace("?", "%s")
 

@@ -18,22 +18,14 @@ T = TypeVar("T")
 _PAGE = 10_000
 # These are in the order of the fields of `Record` and of `RewardEvent`.
 _DECISION_COLUMNS = (
-    *("number", "token", "time", "arm", "propensity", "eligible", "unit", "retry_key", "context"),
-    *("reward", "reward_time", "reward_number"),
+    "number, token, time, arm, propensity, eligible, unit, retry_key, context, "
+    "reward, reward_time, reward_number"
 )
-_REWARD_COLUMNS = ("number", "decision", "time", "value", "total", "previous", "key_digest")
-
-
-def _select_and_insert(table: str, columns: Sequence[str]) -> tuple[str, str]:
-    listed, marks = ", ".join(columns), ", ?" * len(columns)
-    return (
-        f"SELECT {listed} FROM {table} WHERE experiment = :id AND ",
-        f"INSERT INTO {table} (experiment, {listed}) VALUES (?{marks})",
-    )
-
-
-_SELECT_DECISIONS, _INSERT_DECISION = _select_and_insert("sortes_decisions", _DECISION_COLUMNS)
-_SELECT_REWARDS, _INSERT_REWARD = _select_and_insert("sortes_rewards", _REWARD_COLUMNS)
+_REWARD_COLUMNS = "number, decision, time, value, total, previous, key_digest"
+_DECISIONS = f"sortes_decisions (experiment, {_DECISION_COLUMNS})"
+_REWARDS = f"sortes_rewards (experiment, {_REWARD_COLUMNS})"
+_SELECT_DECISIONS = f"SELECT {_DECISION_COLUMNS} FROM sortes_decisions WHERE experiment = :id AND "
+_SELECT_REWARDS = f"SELECT {_REWARD_COLUMNS} FROM sortes_rewards WHERE experiment = :id AND "
 _SELECT_NUMBERED = _SELECT_DECISIONS + "number = :number"
 _RANGE = "number > :after AND number <= :until ORDER BY number"
 
@@ -135,11 +127,11 @@ class Store:
         self._run(sql, id=self._id, model=model)
 
     def add_decisions(self, records: Sequence[Record]) -> None:
-        self.database.run_many(_INSERT_DECISION, [(self._id, *record) for record in records])
+        self.database.insert(_DECISIONS, [(self._id, *record) for record in records])
 
     def add_rewards(self, rewards: Sequence[tuple[RewardEvent, Record]]) -> None:
         """Each comes with its decision as it leaves it."""
-        self.database.run_many(_INSERT_REWARD, [(self._id, *event) for event, _ in rewards])
+        self.database.insert(_REWARDS, [(self._id, *event) for event, _ in rewards])
         self.database.run_many(
             "UPDATE sortes_decisions SET reward = ?, reward_time = ?, reward_number = ? "
             "WHERE experiment = ? AND number = ?",
@@ -156,6 +148,17 @@ class Store:
     def numbered(self, number: int) -> Record | None:
         rows = self._run(_SELECT_NUMBERED, id=self._id, number=number)
         return Record._make(rows[0]) if rows else None
+
+    def by_number(self, numbers: Sequence[int]) -> dict[int, Record]:
+        """Those of these decisions that exist."""
+        if len(numbers) == 1:
+            record = self.numbered(numbers[0])
+            return {} if record is None else {record.number: record}
+        found = {}
+        for start in range(0, len(numbers), _PAGE):
+            listed = ", ".join(f"{number:d}" for number in numbers[start : start + _PAGE])
+            found.update({row.number: row for row in self._decisions(f"number IN ({listed})")})
+        return found
 
     def with_key(self, key: str) -> Record | None:
         return _first(self._decisions("retry_key = :key", key=key))
@@ -179,8 +182,7 @@ class Store:
         """Each reward, with its decision as that reward left it."""
         for page in self._pages(self._events, after, until):
             # No join, which PostgreSQL could plan badly before it has statistics.
-            numbers = ", ".join(f"{event.decision:d}" for event in page) or "0"
-            records = {row.number: row for row in self._decisions(f"number IN ({numbers})")}
+            records = self.by_number([event.decision for event in page])
             for event in page:
                 yield event, event.applied_to(records[event.decision])
 
