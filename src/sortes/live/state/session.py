@@ -52,9 +52,9 @@ class Session:
             # Reading a long log need not hold up the other writers.
             with self._database.lock:
                 self._current()
-        self._database.begin(self.store.name, timeout)
+        found = self._database.begin(self.store.row, timeout)
         try:
-            replica = self._current()
+            replica = self._current(self.store.head_from(found))
         except BaseException:
             self._database.finish(commit=False)
             raise
@@ -86,9 +86,9 @@ class Session:
             raise StoreError("an earlier call in this transaction failed, so nothing was stored")
         return self._replica
 
-    def _current(self) -> Replica:
+    def _current(self, head: Head | None = None) -> Replica:
         """The replica, caught up; failing that the snapshot, and failing that the whole log."""
-        head, replica = self.store.head(), self._replica
+        head, replica = head or self.store.head(), self._replica
         if replica is not None and replica.head == head:
             return replica
         self._replica = None
@@ -119,7 +119,7 @@ class Session:
         replica = self._replica
         if replica is not None and replica.snapshot_is_due:
             replica.plan_snapshot()
-            with suppress(SortesError), self._database.transaction(self.store.name, timeout=0):
+            with suppress(SortesError), self._database.transaction(self.store.row, timeout=0):
                 self._current().save_snapshot()
 
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from sortes.core.errors import InputError, SortesError
 from sortes.live.errors import BusyError, StoreError
@@ -19,6 +19,13 @@ LOCK_TIMEOUT = 60.0
 """Seconds to wait for another writer."""
 RETRY_PAUSE = 0.002
 """Seconds between tries for the write lock, in which other threads may use the connection."""
+
+
+class LockedRow(NamedTuple):
+    """The row that writers take turns on: a SELECT whose one parameter is `:name`."""
+
+    query: str
+    name: str
 
 
 class _HeldLocks(threading.local):
@@ -50,8 +57,8 @@ def _insert_statement(table: str) -> str:
 class Database(ABC):
     """Connects when first used, and again after a failure. Threads may share it.
 
-    Statements are SQL with `:name` parameters, or `?` for many rows. They go straight to the driver, since
-    SQLAlchemy's execution would cost more than the rest of a decision.
+    Statements are SQL with `:name` parameters, or `?` for many rows. They go straight to the
+    driver, since SQLAlchemy's execution would cost more than the rest of a decision.
     """
 
     DIALECT: ClassVar[str]
@@ -91,10 +98,10 @@ class Database(ABC):
 
     @contextmanager
     def transaction(
-        self, experiment: str | None = None, timeout: float = LOCK_TIMEOUT
+        self, row: LockedRow | None = None, timeout: float = LOCK_TIMEOUT
     ) -> Iterator[None]:
         """Everything inside is on disk when the block ends, or none of it is."""
-        self.begin(experiment, timeout)
+        self.begin(row, timeout)
         try:
             yield
         except BaseException:
@@ -102,17 +109,18 @@ class Database(ABC):
             raise
         self.finish(commit=True)
 
-    def begin(self, experiment: str | None, timeout: float) -> None:
-        """Shut out the other writers of `experiment`, after waiting up to `timeout` seconds."""
-        key = self._lock_key(experiment)
+    def begin(self, row: LockedRow | None, timeout: float) -> list[Any]:
+        """Lock `row`, waiting up to `timeout` seconds for it, and give what its query finds."""
+        key = self._lock_key(row)
         if key in _this_thread.keys:
             raise InputError(
                 f"{self.name}: this thread is inside another object's transaction, which holds "
                 "the lock that this call needs; make the call after that block"
             )
-        until_free(self._take_turn, experiment, timeout=timeout)
+        found = until_free(self._take_turn, row, timeout=timeout)
         _this_thread.keys.add(key)
         self._key, self._writing = key, True
+        return found
 
     def finish(self, *, commit: bool) -> None:
         """End the transaction. A commit that fails is rolled back."""
@@ -150,12 +158,12 @@ class Database(ABC):
             self.close()
             raise
 
-    def _take_turn(self, experiment: str | None) -> None:
+    def _take_turn(self, row: LockedRow | None) -> list[Any]:
         """One short try to begin. `lock` stays held only if it succeeds."""
         self.lock.acquire()
         try:
             try:
-                self._begin(experiment)
+                return self._begin(row)
             except self._FAILURES as error:
                 raise self._fail(error) from error
         except BaseException:
@@ -204,11 +212,11 @@ class Database(ABC):
     def _execute(self, sql: str, values: Mapping[str, Any]) -> list[Any]: ...
 
     @abstractmethod
-    def _begin(self, experiment: str | None) -> None:
+    def _begin(self, row: LockedRow | None) -> list[Any]:
         """Begin, and take the write lock within a fraction of a second or fail."""
 
     @abstractmethod
-    def _lock_key(self, experiment: str | None) -> Hashable:
+    def _lock_key(self, row: LockedRow | None) -> Hashable:
         """Two transactions with one key wait for each other."""
 
     @abstractmethod

@@ -16,7 +16,7 @@ from psycopg import conninfo, pq, sql
 
 from sortes.core.errors import InputError, SortesError, short_repr
 from sortes.live.errors import BusyError, StoreError, UnreachableError
-from sortes.live.storage.database import LOCK_TIMEOUT, Database
+from sortes.live.storage.database import LOCK_TIMEOUT, Database, LockedRow
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ _DEFAULTS = {"connect_timeout": "10", "tcp_user_timeout": f"{2000 * LOCK_TIMEOUT
 _MIGRATION_LOCK = int.from_bytes(b"sortes")
 # A writer holds the shared connection for only the first of these lock timeouts while it waits.
 # One that freezes is cut off, and no default of the server's may make a commit less durable.
-_BEGIN = sql.SQL(f"""
+_BEGIN = f"""
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '{2 * LOCK_TIMEOUT:.0f}s';
     SELECT set_config('synchronous_commit', 'on', true)
@@ -32,8 +32,8 @@ _BEGIN = sql.SQL(f"""
     SET LOCAL lock_timeout = '100ms';
     {{}};
     SET LOCAL lock_timeout = '{LOCK_TIMEOUT:.0f}s'
-""")
-_LOCK_ROW = sql.SQL("SELECT 1 FROM sortes_experiments WHERE name = {} FOR UPDATE")
+"""
+_STATEMENTS_BEFORE_THE_LOCK = _BEGIN.partition("{}")[0].count(";")
 
 
 class Postgres(Database):
@@ -97,8 +97,12 @@ class Postgres(Database):
         cursor = self._reconnecting(lambda: self.cursor().execute(self._native(sql), values))
         return cursor.fetchall() if cursor.rownumber is not None else []
 
-    def _begin(self, experiment: str | None) -> None:
-        self._reconnecting(lambda: self.cursor().execute(_begin_for(experiment), binary=False))
+    def _begin(self, row: LockedRow | None) -> list[Any]:
+        cursor = self._reconnecting(lambda: self.cursor().execute(_begin_with(row), binary=False))
+        for _ in range(_STATEMENTS_BEFORE_THE_LOCK):
+            cursor.nextset()
+        found: list[Any] = cursor.fetchall()
+        return found
 
     def _reconnecting(self, call: Callable[[], T]) -> T:
         """Outside a transaction a second try is harmless, and gets past a server's restart."""
@@ -116,8 +120,8 @@ class Postgres(Database):
         self.close()
         return call()
 
-    def _lock_key(self, experiment: str | None) -> Hashable:
-        return self._settings, experiment
+    def _lock_key(self, row: LockedRow | None) -> Hashable:
+        return self._settings, row
 
     def _error_class(self, error: Exception) -> type[SortesError]:
         return BusyError if isinstance(error, psycopg.errors.LockNotAvailable) else StoreError
@@ -129,10 +133,12 @@ def _with_driver_marks(statement: str) -> str:
 
 
 @functools.lru_cache(256)
-def _begin_for(experiment: str | None) -> str:
-    """One round trip, since a string of statements can have no parameters."""
-    lock = sql.SQL("") if experiment is None else _LOCK_ROW.format(sql.Literal(experiment))
-    return _BEGIN.format(lock).as_string()
+def _begin_with(row: LockedRow | None) -> str:
+    """All in one round trip. Such a string of statements can have no parameters."""
+    if row is None:
+        return _BEGIN.format("SELECT 1")
+    name = sql.Literal(row.name).as_string()
+    return _BEGIN.format(f"{row.query.replace(':name', name)} FOR UPDATE")
 
 
 def _parsed(url: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 from sortes.core import files
 from sortes.core.errors import InputError, SortesError
 from sortes.live.errors import BusyError, StoreError
-from sortes.live.storage.database import LOCK_TIMEOUT, RETRY_PAUSE, Database, until_free
+from sortes.live.storage.database import LOCK_TIMEOUT, RETRY_PAUSE, Database, LockedRow, until_free
 
 OLDEST_VERSION = (3, 25)
 """The first that can rename a column, which a migration does."""
@@ -104,11 +104,12 @@ class SQLite(Database):
                     raise
             time.sleep(RETRY_PAUSE)
 
-    def _begin(self, experiment: str | None) -> None:
+    def _begin(self, row: LockedRow | None) -> list[Any]:
         self._follow_the_path()
-        self.cursor().execute("BEGIN IMMEDIATE")
+        cursor = self.cursor().execute("BEGIN IMMEDIATE")  # This locks the whole file.
+        return [] if row is None else list(cursor.execute(row.query, {"name": row.name}))
 
-    def _lock_key(self, experiment: str | None) -> Hashable:
+    def _lock_key(self, row: LockedRow | None) -> Hashable:
         return self._path
 
     def _error_class(self, error: Exception) -> type[SortesError]:

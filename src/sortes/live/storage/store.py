@@ -6,11 +6,11 @@ row, which holds both counts, so whoever has read up to a count can ask for exac
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sortes.core.errors import unknown
 from sortes.live.errors import NoExperimentError, StoreError
-from sortes.live.storage.database import Database
+from sortes.live.storage.database import Database, LockedRow
 from sortes.live.storage.rows import Head, Record, RewardEvent, Settings
 
 T = TypeVar("T")
@@ -27,6 +27,10 @@ _REWARDS = f"sortes_rewards (experiment, {_REWARD_COLUMNS})"
 _SELECT_DECISIONS = f"SELECT {_DECISION_COLUMNS} FROM sortes_decisions WHERE experiment = :id AND "
 _SELECT_REWARDS = f"SELECT {_REWARD_COLUMNS} FROM sortes_rewards WHERE experiment = :id AND "
 _SELECT_NUMBERED = _SELECT_DECISIONS + "number = :number"
+# By name, since a deleted experiment's id may be given to another.
+_HEAD = (
+    "SELECT id, revision, decisions, rewards, checksum FROM sortes_experiments WHERE name = :name"
+)
 _RANGE = "number > :after AND number <= :until ORDER BY number"
 
 
@@ -40,6 +44,7 @@ class Store:
     def __init__(self, database: Database, name: str) -> None:
         self.database, self.name = database, name
         self._run = database.run
+        self.row = LockedRow(_HEAD, name)
         self._id = 0
 
     def damaged(self, part: str, cause: object) -> StoreError:
@@ -48,7 +53,7 @@ class Store:
     def create(self, config: str) -> bool:
         """False if the name is taken."""
         revision = _new_revision()
-        with self.database.transaction(self.name):
+        with self.database.transaction(self.row):
             self._run(
                 "INSERT INTO sortes_experiments (name, revision, decisions, rewards, design) "
                 "VALUES (:name, :revision, 0, 0, :config) ON CONFLICT (name) DO NOTHING",
@@ -59,7 +64,7 @@ class Store:
             return self.head().revision == revision
 
     def delete(self) -> None:
-        with self.database.transaction(self.name):
+        with self.database.transaction(self.row):
             self.head()
             for table in ("sortes_decisions", "sortes_rewards", "sortes_snapshots"):
                 self._run(f"DELETE FROM {table} WHERE experiment = :id", id=self._id)
@@ -67,12 +72,10 @@ class Store:
         self.database.scrub()
 
     def head(self) -> Head:
-        # By name, since a deleted experiment's id may be given to another.
-        found = self._run(
-            "SELECT id, revision, decisions, rewards, checksum FROM sortes_experiments "
-            "WHERE name = :name",
-            name=self.name,
-        )
+        return self.head_from(self._run(_HEAD, name=self.name))
+
+    def head_from(self, found: list[Any]) -> Head:
+        """From what the query of `row` has found."""
         if not found:
             raise self._not_found()
         self._id = found[0][0]
