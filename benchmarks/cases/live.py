@@ -26,7 +26,7 @@ def with_history(decisions):
     for _ in range(10):
         batch = experiment.decide_many(decisions // 10)
         experiment.reward_many({made.id: int(random.random() < 0.1) for made in batch})
-    return experiment, (made.id for made in experiment.decide_many(MOST_CALLS * (BATCH + 1)))
+    return experiment, (made.id for made in experiment.decide_many(MOST_CALLS * (BATCH + 2)))
 
 
 def new_names():
@@ -49,6 +49,10 @@ def experiment(decisions):
         "export": lambda: live.export("log.csv"),
         "add_arm, remove_arm": lambda: (live.add_arm("Z"), live.remove_arm("Z")),
         "pause_arm, resume_arm": lambda: (live.pause_arm("A"), live.resume_arm("A")),
+        "add_reward": lambda: live.add_reward(id=next(waiting), value=0, key=next(names)),
+        "configure": lambda: live.configure(window="2d"),
+        "decide for a unit, erase": lambda: (live.decide(unit=7), live.erase(7)),
+        "create, end, delete": create_end_and_delete,
     }
     with live:
         yield from calls("Experiment.", table)
@@ -58,6 +62,12 @@ def experiment(decisions):
     yield command("experiment export", f"{STORE} {NAME} log.csv")
     # The other three commands for arms take the same path.
     yield command("experiment add-arm", f"{STORE} {NAME} new{{call}}")
+
+
+def create_end_and_delete():
+    with sortes.Experiment.create(STORE, "brief", 8) as brief:
+        brief.end(0)
+    sortes.Experiment.delete(STORE, "brief")
 
 
 def opened_report():
@@ -107,6 +117,9 @@ def service(decisions):
             f"POST …/rewards ({BATCH})": lambda: post(
                 f"{one}/rewards",
                 {"rewards": [{"id": next(waiting), "reward": 0} for _ in range(BATCH)]},
+            ),
+            "POST …/rewards/add": lambda: post(
+                f"{one}/rewards/add", {"id": next(waiting), "value": 0, "key": next(names)}
             ),
             "GET /experiments/NAME": partial(get, one),
             **{f"GET …/{end}": partial(get, f"{one}/{end}") for end in ("status", "export")},

@@ -36,6 +36,7 @@ class GroupCommitQueue:
         self._sessions: dict[str, Session] = {}
         self._waiting: dict[str, list[tuple[Call, asyncio.Future[Any]]]] = {}
         self._writers: dict[str, asyncio.Task[None]] = {}
+        self._slow: set[str] = set()
         self._last_wait, self._last_size = math.inf, 0
 
     def names(self) -> list[str]:
@@ -59,8 +60,12 @@ class GroupCommitQueue:
     async def read(self, name: str, call: Callable[[Experiment], T]) -> T:
         return await asyncio.to_thread(lambda: call(self.experiment(name)))
 
-    def write(self, name: str, call: Callable[[Experiment], T]) -> "asyncio.Future[T]":
-        """The call's result, once it is on disk."""
+    def write(
+        self, name: str, call: Callable[[Experiment], T], *, may_be_slow: bool = False
+    ) -> "asyncio.Future[T]":
+        """The call's result, once it is on disk. One that may be slow stays off the event loop."""
+        if may_be_slow:
+            self._slow.add(name)
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[T] = loop.create_future()
         self._waiting.setdefault(name, []).append((call, outcome))
@@ -91,9 +96,13 @@ class GroupCommitQueue:
 
     async def _commit_when_free(self, name: str, calls: Sequence[Call]) -> list[Any]:
         deadline, lock = time.monotonic() + LOCK_TIMEOUT, self._database.lock
+        is_slow = name in self._slow
+        self._slow.discard(name)
         while True:
             try:
-                if not (self._will_be_quick(len(calls)) and lock.acquire(blocking=False)):
+                if is_slow or not (
+                    self._will_be_quick(len(calls)) and lock.acquire(blocking=False)
+                ):
                     return await asyncio.to_thread(self._commit, name, calls)
                 try:
                     return self._commit(name, calls)

@@ -41,7 +41,10 @@ def add_decision_routes(routes: FastRoutes, queue: GroupCommitQueue) -> None:
         """Choose an arm to show."""
         key = _one_key(body.key, idempotency_key)
         decision = await queue.write(
-            name, lambda e: e.decide(body.eligible, unit=body.unit, context=body.context, key=key)
+            name,
+            lambda e: e.decide(body.eligible, unit=body.unit, context=body.context, key=key),
+            # A contextual model may have to be compiled, or learned anew.
+            may_be_slow=body.context is not None,
         )
         return decision._asdict()
 
@@ -57,7 +60,11 @@ def add_decision_routes(routes: FastRoutes, queue: GroupCommitQueue) -> None:
     ) -> Any:
         """Make all of these decisions, or none."""
         requests = [vars(request) for request in body.requests]
-        decisions = await queue.write(name, lambda e: e.decide_many(requests, key=idempotency_key))
+        decisions = await queue.write(
+            name,
+            lambda e: e.decide_many(requests, key=idempotency_key),
+            may_be_slow=any(request.context is not None for request in body.requests),
+        )
         return {"decisions": [decision._asdict() for decision in decisions]}
 
     @routes.add("POST", f"{_ONE}/rewards", **_documented(tag, schemas.Receipts))
@@ -82,7 +89,7 @@ def add_experiment_routes(routes: FastRoutes, queue: GroupCommitQueue) -> None:
     gives_report, created = _documented(tag, schemas.Report), _documented(tag, schemas.Report, 201)
 
     async def changed(name: str, change: Call) -> Any:
-        await queue.write(name, change)
+        await queue.write(name, change, may_be_slow=True)
         return await report(name)
 
     @api.get("/experiments", **_documented(tag, schemas.Names))
