@@ -88,7 +88,7 @@ CASES = [
 
 def assert_close(found, expected):
     """A contextual model is rebuilt from its sums, which differs by rounding."""
-    if isinstance(expected, dict | list):
+    if isinstance(expected, dict | list | tuple):
         assert len(found) == len(expected)
         for key in expected if isinstance(expected, dict) else range(len(expected)):
             assert_close(found[key], expected[key])

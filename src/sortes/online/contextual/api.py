@@ -312,13 +312,12 @@ class ContextualBandit(OnlineAgent):
             Features.from_list(contents["arm_columns"]),
             (-LARGEST_FEATURE, LARGEST_FEATURE),
         )
-        shape, most = (len(bandit.arms), len(of_arms.columns)), max_columns(of_arms)
+        shape = len(bandit.arms), len(of_arms.columns)
         rows = unpack("arm_features", contents["arm_features"], shape, *limits)
-        # How often a model is refitted depends on its width, so the spare columns are saved too.
-        capacity = _capacity(features, most, resizable=True)
-        if features.levels or features.marks or not bandit._has_context:
-            capacity = contents.get("capacity", capacity)
-        capacity = checks.integer("capacity", capacity, len(features.columns))
+        has_spare = features.levels or features.marks or not bandit._has_context
+        most = max_columns(of_arms) if has_spare else len(features.columns)
+        capacity = contents.get("capacity", len(features.columns))
+        capacity = checks.integer("capacity", capacity, len(features.columns), most)
         engine = bandit._model.engine = bandit._start(Columns(features, capacity, of_arms, rows))
         learned = format.read_learned(contents["learned"], engine.learned(), contents["version"])
         engine.take(learned, engine, engine.every_arm)

@@ -167,10 +167,8 @@ class ContextualEngine(Engine):
         return rows
 
     def learned(self) -> dict[str, Floats]:
-        """All that has been learned, without the spare columns. The arrays may be views."""
-        return {
-            name: array[index] for name, array, index in self._arrays(self, self.every_arm.size)
-        }
+        """Views of all that has been learned."""
+        return {name: array[index] for name, array, index in self._arrays(self, self.trials.size)}
 
     def take(self, learned: Mapping[str, Floats], source: "ContextualEngine", kept: Bools) -> None:
         """Adopt what `source` learned. Its `kept` arms, and its columns, come first in this one."""
@@ -227,14 +225,14 @@ class ContextualEngine(Engine):
 
     def _arrays(self, source: "ContextualEngine", arms: int) -> Iterator[tuple[str, Floats, Any]]:
         """Each learned array, and the index in it of the first arms and the columns of `source`."""
-        used, blocks = len(source.features.columns), len(source.arm_features.columns) + 1
+        used, blocks = source.capacity, len(source.arm_features.columns) + 1
         slices = {"a": slice(arms), "m": slice(1 if self.shared else arms), "x": slice(used)}
         slices["c"] = slice(blocks * (used + 1))
         apart = np.add.outer(np.arange(blocks) * (self.capacity + 1), np.arange(used + 1)).ravel()
         for name, (axes, array) in self._stored.items():
             index: Any = tuple(slices.get(axis, slice(None)) for axis in axes)
             if blocks > 1 and used < self.capacity:
-                # Spare columns lie between the blocks.
+                # The new columns lie between the blocks.
                 ranges = zip(axes, array.shape, index, strict=True)
                 index = np.ix_(*(apart if a == "c" else np.arange(n)[i] for a, n, i in ranges))
             yield name, array, index
