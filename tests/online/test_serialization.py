@@ -92,8 +92,10 @@ def assert_close(found, expected):
         assert len(found) == len(expected)
         for key in expected if isinstance(expected, dict) else range(len(expected)):
             assert_close(found[key], expected[key])
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=1e-5, abs=1e-5)
+    else:
+        assert found == expected
 
 
 @pytest.mark.parametrize(("create", "play"), CASES)
