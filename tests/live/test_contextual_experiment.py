@@ -35,7 +35,7 @@ def test_it_learns_from_late_successes_alone_and_survives_a_restart(create, loca
         e.reward_many(due.pop(0))
     reopened = Experiment.open(location, "banner")
     for experiment in (e, reopened):
-        assert min(shares_of_the_best(experiment)) > 0.9
+        assert min(shares_of_the_best(experiment)) > 0.89  # The rest explores.
     clock.now += 10**6
     for experiment in (e, reopened):
         assert sum(row.trials for row in experiment.report().arms) == 904

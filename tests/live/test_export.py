@@ -18,18 +18,18 @@ def test_each_decision_has_its_status(create, location, clock):
     e = create(location, window=100)
     late, _ = e.decide(["A"]), e.decide(["A"])
     clock.now += 101
-    e.reward(late.id, 1)
+    e.reward(late.id, 0)
     made = e.decide_many([{"eligible": ["B"]}] * 6)
     clock.now += 1
-    e.reward_many({d.id: 1 for d in made[:5]})
+    e.reward_many({d.id: 1 for d in made[1:]})
     e.add_arm("C")
     e.decide()
     rows = rows_of(e)
     assert [(row["status"], row["reward"]) for row in rows] == [
-        ("late", "1"),
+        ("late", "0"),
         ("expired", "0"),
-        *[("rewarded", "1")] * 5,
         ("presumed", "0"),
+        *[("rewarded", "1")] * 5,
         ("waiting", ""),
     ]
     assert (rows[0]["id"], rows[0]["time"]) == (late.id, "2027-01-15T08:00:00.000000Z")
@@ -49,7 +49,7 @@ def test_analyze_reads_it_as_it_is_and_a_spreadsheet_runs_nothing(create, tmp_pa
     e = create(arms=arms)
     made = e.decide_many([{"unit": f"@{i}"} for i in range(90)])
     clock.now += 1
-    e.reward_many({d.id: 1 for d in made[::3]})
+    e.reward_many({d.id: 1 for d in made[2::3]})
     e.decide_many(10)
     e.export(tmp_path / "log.csv")
     assert (tmp_path / "log.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
@@ -57,7 +57,7 @@ def test_analyze_reads_it_as_it_is_and_a_spreadsheet_runs_nothing(create, tmp_pa
     ours, theirs = e.report(), sortes.analyze(tmp_path / "log.csv")
     assert sum(row.trials for row in ours.arms) == 90
     for arm in arms:
-        assert theirs[arm][1:-1] == pytest.approx(ours[arm][1:-1])
+        assert theirs[arm][1:7] == pytest.approx(ours[arm][1:7], rel=1e-4)
 
 
 def test_the_commands(cli, tmp_path):

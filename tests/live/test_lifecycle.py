@@ -208,7 +208,6 @@ def test_an_erasure_in_a_transaction_clears_the_file_once_it_is_stored(create, t
     assert b"SECRET" not in everything_stored(tmp_path / "shop.db")
 
 
-@pytest.mark.xfail(reason="PENDING")
 def test_the_floor_and_the_window_can_be_changed(create, location, clock):
     e, other = create(location, window="1h"), Experiment.open(location, "banner")
     made = []

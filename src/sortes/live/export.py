@@ -14,7 +14,7 @@ from sortes.core.text import spreadsheet_safe
 from sortes.live.state.replica import Replica
 from sortes.live.storage.rows import Head, Record
 from sortes.live.storage.store import Store
-from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, COST, WAITING
+from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, COST, PENDING, WAITING
 
 BYTE_ORDER_MARK = "\ufeff"
 """Without it at the start of a file, Excel reads accents in a local encoding."""
@@ -28,6 +28,8 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
     config, store, head = replica.config, replica.store, replica.head
     evidence, closing = replica.aggregates.evidence(replica.now()), replica.clock() - config.window
     zeros_left = (evidence.expired + evidence.presumed).tolist()
+    pending_of = replica.aggregates.pending_of(evidence)
+    counted_until = head.decisions if config.ending is None else config.ending.decisions
     names = [spreadsheet_safe(str(arm.name)) for arm in config.arms]
 
     @functools.lru_cache(1024)
@@ -40,12 +42,13 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
     def rows() -> Iterator[list[Any]]:
         features = _feature_names(store, head)
         columns = [COST if name == "reward" and config.minimize else name for name in COLUMNS]
-        yield [*columns, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
+        yield [*columns, *PENDING, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
         for record in _decisions_as_of(store, head):
-            reward = record.reward
+            reward, pending = record.reward, (0.0, 0.0)
             if reward is not None:
                 status = "late" if record.is_late(config.window) else "rewarded"
             else:
+                pending = pending_of(record) if record.number <= counted_until else pending
                 zeros_left[record.arm] -= 1
                 counted = "presumed" if zeros_left[record.arm] >= 0 else WAITING
                 status = "expired" if record.time <= closing else counted
@@ -60,6 +63,7 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 status,
                 record.unit and spreadsheet_safe(record.unit),
                 eligible(record.eligible),
+                *(f"{probability:.6g}" if probability else None for probability in pending),
                 *(_cell(context.get(feature)) for feature in features),
             ]
 

@@ -1,21 +1,49 @@
-"""An experiment's report: the arms report, with its real split and the state of its decisions."""
+"""An experiment's report: the verdict, with its real split and the state of its decisions."""
 
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
+import numpy as np
+
+from sortes.core.arrays import Floats
 from sortes.core.text import cell
+from sortes.live.policy import Split
 from sortes.live.state.aggregates import Evidence
 from sortes.live.state.replica import Replica
+from sortes.online.arms_analysis import weighted_report
 from sortes.online.arms_report import ArmsReport
+from sortes.verdicts.findings import Question
+from sortes.verdicts.periods import TRIALS
+
+# A contextual experiment's split is that of the periods that hold this many latest decisions.
+_RECENT_DECISIONS = 500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExperimentReport(ArmsReport):
+    def to_dict(self) -> dict[str, Any]:
+        """Each arm also has its figures as `text`, so that a page shows what a command prints."""
+        report = super().to_dict()
+        for figures, row in zip(report["arms"], self.arms, strict=True):
+            figures["text"] = self.cells(row)
+        return report
 
 
 def experiment_report(name: str, replica: Replica) -> ArmsReport:
-    config, aggregates = replica.config, replica.aggregates
-    policy = replica.policy()
-    evidence = policy.refresh(config, replica.now())
-    report, shares = policy.report()
-    rows = tuple(
-        row._replace(split=shares.get(index, 0.0))
-        for index, row in zip(config.kept, report.arms, strict=True)
+    config, aggregates, kept = replica.config, replica.aggregates, np.array(replica.config.kept)
+    evidence = replica.policy().refresh(config, replica.now())
+    paused = [arm.name for arm in config.arms if arm.status == "paused"]
+    names = config.names(config.kept)
+    report = weighted_report(
+        names,
+        evidence.reading,
+        kept,
+        config.kept.index(config.control) if config.control in config.kept else 0,
+        Question(config.rewards, config.minimize),
+        evidence.trials[kept],
+        evidence.totals[kept],
+        _split(replica, evidence)[kept],
+        np.array([name in paused for name in names]),
     )
     extra = {
         "name": name,
@@ -25,7 +53,7 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
         "expired": int(evidence.expired.sum()),
         "presumed": int(evidence.presumed.sum()),
         "waiting": int(evidence.waiting.sum()),
-        "paused": [arm.name for arm in config.arms if arm.status == "paused"],
+        "paused": paused,
         "removed": [arm.name for arm in config.arms if arm.status == "removed"],
         "settings": {
             "rewards": config.rewards,
@@ -33,28 +61,44 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
             "window": config.window,
             "floor": config.floor,
             "half_life": config.half_life,
+            "control": report.control,
+            "goal": config.goal,
+            "minimize": config.minimize,
+            "shares": {str(arm.name): arm.share for arm in config.arms if arm.share},
             "contextual": replica.contextual,
         },
     }
-    notes = (*report.notes, *_notes(replica, evidence))
-    return replace(report, arms=rows, notes=notes, extra=extra)
+    parts = {field.name: getattr(report, field.name) for field in fields(report)}
+    notes = (*report.notes, *_notes(extra, evidence))
+    return replace(ExperimentReport(**parts), notes=notes, extra=extra)
 
 
-def _notes(replica: Replica, evidence: Evidence) -> list[str]:
-    aggregates = replica.aggregates
+def _split(replica: Replica, evidence: Evidence) -> Floats:
+    config, split = replica.config, replica.policy().split(replica.config.active)
+    if replica.contextual and config.goal == "earn":
+        periods = evidence.reading.periods
+        recent = periods.lasts[: len(periods.sums)] > periods.decisions[0] - _RECENT_DECISIONS
+        trials = periods.sums[recent, :, TRIALS].sum(axis=0) + 1e-9
+        split = Split(list(split.shares), trials[list(split.shares)], config)
+    return np.array([split.shares.get(index, 0.0) for index in range(len(config.arms))])
+
+
+def _notes(extra: dict[str, Any], evidence: Evidence) -> list[str]:
     outcomes = {
-        "rewarded": aggregates.rewarded,
-        "expired as zeros": evidence.expired.sum(),
-        "overdue and counted as zeros for now": evidence.presumed.sum(),
-        "waiting and not yet counted": evidence.waiting.sum(),
+        "rewarded": "rewarded",
+        "expired": "expired as zeros",
+        "presumed": "overdue and counted as zeros for now",
+        "waiting": "waiting and not yet counted",
     }
-    listed = "".join(f"; {what}: {count:,.0f}" for what, count in outcomes.items() if count)
-    notes = [f"Decisions: {aggregates.decisions:,}{listed}."]
-    if aggregates.late:
+    listed = "".join(f"; {words}: {extra[key]:,}" for key, words in outcomes.items() if extra[key])
+    notes = [f"Decisions: {extra['decisions']:,}{listed}."]
+    if extra["presumed"] and not extra["expired"] and evidence.most.max() == 1:
         notes.append(
-            f"Rewards that came after the window, and replaced a zero: {aggregates.late:,}."
+            "Until the first window closes, any decision with no reward may yet pay, so the "
+            "intervals are wide. Sending the zeros too narrows them at once."
         )
-    paused = [cell(str(arm.name)) for arm in replica.config.arms if arm.status == "paused"]
-    if paused:
-        notes.append(f"Paused: {', '.join(paused)}.")
+    if extra["late"]:
+        notes.append(f"Rewards that came after the window, and replaced a zero: {extra['late']:,}.")
+    if extra["paused"]:
+        notes.append(f"Paused: {', '.join(cell(str(arm)) for arm in extra['paused'])}.")
     return notes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sortes.core import text
-from sortes.online.arms_report import Advice, ArmRow
+from sortes.online.arms_report import BOUNDLESS_LIFT, Advice, ArmRow
 
 
 class Rival(NamedTuple):
@@ -15,6 +15,8 @@ class Rival(NamedTuple):
     close: bool
     gain: float
     more_trials: float
+    awaited: bool
+    paused: bool
 
 
 class Conclusion(NamedTuple):
@@ -24,14 +26,22 @@ class Conclusion(NamedTuple):
 
 
 def conclude(
-    arms: int, leader: ArmRow, control: ArmRow, rivals: Sequence[Rival], *, minimize: bool
+    arms: int,
+    leader: ArmRow,
+    control: ArmRow,
+    rivals: Sequence[Rival],
+    *,
+    minimize: bool,
+    paused: bool,
 ) -> Conclusion:
+    """`paused` is whether the leader is."""
     name = _name(leader)
+    subject = f"{name}, which is paused," if paused else name
     if arms == 1:
         return Conclusion("continue", f"{name} is the only arm, so there is nothing to compare.")
     if not rivals:
         reason = _lead(leader, control, minimize)
-        return Conclusion("ship", f"{name} is the winner: stop and ship {name}, which {reason}.")
+        return Conclusion("ship", f"{subject} is the winner: stop and ship {name}, which {reason}.")
     if not leader.trials and not any(rival.row.trials for rival in rivals):
         return Conclusion("continue", "No winner yet: keep going, since there are no trials.")
     if all(rival.close for rival in rivals):
@@ -40,13 +50,26 @@ def conclude(
             "stop",
             f"No winner: stop, since no arm can be more than {_percent(gain)} better than {name}.",
         )
+    rivals = [rival for rival in rivals if not rival.close]
+    if all(rival.awaited for rival in rivals):
+        return Conclusion(
+            "continue",
+            f"No winner yet: {subject} leads, but keep going until the rewards that may still come "
+            "are in.",
+        )
+    if paused or all(rival.paused for rival in rivals):
+        stopped = name if paused else _name(rivals[0].row)
+        return Conclusion(
+            "continue",
+            f"No winner yet: {name} leads, but {stopped} is paused, so resume or remove it.",
+        )
     if not leader.barely_tried and all(rival.row.barely_tried for rival in rivals):
         others = f"{_name(rivals[0].row)} is" if len(rivals) == 1 else f"{len(rivals):,} arms are"
         lead = "leads" if len(rivals) == arms - 1 else "beats the rest"
         return Conclusion(
             "continue", f"No winner yet: {name} {lead}, but keep going, as {others} barely tried."
         )
-    needs = [rival.more_trials for rival in rivals if not (rival.close or rival.row.barely_tried)]
+    needs = [rival.more_trials for rival in rivals if not (rival.paused or rival.row.barely_tried)]
     if leader.barely_tried or not needs or not all(map(math.isfinite, needs)):
         return Conclusion(
             "continue", "No winner yet: keep going, since it is too early to compare the arms."
@@ -65,7 +88,11 @@ def _lead(winner: ArmRow, control: ArmRow, minimize: bool) -> str:
     )
     if winner is control or not least > 0:
         return "beats every other arm"
-    size = f"{_percent(least)} to {_percent(most)}" if most < 100 else f"at least {_percent(least)}"
+    size = (
+        f"{_percent(least)} to {_percent(most)}"
+        if most < BOUNDLESS_LIFT
+        else f"at least {_percent(least)}"
+    )
     return f"is {size} {'lower' if minimize else 'better'} than {_name(control)}"
 
 

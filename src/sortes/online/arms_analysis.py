@@ -9,15 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sortes.core import checks
-from sortes.core.arrays import Floats, Ints
+from sortes.core import checks, text
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
 from sortes.online.arms_advice import Rival, conclude
 from sortes.online.arms_report import ArmRow, ArmsReport, with_floor
 from sortes.posteriors.summaries import experiment_edges, per_arm, per_experiment
 from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
+from sortes.verdicts.periods import MIXED
 from sortes.verdicts.priors import Prior
+from sortes.verdicts.strata import MAX_STRATA
+from sortes.verdicts.weighted_findings import weighted_findings
+from sortes.verdicts.weighting import Reading
+from sortes.verdicts.whole_log import read_log
 
 Counts = tuple[ArrayLike, ArrayLike | None]
 """Each arm's trials, and its successes if the rewards are binary."""
@@ -78,6 +83,76 @@ def summary_reports(
     return reports_of(arms, edges, controls, question, findings, counts, split)
 
 
+def propensity_report(
+    arms: Sequence[Label],
+    chosen: Ints,
+    values: Floats,
+    propensities: Floats,
+    *,
+    rewards: str,
+    eligible: tuple[Ints, Bools] | None = None,
+    pending: tuple[Floats, Floats] | None = None,
+    control: Label | None = None,
+    minimize: bool = False,
+    prior: Prior | None = None,
+    floor: float = 0.0,
+    level: float = 0.95,
+) -> ArmsReport:
+    """The verdict of an `Experiment`, on a log of decisions in the order in which they were made.
+
+    `values` is NaN where no reward has come. `eligible` gives each decision a row of a matrix of
+    sets of arms. `pending` gives the probability that each decision's reward is still to come, as
+    an estimate and as a cautious upper bound.
+    """
+    question = checked_question(rewards, minimize, level, prior)
+    reading = read_log(
+        len(arms), chosen, values, propensities, eligible, pending, rewards != "real"
+    )
+    known = ~np.isnan(values)
+    trials, totals = (
+        np.bincount(chosen, x, len(arms)).astype(float) for x in (known, np.nan_to_num(values))
+    )
+    first = int(control_indexes(arms, np.array([0, len(arms)]), control)[0])
+    report = weighted_report(arms, reading, np.arange(len(arms)), first, question, trials, totals)
+    split = floored(np.array([row.p_best for row in report.arms]), np.array([0, len(arms)]), floor)
+    rows = (
+        row._replace(split=share) for row, share in zip(report.arms, split.tolist(), strict=True)
+    )
+    return replace(report, arms=tuple(rows))
+
+
+def weighted_report(
+    names: Sequence[Label],
+    reading: Reading,
+    arms: Ints,
+    control: int,
+    question: Question,
+    trials: Floats,
+    totals: Floats,
+    split: Floats | None = None,
+    paused: Bools | None = None,
+) -> ArmsReport:
+    """On these `arms` of a reading. The other arguments have an entry for each, or index them."""
+    split = (trials + 1) / (trials + 1).sum() if split is None else split
+    findings, unmet = weighted_findings(reading, arms, control, question, trials, split)
+    counts = trials, totals if question.rewards == "binary" else None
+    edges, controls = np.array([0, arms.size]), np.array([control])
+    (report,) = reports_of(names, edges, controls, question, findings, counts, split, paused)
+    notes = []
+    if unmet.any():
+        pair = (text.cell(str(names[int(arm)])) for arm in (unmet.argmax(), findings.leaders[0]))
+        notes.append(
+            "Arms are compared only through visitors who could have had either, and "
+            f"{' and '.join(pair)} have too few of those."
+        )
+    if (reading.periods.strata[: reading.periods.rows[0]] == MIXED).any():
+        notes.append(
+            f"Only decisions among the first {MAX_STRATA - 1} sets of eligible arms count toward "
+            "the lifts and the verdict."
+        )
+    return replace(report, notes=tuple(notes))
+
+
 def checked_question(rewards: str, minimize: bool, level: float, prior: Prior | None) -> Question:
     level = checks.number("level", level, 0.01, 0.999999)
     return Question(rewards, checks.flag("minimize", minimize), level, prior)
@@ -108,21 +183,24 @@ def reports_of(
     findings: Findings,
     counts: Counts,
     split: Floats,
+    paused: Bools | None = None,
 ) -> list[ArmsReport]:
     """Put the arms' names, and the words, to the figures."""
     if len(arms) != findings.means.size:
         raise InputError(f"there are {len(arms):,} arms but figures for {findings.means.size:,}")
     rows = _rows(arms, edges, controls, question, findings, counts, split)
     beaten, *outlook = (column.tolist() for column in findings.outlook)
-    rivals = list(map(Rival, rows, *outlook))
+    is_paused = [False] * len(arms) if paused is None else paused.tolist()
+    rivals = list(map(Rival, rows, *outlook, is_paused))
     reports = []
     for (start, end), leader, control in zip(
         pairwise(edges.tolist()), findings.leaders.tolist(), controls.tolist(), strict=True
     ):
         unbeaten = [rivals[arm] for arm in range(start, end) if arm != leader and not beaten[arm]]
         advice, verdict, more = conclude(
-            end - start, rows[leader], rows[control], unbeaten, minimize=question.minimize
-        )
+            end - start, rows[leader], rows[control], unbeaten,
+            minimize=question.minimize, paused=is_paused[leader],
+        )  # fmt: skip
         reports.append(
             ArmsReport(
                 rows[start:end], arms[leader] if advice == "ship" else None, question.level,

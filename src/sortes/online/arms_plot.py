@@ -1,35 +1,44 @@
 """The picture of an arms report."""
 
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from sortes.core import figures, files, text
-
-if TYPE_CHECKING:
-    from sortes.online.arms_report import ArmsReport
+from sortes.posteriors.summaries import Posteriors
 
 
-def plot_posteriors(report: "ArmsReport", path: files.PathLike | None) -> Figure:
-    """The posteriors of as many of the likeliest arms as there are colours."""
-    ranked = sorted(range(len(report.arms)), key=lambda i: -report.arms[i].p_best)
-    shown = [i for i in sorted(ranked[: len(figures.COLOURS)]) if np.isfinite(report.arms[i].mean)]
-    # One vague arm, or heavy tails, must not squeeze the others into spikes.
-    reach = 3 * np.median([report.arms[i].high - report.arms[i].low for i in shown] or 0)
+def plot_posteriors(
+    arms: Sequence[tuple[str, float, float]],
+    posteriors: Posteriors,
+    title: str,
+    path: files.PathLike | None,
+    *,
+    rates: bool,
+) -> Figure:
+    """As many of the likeliest arms as there are colours. Each is a name, a mean and a P(best)."""
+    ranked = sorted(range(len(arms)), key=lambda i: -arms[i][2])
+    shown = [i for i in sorted(ranked[: len(figures.COLOURS)]) if np.isfinite(arms[i][1])]
     with figures.drawing(path, (7.2, 4.0)) as figure:
         axes = figure.subplots()
+        # One vague arm, or heavy tails, must not squeeze the others into spikes.
+        reach = 3 * np.median(np.ptp(posteriors[shown].interval(0.95), axis=0)) if shown else 0
         for i in shown:
-            row, posterior = report.arms[i], report.posteriors[[i]]
+            (name, mean, p_best), posterior = arms[i], posteriors[[i]]
             (low,), (high,) = posterior.interval(0.999)
-            points = np.linspace(max(low, row.mean - reach), min(high, row.mean + reach), 401)[1:-1]
+            points = np.linspace(max(low, mean - reach), min(high, mean + reach), 401)[1:-1]
             heights = posterior.density(points)[0]
-            name = figures.literal(text.cell(str(row.arm))[:40])
-            (line,) = axes.plot(points, heights, label=f"{name}: {row.p_best:.1%}")
+            label = f"{figures.literal(text.cell(name)[:40])}: {p_best:.1%}"
+            (line,) = axes.plot(points, heights, label=label)
             axes.fill_between(points, heights, color=line.get_color(), alpha=0.12, linewidth=0)
-        axes.set(xlabel="mean reward", ylabel="posterior density", yticks=[], ylim=(0, None))
-        axes.set_title(figures.literal(textwrap.fill(report.verdict, 80, max_lines=3)), fontsize=10)
+        axes.set(xlabel="rate" if rates else "mean reward", ylabel="posterior density")
+        axes.set(yticks=[], ylim=(0, None))
+        if rates:
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_title(figures.literal(textwrap.fill(title, 80, max_lines=3)), fontsize=10)
         if shown:
             part = f", top {len(shown)} of {len(ranked):,}" if len(shown) < len(ranked) else ""
             axes.legend(title=f"P(best){part}")

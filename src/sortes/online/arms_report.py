@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Advice = Literal["ship", "continue", "stop"]
+BOUNDLESS_LIFT = 100.0
+"""An end of an interval that is past this is not worth printing."""
 
 
 class ArmRow(NamedTuple):
@@ -92,7 +94,9 @@ class ArmsReport(Report):
         """Draw the posteriors, and save the figure to `path` if one is given."""
         from sortes.online.arms_plot import plot_posteriors
 
-        return plot_posteriors(self, path)
+        curves = [(str(row.arm), row.mean, row.p_best) for row in self.arms]
+        rates = self.arms[0].successes is not None
+        return plot_posteriors(curves, self.posteriors, self.verdict, path, rates=rates)
 
     def __getitem__(self, arm: Label) -> ArmRow:
         for row in self.arms:
@@ -172,8 +176,9 @@ def lift_cells(lift: float, low: float, high: float) -> tuple[str, str]:
     """A lift and its interval as percentages."""
     places = 0 if high - low > 0.2 else 1 - min(math.ceil(math.log10(high - low + 1e-12) + 1), 0)
     value, start, end = (f"{100 * x:+,.{places}f}%" for x in (lift, low, high))
-    interval = f"{start} to {end}" if math.isfinite(high) else f"{start} or more"
-    return "-" if math.isnan(lift) else value, interval if math.isfinite(low) else "unbounded"
+    interval = f"{start} to {end}" if high < BOUNDLESS_LIFT else f"{start} or more"
+    vague = low < -BOUNDLESS_LIFT or (low < -0.9 and high >= BOUNDLESS_LIFT)
+    return "-" if math.isnan(lift) else value, "unbounded" if vague else interval
 
 
 def _told_apart(mean: float, low: float, high: float, loss: float) -> list[str]:

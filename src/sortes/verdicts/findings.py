@@ -10,7 +10,7 @@ from sortes.posteriors.prob_best import prob_best
 from sortes.posteriors.summaries import Posteriors, per_experiment
 from sortes.verdicts.intervals import Lifts, lifts
 from sortes.verdicts.outlook import Outlook, outlook
-from sortes.verdicts.pairs import TINY, Sample, beats, real_sample, select
+from sortes.verdicts.pairs import TINY, Sample, beats, guessed_extremes, real_sample, select
 from sortes.verdicts.priors import Prior, barely_tried, posteriors_of
 
 
@@ -52,10 +52,8 @@ def sample_of(
     if rewards != "real":
         return Sample(trials, means, variances.clip(0), 0 * means, 0 * means + 1)
     if extremes is None:
-        reach = np.minimum(2 * np.sqrt(variances), np.sqrt(sum_sq_dev))
-        lowest = per_experiment(np.fmin, np.where(trials > 0, means - reach, np.nan), edges)
-        highest = per_experiment(np.fmax, np.where(trials > 0, means + reach, np.nan), edges)
-        extremes = lowest, highest
+        lows, highs = np.where(trials > 0, guessed_extremes(trials, means, sum_sq_dev), np.nan)
+        extremes = per_experiment(np.fmin, lows, edges), per_experiment(np.fmax, highs, edges)
     lowest, highest = (np.where(np.isfinite(end), end, 0.0) + 0 * means for end in extremes)
     return real_sample(trials, means, variances, lowest, highest)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
-from sortes.verdicts.pairs import RARE_REWARD, TINY, Sample, beats, bound, contrast
+from sortes.verdicts.pairs import TINY, Sample, beats, bound, contrast
 
 
 class Lifts(NamedTuple):
@@ -16,7 +16,7 @@ class Lifts(NamedTuple):
     highs: Floats
 
 
-def mean_interval(sample: Sample, squared_z: Floats) -> tuple[Floats, Floats]:
+def mean_interval(sample: Sample, squared_z: Floats, level: float) -> tuple[Floats, Floats]:
     """Wilson's interval on the sample's range, wide enough for extreme rewards not yet seen."""
     trials, mean, variance, bottom, top = sample
     below, above = np.maximum(mean - bottom, 0), np.maximum(top - mean, 0)
@@ -24,8 +24,8 @@ def mean_interval(sample: Sample, squared_z: Floats) -> tuple[Floats, Floats]:
     pull = noise / (noise + trials * below * above + TINY)
     shift = pull * (above - below) / 2
     reach = np.hypot(np.sqrt(pull * (1 - pull) * below * above), pull * (above + below) / 2)
-    unseen = RARE_REWARD * squared_z + 1
-    unseen /= trials + unseen
+    # The rule of three: an event that has not come in n trials has a rate below about 3 / n.
+    unseen = -np.expm1(np.log((1 - level) / 2) / (trials + TINY))
     low = np.minimum(mean + shift - reach, mean - unseen * below)
     high = np.maximum(mean + shift + reach, mean + unseen * above)
     return np.maximum(low, bottom), np.minimum(high, top)
@@ -35,7 +35,9 @@ def lifts(arms: Sample, control: Sample, level: float, *, anytime: bool) -> Lift
     """The two means' intervals, combined as Zou and Donner (2008) do, on their logarithms."""
     found = contrast(arms, control)
     squared_z = bound(found.variance, found.scale, 1 - level, anytime=anytime)
-    ours, theirs = (np.array([s.mean, *mean_interval(s, squared_z)]) for s in (arms, control))
+    ours, theirs = (
+        np.array([s.mean, *mean_interval(s, squared_z, level)]) for s in (arms, control)
+    )
     known = (arms.trials > 0) & (control.trials > 0)
     with np.errstate(all="ignore"):
         values = (arms.mean - control.mean) / np.abs(control.mean)

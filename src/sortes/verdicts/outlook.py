@@ -22,6 +22,8 @@ class Outlook(NamedTuple):
     """The most by which the arm can be better than the leader."""
     more_trials: Floats
     """About how many more the experiment needs, until the arm is beaten or close."""
+    awaited: Bools
+    """The arm will be beaten, unless the rewards still to come are a surprise."""
 
 
 def outlook(
@@ -42,4 +44,4 @@ def outlook(
         growth = np.maximum(variance / needed - 1, _LEAST_GROWTH)
         pairs = better.trials * worse.trials / (better.trials + worse.trials + TINY)
         more = np.where(pairs > 0, growth * pairs * (1 / shares[0] + 1 / shares[1]), np.nan)
-    return Outlook(beaten, np.abs(gap) + reach < negligible, reach - gap, more)
+    return Outlook(beaten, np.abs(gap) + reach < negligible, reach - gap, more, beaten & False)

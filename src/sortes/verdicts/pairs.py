@@ -128,5 +128,11 @@ def beats(upper: Sample, lower: Sample, *, anytime: bool) -> Any:
     return found.gap - _CONTINUITY * found.step > reach
 
 
+def guessed_extremes(trials: Any, means: Any, sum_sq_dev: Any) -> tuple[Any, Any]:
+    """Each arm's lowest and highest reward, where only their sums are known."""
+    reach = np.sqrt(sum_sq_dev * np.minimum(4 / (trials + TINY), 1))
+    return means - reach, means + reach
+
+
 def select(sample: Sample, arms: Any) -> Sample:
     return Sample(*(field[arms] for field in sample))

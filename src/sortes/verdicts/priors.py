@@ -37,7 +37,7 @@ def posteriors_of(sample: Sample, rewards: str, prior: Prior | None, edges: Ints
     weight = _UNSEEN_WEIGHT if rewards == "unit" else 1 / (1 + payments(*sample[:4]))
     variances = plain.scales**2 + weight * (far / (trials + 1)) ** 2
     # The default prior only limits the spread, so that each mean stays the one that was seen.
-    centre, _, scale = _pooled(sample, edges)
+    centre, _, scale = pooled(sample, edges)
     widest = scale**2 / _PRIOR_EVENTS + (plain.locs - centre) ** 2
     variances = np.where(widest > 0, np.minimum(variances, widest), variances)
     weak = StudentTPosteriors(plain.locs, np.sqrt(variances), plain.dfs)
@@ -46,7 +46,7 @@ def posteriors_of(sample: Sample, rewards: str, prior: Prior | None, edges: Ints
 
 def barely_tried(sample: Sample, edges: Ints) -> Bools:
     """The arms with too few trials to have shown even one typical reward."""
-    _, variance, scale = _pooled(sample, edges)
+    _, variance, scale = pooled(sample, edges)
     paid = payments(sample.trials, sample.mean, sample.variance, 0.0)
     sparse = (sample.trials * scale**2 < variance) & (paid < _FEW_PAID)
     return np.asarray(sparse | (sample.trials < _FEW_TRIALS))
@@ -55,7 +55,7 @@ def barely_tried(sample: Sample, edges: Ints) -> Bools:
 def _beta_posteriors(sample: Sample, prior: Prior | None, edges: Ints) -> BetaPosteriors:
     trials, successes = sample.trials, sample.trials * sample.mean
     total = per_experiment(np.add, trials, edges)
-    centre = (_pooled(sample, edges)[0] * total + 0.5) / (total + 1)
+    centre = (pooled(sample, edges)[0] * total + 0.5) / (total + 1)
     centre = centre.clip(1e-15, 1 - 1e-15)
     weight = _PRIOR_EVENTS / np.minimum(centre, 1 - centre)
     # Half a success is many trials at a low rate, and must not hold down an arm far above it.
@@ -72,7 +72,7 @@ def _beta_posteriors(sample: Sample, prior: Prior | None, edges: Ints) -> BetaPo
     )
 
 
-def _pooled(sample: Sample, edges: Ints) -> tuple[Floats, Floats, Floats]:
+def pooled(sample: Sample, edges: Ints) -> tuple[Floats, Floats, Floats]:
     """For each arm, the mean, variance and scale of its experiment's rewards."""
     weights = sample.trials / (sample.trials + _FULL_TRIALS)
     weights /= per_experiment(np.add, weights, edges) + TINY

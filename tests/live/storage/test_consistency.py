@@ -95,7 +95,6 @@ def test_a_backup_that_is_moved_into_place_gets_the_writes(create, tmp_path):
 
 
 @pytest.mark.parametrize("error", [8 * 3600, -8 * 3600], ids=["fast", "slow"])
-@pytest.mark.xfail(reason="PENDING")
 def test_time_recovers_with_the_clock(create, tmp_path, clock, error):
     e = create(window="1m")
     e.decide_many(10)

@@ -1,63 +1,47 @@
 """An experiment's log, summed up in a size that does not grow with it.
 
-The ledger depends on the log alone, so every server that has read as far holds the same one.
+The aggregates depend on the log alone, so every server that has read as far holds the same ones.
 """
 
-from bisect import bisect_right
-from dataclasses import astuple, dataclass
-from typing import Any, NamedTuple
+import base64
+import math
+import zlib
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
+from sortes.core.jit import kernel
 from sortes.live.config import ExperimentConfig
-from sortes.live.state.cohorts import SILENT_WEIGHT, Cohorts
-from sortes.live.state.delays import Delays
 from sortes.live.state.timeline import Timeline
 from sortes.live.storage.rows import Record
+from sortes.verdicts.delays import longer_than
+from sortes.verdicts.periods import MIXED, TRIALS, add_past, copied
+from sortes.verdicts.strata import Strata, arrays_of, grown
+from sortes.verdicts.tally import Tally, pending
+from sortes.verdicts.weighting import Reading, read
 
-
-@dataclass(slots=True)
-class Moments:
-    """The weight and total of one arm's rewards, and their squared deviations from the mean."""
-
-    weight: float
-    total: float
-    squares: float
-
-    def add(self, reward: float, weight: float) -> None:
-        if self.weight > 0:
-            gap = reward - self.total / self.weight
-            self.squares += gap * gap * weight * self.weight / (self.weight + weight)
-        self.weight += weight
-        self.total += reward * weight
-
-    def replace(self, old: float, new: float, weight: float) -> None:
-        before, self.total = self.total, self.total + (new - old) * weight
-        change = weight * (new * new - old * old) - (self.total**2 - before**2) / self.weight
-        self.squares = max(self.squares + change, 0.0)
-
-    def drop_zeros(self, weight: float) -> None:
-        """Undo `add` for zeros, of no more weight than these moments can hold."""
-        if weight > 0 and self.total * self.total > 0:
-            raw_squares = self.squares + self.total**2 / self.weight
-            self.weight = max(self.weight - weight, self.total**2 / raw_squares)
-            self.squares = max(raw_squares - self.total**2 / self.weight, 0.0)
-
-    def scaled(self, factor: float) -> "Moments":
-        if self.weight * factor < 1e-100:
-            # Forgotten all at once, since the three would underflow at different times.
-            return Moments(0.0, 0.0, 0.0)
-        return Moments(self.weight * factor, self.total * factor, self.squares * factor)
+_EVENTS_PER_BATCH = 10_000
+_DECISION, _FIRST_REWARD, _CHANGED_REWARD = range(3)
 
 
 class Evidence(NamedTuple):
-    """What is known of each arm at one moment."""
+    """What is known at one moment."""
 
+    reading: Reading
+    likely: Floats
+    most: Floats
+    """By period and arm: the probability that a silent decision will pay, and a bound on it."""
     trials: Floats
     totals: Floats
-    squares: Floats
+    sum_sq_dev: Floats
+    """Each arm's plain sums, after forgetting, without the decisions that are waiting."""
+    ripe: Floats
+    """The trials, less the zeros that came ahead of the payments of their age."""
     expired: Floats
     """Decisions whose window closed with no reward."""
     presumed: Floats
@@ -68,101 +52,162 @@ class Evidence(NamedTuple):
 
 class Aggregates:
     def __init__(self, config: ExperimentConfig) -> None:
-        self._window, self._half_life = config.window, config.half_life
         self.decisions = self.rewarded = self.late = 0
-        self.latest = 0.0
-        """The time of the last decision or reward."""
-        self._unit_weight_at = 0
-        self._moments: list[Moments] = []
-        self._cohorts, self._delays, self.timeline = Cohorts(config.window), Delays(), Timeline()
+        self.timeline = Timeline()
+        self._config, self._strata, self._numbers = config, Strata(), dict[str, int]()
+        self._tally = Tally.create(1, 0, config.half_life)
+        self._events: list[tuple[float, ...]] = []
+        """They wait for compiled code to take them in, many at a time."""
+        self._decided_at = self._rewarded_at = 0.0
         self.follow(config)
+        add_past(self._tally.periods, *np.array([arm.past for arm in config.arms], np.float64).T)
 
     def follow(self, config: ExperimentConfig) -> None:
-        """Make room for the arms that have been added."""
-        added = config.arms[len(self._moments) :]
-        self._moments += [Moments(*arm.past) for arm in added]
-        for part in (self._cohorts, self._delays, self.timeline):
-            part.add_arms(len(added))
+        """Make room for the arms that have been added, and take up a new window."""
+        self._take_events()
+        if config.window != self._config.window:
+            self.late = longer_than(self._tally.delays, config.window)
+        self._config = config
+        self.timeline.add_arms(len(config.arms) - self._tally.periods.paid.size)
+        self._grow()
 
     def add_decision(self, record: Record) -> None:
-        self.decisions, self.latest = record.number, max(self.latest, record.time)
-        weight = self._weight(record.number)
-        if weight > 1e9:
-            self._moments = [moments.scaled(1 / weight) for moments in self._moments]
-            self._cohorts.counts[SILENT_WEIGHT] /= weight
-            self._unit_weight_at, weight = record.number, 1.0
-        self._cohorts.add(record.time, record.arm, weight)
+        if record.number != self.decisions + 1:
+            raise ValueError(f"it lacks decision {self.decisions + 1}")
+        self.decisions, self._decided_at = record.number, record.time
         self.timeline.add_decision(record.time, record.arm)
+        self._add_event(_DECISION, record, record.time, 0.0, 0.0)
 
     def add_reward(self, record: Record, previous: float | None = None) -> None:
-        """A late reward takes the place of its zero, like any other."""
-        if record.reward is None or record.reward_time is None:
+        """The record has the new total, which takes the place of `previous`, or else of a zero."""
+        if record.reward is None or record.reward_time is None or record.number > self.decisions:
             raise ValueError(f"decision {record.number} lacks its reward")
+        self.timeline.add_reward(record.time, record.arm, record.reward - (previous or 0.0))
         if previous is not None:
-            self._moments[record.arm].replace(previous, record.reward, self._weight(record.number))
-            self.timeline.add_reward(record.time, record.arm, record.reward - previous)
+            self._add_event(_CHANGED_REWARD, record, 0.0, record.reward, previous)
             return
-        self.rewarded, self.latest = self.rewarded + 1, max(self.latest, record.reward_time)
-        self.late += record.is_late(self._window)
-        weight = self._weight(record.number)
-        self._moments[record.arm].add(record.reward, weight)
-        self._cohorts.answer(record.time, record.arm, weight)
-        self._delays.add(record.arm, record.reward, record.reward_time - record.time)
-        self.timeline.add_reward(record.time, record.arm, record.reward)
+        self.rewarded, self._rewarded_at = self.rewarded + 1, record.reward_time
+        self.late += record.is_late(self._config.window)
+        self._add_event(_FIRST_REWARD, record, record.reward_time - record.time, record.reward, 0.0)
 
     def evidence(self, now: float) -> Evidence:
-        cohorts = self._cohorts
-        made, silent, weights = cohorts.counts
-        closed = bisect_right(cohorts.ends, now - self._window)
+        self._take_events()
         # Idle time passes in whole seconds, so that reading twice gives one answer.
-        ages = self.latest + int(now - self.latest) - np.add(cohorts.starts, cohorts.ends) / 2
-        expired = silent[:closed].sum(axis=0)
-        change = self._delays.presumed_zeros(ages[closed:], made[closed:], silent[closed:])
-        presumed, unanswered = change.clip(0), silent[closed:].sum(axis=0)
+        last = max((t for t in (self._decided_at, self._rewarded_at) if t <= now), default=now)
+        now = last + int(now - last)
+        periods, cohorts = copied(self._tally.periods), self._tally.cohorts
+        to_come = pending(self._tally, now, self._config.window)
+        reading = read(periods, to_come.likely, to_come.most, self._config.rewards != "real")
+        latest, waiting = periods.discount(self.decisions), to_come.waiting.round()
+        decisions = periods.sums[: periods.rows[0], :, TRIALS].sum(axis=0) / latest
+        paid, totals = periods.paid.clip(0) / latest, periods.totals / latest
+        trials = np.maximum(decisions - waiting, paid)
+        ripe = np.clip(decisions - to_come.unripe.round(), paid, trials)
+        sum_sq_dev = periods.sums_of_squares / latest - totals**2 / np.maximum(ripe, 1e-300)
+        presumed = cohorts.silent[: cohorts.rows[0]].sum(axis=0) - to_come.expired - waiting
+        return Evidence(
+            reading, to_come.likely, to_come.most, trials, totals, sum_sq_dev.clip(0), ripe,
+            to_come.expired, presumed, waiting,
+        )  # fmt: skip
 
-        # The zeros are each arm's oldest silent decisions.
-        counted = (expired + presumed - (silent.cumsum(axis=0) - silent)).clip(0, silent)
-        zeros = (counted * weights.clip(0) / silent.clip(1)).sum(axis=0)
-        early = (presumed - change) * weights[closed:].sum(axis=0) / unanswered.clip(1)
-        fading = 1 / self._weight(self.decisions)
-        moments = [moments.scaled(fading) for moments in self._moments]
-        for arm, added, dropped in zip(moments, zeros.tolist(), early.tolist(), strict=True):
-            arm.add(0.0, added * fading)
-            arm.drop_zeros(dropped * fading)
-        trials, totals, squares = np.array([(m.weight, m.total, m.squares) for m in moments]).T
-        return Evidence(trials, totals, squares, expired, presumed, unanswered - presumed)
+    def pending_of(self, evidence: Evidence) -> Callable[[Record], tuple[float, float]]:
+        """A function from a silent decision to its `likely` and `most` in `evidence`."""
+        periods, numbers = evidence.reading.periods, dict(self._numbers)
+        firsts: dict[int, list[int]] = defaultdict(list)
+        figures: dict[int, list[Any]] = defaultdict(list)
+        for row, both in enumerate(np.stack([evidence.likely, evidence.most], axis=-1).tolist()):
+            firsts[periods.strata[row]].append(int(periods.firsts[row]))
+            figures[periods.strata[row]].append(both)
 
-    def _weight(self, number: int) -> float:
-        """Forgetting makes each new decision heavier, which spares it from visiting the old."""
-        if self._half_life is None:
-            return 1.0
-        return float(2 ** ((number - self._unit_weight_at) / self._half_life))
+        def find(record: Record) -> tuple[float, float]:
+            stratum = numbers.get(record.eligible, MIXED)
+            return tuple(figures[stratum][bisect(firsts[stratum], record.number) - 1][record.arm])
+
+        return find
 
     def to_dict(self) -> dict[str, Any]:
+        self._take_events()
+        packed = zlib.compress(b"".join(table.tobytes() for table in arrays_of(self._tally)), 1)
         return {
-            "decisions": self.decisions,
             "rewarded": self.rewarded,
             "late": self.late,
-            "latest": self.latest,
-            "unit_weight_at": self._unit_weight_at,
-            "moments": [astuple(moments) for moments in self._moments],
-            "cohorts": self._cohorts.to_dict(),
-            "delays": self._delays.to_dict(),
+            "times": [self._decided_at, self._rewarded_at],
+            "masks": [f"{mask:x}" for mask in self._strata.masks],
+            "shape": self._tally.periods.propensities.eligible.shape,
+            "tally": base64.b64encode(packed).decode(),
             "timeline": self.timeline.to_dict(),
         }
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any], config: ExperimentConfig) -> "Aggregates":
-        aggregates = cls(config.with_arms(config.arms[: len(saved["moments"])]))
-        aggregates.decisions, aggregates.rewarded, aggregates.late, aggregates._unit_weight_at = (
-            checks.integer(name, saved[name])
-            for name in ("decisions", "rewarded", "late", "unit_weight_at")
+    def from_dict(cls, saved: dict[str, Any], config: ExperimentConfig) -> Self:
+        """Damage raises one of PARSE_ERRORS. The tables' own checksum is zlib's."""
+        aggregates = cls(config)
+        aggregates.rewarded, aggregates.late = (
+            checks.integer(name, saved[name]) for name in ("rewarded", "late")
         )
-        aggregates.latest = checks.number("latest", saved["latest"])
-        aggregates._moments = [Moments(*moments) for moments in saved["moments"]]
-        aggregates._cohorts.restore(saved["cohorts"])
-        aggregates._delays.restore(saved["delays"])
+        aggregates._decided_at, aggregates._rewarded_at = checks.numbers(
+            "times", saved["times"]
+        ).tolist()
+        aggregates._strata = Strata([int(mask, 16) for mask in saved["masks"]])
+        aggregates._numbers = {
+            mask: number for number, mask in enumerate(saved["masks"], MIXED + 1)
+        }
+        aggregates._grow()
+        if list(saved["shape"]) != list(aggregates._tally.periods.propensities.eligible.shape):
+            raise ValueError("the snapshot has other arms")
+        try:
+            packed = memoryview(zlib.decompress(base64.b64decode(saved["tally"])))
+        except zlib.error as error:
+            raise ValueError(error) from error
+        for table in arrays_of(aggregates._tally):
+            table[...] = np.frombuffer(packed, table.dtype, table.size).reshape(table.shape)
+            packed = packed[table.nbytes :]
+        if len(packed):
+            raise ValueError("the snapshot has other tables")
+        aggregates.decisions = int(aggregates._tally.periods.decisions[0])
         aggregates.timeline.restore(saved["timeline"])
-        aggregates.follow(config)
-        checks.numbers("the evidence", aggregates.evidence(aggregates.latest), ndim=2)
         return aggregates
+
+    def _add_event(self, kind: int, record: Record, *figures: float) -> None:
+        # Compiled code trusts what it is given.
+        if not (record.arm >= 0 and 0 < record.propensity < 1.001 and math.isfinite(sum(figures))):
+            raise ValueError(f"decision {record.number} has impossible figures")
+        stratum = self._numbers.get(record.eligible)
+        if stratum is None:
+            mask = checks.integer(
+                "a mask", int(record.eligible, 16), 1, 2 ** len(self._config.arms) - 1
+            )
+            if (stratum := self._strata.number(mask)) != MIXED:
+                self._numbers[record.eligible] = stratum
+        self._events.append((kind, record.number, stratum, record.arm, record.propensity, *figures))
+        if len(self._events) >= _EVENTS_PER_BATCH:
+            self._take_events()
+
+    def _take_events(self) -> None:
+        if self._events:
+            events, self._events = np.array(self._events, np.float64), []
+            if len(self._strata) > len(self._tally.periods.propensities.eligible):
+                self._grow()
+            _add_events(self._tally, events, self._config.window)
+
+    def _grow(self) -> None:
+        shape = len(self._strata), len(self._config.arms)
+        if shape != self._tally.periods.propensities.eligible.shape:
+            self._tally = grown(self._tally, Tally.create(*shape))
+            self._strata.mark_eligible(self._tally.periods)
+
+
+@kernel
+def _add_events(tally: Tally, events: Floats, window: float) -> None:
+    periods = tally.periods
+    for event in events:
+        kind, number, stratum, arm = int(event[0]), int(event[1]), int(event[2]), int(event[3])
+        propensity, time, reward, previous = event[4], event[5], event[6], event[7]
+        if kind == _DECISION:
+            tally.add_decisions(periods.open_period(stratum), arm, propensity, time, window, 1)
+        elif kind == _FIRST_REWARD:
+            tally.add_rewards(number, stratum, arm, propensity, reward, time, 1)
+        else:
+            row = periods.row_of(number, stratum)
+            periods.add_rewards(row, arm, number, propensity, previous, -1)
+            periods.add_rewards(row, arm, number, propensity, reward, 1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from sortes.core import checks
 from sortes.core.errors import PARSE_ERRORS
 from sortes.live.config import Ending, ExperimentConfig
-from sortes.live.policies.plain import Policy
+from sortes.live.policy import Policy
 from sortes.live.state.aggregates import Aggregates
 from sortes.live.storage.rows import Head, Record, RewardEvent, Settings, checksum
 from sortes.live.storage.store import Store

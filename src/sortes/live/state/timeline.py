@@ -28,15 +28,15 @@ class Timeline:
         while (period := self._period(time)) >= _PERIODS:
             pairs = self._table[:, ::2] + self._table[:, 1::2]
             self._table = np.concatenate([pairs, np.zeros_like(pairs)], axis=1)
-            self._seconds *= 2
-        self._used = period + 1
+            self._seconds, self._used = 2 * self._seconds, (self._used + 1) // 2
+        self._used = max(self._used, period + 1)
         self._table[_DECISIONS, period, arm] += 1
 
     def add_reward(self, time: float, arm: int, reward: float) -> None:
         self._table[_REWARD, self._period(time), arm] += reward
 
     def _period(self, time: float) -> int:
-        return int((time - self._start) // self._seconds)
+        return max(int((time - self._start) // self._seconds), 0)
 
     def to_dict(self) -> dict[str, Any]:
         """`decisions` and `reward` have a row for each arm, and a column for each period."""

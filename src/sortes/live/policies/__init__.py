@@ -1,1 +1,0 @@
-"""How an experiment allocates its traffic."""

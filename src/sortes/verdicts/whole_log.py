@@ -1,0 +1,72 @@
+"""Summing up a finished log of decisions, exactly as a live experiment did one at a time."""
+
+import numpy as np
+
+from sortes.core import checks
+from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.errors import InputError
+from sortes.core.jit import kernel
+from sortes.verdicts.periods import SILENT, Periods
+from sortes.verdicts.strata import Strata
+from sortes.verdicts.weighting import Reading, read
+
+MAX_ARMS = 10_000
+_SMALLEST_PROPENSITY = 1e-30
+
+
+def read_log(
+    arms: int,
+    chosen: Ints,
+    rewards: Floats,
+    propensities: Floats,
+    eligible: tuple[Ints, Bools] | None,
+    pending: tuple[Floats, Floats] | None,
+    bounded: bool,
+) -> Reading:
+    """The arguments are those of `propensity_report`."""
+    checks.integer("the number of arms in a log with propensities", arms, 1, MAX_ARMS)
+    chosen = np.array(chosen, np.int64)
+    propensities = checks.numbers("propensities", propensities, 0, 1).clip(_SMALLEST_PROPENSITY)
+    codes, sets = eligible or (np.zeros(chosen.size, np.int64), np.ones((1, arms), bool))
+    likely, most = (np.nan_to_num(x).clip(0, 1) for x in pending or np.zeros((2, chosen.size)))
+    if len({x.shape for x in (chosen, rewards, propensities, codes, likely, most)}) > 1:
+        raise InputError("each column of a log must have an entry for each decision")
+    if chosen.min() < 0 or chosen.max() >= arms or not sets[codes, chosen].all():
+        raise InputError("a decision chose an arm that was not eligible")
+
+    strata, numbers = Strata(), np.zeros(len(sets), np.int64)
+    for code in codes[np.sort(np.unique(codes, return_index=True)[1])] if eligible else [0]:
+        mask = int.from_bytes(np.packbits(sets[code], bitorder="little").tobytes(), "little")
+        numbers[code] = strata.number(mask)
+    periods = Periods.create(len(strata), arms)
+    strata.mark_eligible(periods)
+    # A zero that may yet be replaced is a silent decision.
+    rewards = np.where((rewards == 0) & (most > 0), np.nan, rewards).astype(np.float64)
+    to_come = _add_all(periods, numbers[codes], chosen, propensities, rewards, likely, most)
+    to_come /= np.maximum(periods.sums[: periods.rows[0], :, SILENT], 1)
+    return read(periods, to_come[0], to_come[1], bounded)
+
+
+@kernel
+def _add_all(
+    periods: Periods,
+    strata: Ints,
+    arms: Ints,
+    propensities: Floats,
+    rewards: Floats,
+    likely: Floats,
+    most: Floats,
+) -> Floats:
+    """Returns the sums of `likely` and of `most`, by period and arm."""
+    for i in range(arms.size):
+        row = periods.open_period(strata[i])
+        periods.add_decisions(row, arms[i], propensities[i], 1)
+        if not np.isnan(rewards[i]):
+            periods.add_rewards(row, arms[i], i + 1, propensities[i], rewards[i], 1)
+    to_come = np.zeros((2, periods.rows[0], periods.paid.size))
+    for i in range(arms.size):
+        if most[i] > 0 and np.isnan(rewards[i]):
+            row = periods.row_of(i + 1, strata[i])
+            to_come[0, row, arms[i]] += likely[i]
+            to_come[1, row, arms[i]] += most[i]
+    return to_come
