@@ -6,7 +6,6 @@ import statistics
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import sortes
 from benchmarks import harness
@@ -28,11 +27,9 @@ CLIENTS = {
 
 def regret(path, delay, seed, **settings):
     clock, rng, queue, lost = SimpleNamespace(now=0.0), random.Random(seed), [], 0.0
-    clock.time = clock.monotonic = lambda: clock.now
+    settings |= {"seed": seed, "clock": lambda: clock.now}
     with (
-        mock.patch("sortes.live.state.aggregates.time", clock),
-        mock.patch("sortes.live.policies.plain.time", clock),
-        sortes.Experiment.create(path, str(seed), list(RATES), seed=seed, **settings) as experiment,
+        sortes.Experiment.create(path, str(seed), list(RATES), **settings) as experiment,
         experiment.transaction(),
     ):
         for _ in range(SECONDS):

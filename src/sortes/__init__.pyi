@@ -13,6 +13,7 @@ from .live.errors import ConflictError as ConflictError
 from .live.errors import NotFoundError as NotFoundError
 from .live.errors import StoreError as StoreError
 from .live.experiment import Experiment as Experiment
+from .live.forecast import forecast as forecast
 from .loading import load as load
 from .logs.analyze.api import analyze as analyze
 from .logs.ope.evaluate import evaluate as evaluate

@@ -106,6 +106,7 @@ CALLS = {
         "analyze": {"table": "headline_counts.csv", "where": ["test_id=spring"]},
         "evaluate": {"table": "decisions.csv"},
         "replay": {"table": "decisions.csv", "agent": "greedy", "where": ["week=1"], "runs": 2},
+        "forecast": {"rates": [0.1, 0.5], "runs": 2, "max_visitors": 1000},
         "plan": {"table": "machine_log.csv", "rewards": "machine_costs.csv", "draws": 100},
     },
     mdp: {

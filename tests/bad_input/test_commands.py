@@ -26,6 +26,7 @@ COMMANDS = [
     (["evaluate"], ["decisions.csv"], []),
     (["replay"], ["decisions.csv"], ["--where", "week=1", "--agent", "greedy", "--runs", "2"]),
     (["plan"], ["machine_log.csv"], ["--rewards", "machine_costs.csv", "--draws", "100"]),
+    (["forecast"], ["0.1", "0.5"], ["--runs", "2", "--max-visitors", "1000"]),
     (["experiment", "create"], ["shop.db", "new", "A"], []),
     (["experiment", "list"], ["shop.db"], []),
     (["experiment", "show"], ["shop.db", "banner"], []),

@@ -102,7 +102,7 @@ def test_silence_still_counts_against_an_arm_when_the_other_always_pays(create, 
             if decision.arm == "A":
                 e.reward(decision.id, 1)
             clock.now += 0.01
-    # B keeps its floor of 8%, since it may yet pay within the window.
+    # B keeps its floor of 6%, since it may yet pay within the window.
     assert served[50:].count("B") <= 30
 
 

@@ -24,6 +24,7 @@ COMMANDS = (
     "replay",
     "plan",
     "experiment",
+    "forecast",
     "serve",
 )
 

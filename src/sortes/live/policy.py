@@ -81,9 +81,10 @@ class Policy:
             among, decide = as_flags(mask, len(config.arms)), config.goal == "decide"
             found = standings(self.evidence.reading, among, config.minimize)
             if decide or config.agent == "thompson" or not config.plays_plain:
-                shares = traffic.allocation(found, among, decide)
+                shares = traffic.allocation(found, among, decide, traffic.EXPLORATION)
             else:
-                shares = traffic.with_exploration(self._agents_allocation(indexes), found, among)
+                weights = self._agents_allocation(indexes)
+                shares = traffic.with_exploration(weights, found, among, traffic.EXPLORATION)
             self._splits[mask] = Split(indexes, shares[indexes], config)
         return self._splits[mask]
 

@@ -19,7 +19,6 @@ from sortes.posteriors.summaries import experiment_edges, per_arm, per_experimen
 from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
 from sortes.verdicts.periods import MIXED
 from sortes.verdicts.priors import Prior
-from sortes.verdicts.strata import MAX_STRATA
 from sortes.verdicts.weighted_findings import weighted_findings
 from sortes.verdicts.weighting import Reading
 from sortes.verdicts.whole_log import read_log
@@ -147,8 +146,8 @@ def weighted_report(
         )
     if (reading.periods.strata[: reading.periods.rows[0]] == MIXED).any():
         notes.append(
-            f"Only decisions among the first {MAX_STRATA - 1} sets of eligible arms count toward "
-            "the lifts and the verdict."
+            "There are too many sets of eligible arms to keep apart, so only decisions among the "
+            f"first {reading.periods.strata.max()} count toward the lifts and the verdict."
         )
     return replace(report, notes=tuple(notes))
 

@@ -5,10 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
-from sortes.verdicts.pairs import FALSE_WINNERS, TINY, TYPICAL_GAP, Sample, bound, contrast
+from sortes.verdicts.pairs import (
+    FALSE_WINNERS,
+    TINY,
+    TYPICAL_GAP,
+    Sample,
+    bound,
+    contrast,
+    is_negligible,
+)
 
-NEGLIGIBLE_GAP = 0.05
-"""Arms that are shown to be this close, in units of the scale, are not worth telling apart."""
 _LEAST_GROWTH = 0.1
 
 
@@ -30,9 +36,8 @@ def outlook(
     better: Sample, worse: Sample, beaten: Bools, shares: tuple[Floats, Floats], *, anytime: bool
 ) -> Outlook:
     """`better` has the higher mean where the leader is ahead. `shares` are of the traffic."""
-    gap, variance, step, scale = contrast(better, worse)
-    reach = np.sqrt(variance * bound(variance, scale, FALSE_WINNERS, anytime=anytime)) + step
-    negligible = NEGLIGIBLE_GAP * np.minimum(scale, np.abs(better.mean))
+    gap, variance, step, scale, negligible = found = contrast(better, worse)
+    squared_z = bound(variance, scale, FALSE_WINNERS, anytime=anytime)
 
     # The gap to plan for is a middling one under the posterior, since the one seen is noisy.
     prior = (TYPICAL_GAP * scale) ** 2
@@ -44,4 +49,5 @@ def outlook(
         growth = np.maximum(variance / needed - 1, _LEAST_GROWTH)
         pairs = better.trials * worse.trials / (better.trials + worse.trials + TINY)
         more = np.where(pairs > 0, growth * pairs * (1 / shares[0] + 1 / shares[1]), np.nan)
-    return Outlook(beaten, np.abs(gap) + reach < negligible, reach - gap, more, beaten & False)
+    gains = np.sqrt(variance * squared_z) + step - gap
+    return Outlook(beaten, is_negligible(found, squared_z), gains, more, np.zeros_like(beaten))

@@ -13,6 +13,8 @@ FALSE_WINNERS = 0.05
 """The largest share of experiments that may name an arm which is not better than the rest."""
 TYPICAL_GAP = 0.3
 """The gap, in units of `scale`, that the anytime test finds soonest."""
+NEGLIGIBLE_GAP = 0.05
+"""Arms that are shown to be this close, in units of `scale`, are not worth telling apart."""
 RARE_REWARD = 0.75
 """A gap that L extreme rewards would close has a squared z-score of at most L over this."""
 # An arm that has paid k times may yet pay beyond the range seen, by this many ranges over 1 + k.
@@ -43,6 +45,8 @@ class Contrast(NamedTuple):
     step: Any
     """The most that one more reward could take from the gap."""
     scale: Any
+    negligible: Any
+    """The largest gap that does not matter."""
 
 
 @compiled
@@ -64,7 +68,7 @@ def scale_of(mean: Any, variance: Any, bottom: Any, top: Any) -> Any:
     """The natural size of a gap: the mean of rare rewards, and the sd of noise around a level."""
     room = np.maximum(np.minimum(mean - bottom, top - mean), 0.0)
     # The second term keeps a few refunds from making sparse revenue look like noise around zero.
-    sparse = np.abs(mean) + 5 * variance / (top - bottom + TINY)
+    sparse = np.abs(mean) + 5 * variance / (top - bottom + 1e-9 * np.sqrt(variance) + TINY)
     return np.minimum(np.minimum(room, sparse), np.sqrt(variance))
 
 
@@ -90,7 +94,8 @@ def contrast(upper: Sample, lower: Sample) -> Contrast:
     variance = np.maximum(observed, (observed + 2 * expected) / 3)
     variance = np.maximum(variance, RARE_REWARD * np.abs(gap) * step) + TINY
     bottom, top = np.maximum(upper.bottom, lower.bottom), np.minimum(upper.top, lower.top)
-    return Contrast(gap, variance, step, scale_of(mean, pooled, bottom, top))
+    scale = scale_of(mean, pooled, bottom, top)
+    return Contrast(gap, variance, step, scale, NEGLIGIBLE_GAP * np.minimum(scale, np.abs(mean)))
 
 
 @compiled
@@ -108,6 +113,12 @@ def anytime_surplus(found: Contrast) -> Any:
     """How far the squared z-score is past the boundary. Above 0, the upper arm beats the lower."""
     bound = anytime_bound(found.variance, found.scale, FALSE_WINNERS)
     return np.maximum(found.gap, 0.0) ** 2 / found.variance - bound
+
+
+@compiled
+def is_negligible(found: Contrast, squared_z: Any) -> Any:
+    """Whether the gap's whole interval is."""
+    return np.abs(found.gap) + np.sqrt(found.variance * squared_z) + found.step < found.negligible
 
 
 def bound(variance: Any, scale: Any, error: float, *, anytime: bool) -> Any:

@@ -97,33 +97,33 @@ class Periods(NamedTuple):
         self.decisions[0] += n
         if self.discount(self.decisions[0]) > _HEAVIEST:
             _rescale(self)
-        discount, cell = self.discount(self.decisions[0]), self.sums[row, arm]
-        cell[SILENT] += n
-        cell[UNPAID] += n
-        cell[TRIALS] += n * discount
-        cell[W] += n * discount / propensity
-        cell[WW] += n * (discount / propensity) ** 2
+        discount = self.discount(self.decisions[0])
+        self.sums[row, arm, SILENT] += n
+        self.sums[row, arm, UNPAID] += n
+        self.sums[row, arm, TRIALS] += n * discount
+        self.sums[row, arm, W] += n * discount / propensity
+        self.sums[row, arm, WW] += n * (discount / propensity) ** 2
         self.sizes[row] += n * discount
         self.lasts[row] = self.decisions[0]
-        self.propensities.record(self.strata[row], arm, propensity, self.predicted[row, arm], n)
+        if self.propensities.record(self.strata[row], arm, propensity, n):
+            self.propensities.reallocate(self.strata[row], arm, self.predicted[row])
 
     def add_rewards(
         self, row: int, arm: int, number: int, propensity: float, reward: float, n: int
     ) -> None:
         """Give `n` alike decisions this reward. With an `n` of -1, take it back."""
-        cell = self.sums[row, arm]
-        cell[SILENT] -= n
+        self.sums[row, arm, SILENT] -= n
         self.extremes[0] = min(self.extremes[0], reward)
         self.extremes[1] = max(self.extremes[1], reward)
         if reward != 0:
             discount = self.discount(number)
             weight = discount / propensity
-            cell[UNPAID] -= n
-            cell[PAID_W] += n * weight
-            cell[PAID_WW] += n * weight**2
-            cell[WR] += n * weight * reward
-            cell[WWR] += n * weight**2 * reward
-            cell[WWRR] += n * (weight * reward) ** 2
+            self.sums[row, arm, UNPAID] -= n
+            self.sums[row, arm, PAID_W] += n * weight
+            self.sums[row, arm, PAID_WW] += n * weight**2
+            self.sums[row, arm, WR] += n * weight * reward
+            self.sums[row, arm, WWR] += n * weight**2 * reward
+            self.sums[row, arm, WWRR] += n * (weight * reward) ** 2
             self.paid[arm] += n * discount
             self.totals[arm] += n * discount * reward
             self.sums_of_squares[arm] += n * discount * reward**2
@@ -148,10 +148,11 @@ def _merge_most_alike(periods: Periods) -> None:
     least, into, gone = math.inf, 0, 0
     for row in range(1, rows):
         earlier = periods.row_of(periods.firsts[row] - 1, periods.strata[row])
-        cost = 1e-3 * periods.sizes[row] / arms
+        # Among periods that are alike, the smallest go first.
+        cost = 1e-3 / arms
         for arm in range(arms if earlier >= 0 else 0):
-            waste = mismatch(periods.predicted[row, arm], periods.predicted[earlier, arm])
-            cost += (periods.sums[row, arm, TRIALS] + periods.predicted[earlier, arm]) * waste
+            cost += mismatch(periods.predicted[row, arm], periods.predicted[earlier, arm])
+        cost *= periods.sizes[row]
         if earlier >= 0 and (cost < least or gone == 0):
             least, into, gone = cost, earlier, row
     periods.lasts[into] = periods.lasts[gone]

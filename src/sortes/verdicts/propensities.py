@@ -18,12 +18,15 @@ _MEMORY = 256
 _UNSEEN = 4.0
 # A period ends when the log has grown by this share, or mispredictions have wasted this share.
 _GROWTH, _WASTE = 1 / 16, 1 / 256
+# It lasts for at least this share of the log for each arm, which bounds the work of merging.
+# Only a waste of this share cuts it shorter.
+_LEAST_GROWTH, _URGENT = 1 / 4096, 1 / 32
 
 
 @compiled
 def mismatch(propensity: float, predicted: float) -> float:
-    """About the share of a trial's precision that a wrong prediction wastes."""
-    return (propensity - predicted) ** 2 / (propensity * predicted + 1e-300)
+    """About how many of an arm's trials a wrong prediction wastes, for each decision."""
+    return (propensity - predicted) ** 2 / (propensity + 1e-300)
 
 
 @compiled
@@ -32,6 +35,7 @@ class Propensities(NamedTuple):
 
     eligible: Bools
     latest: Floats
+    """The allocation, as far as the latest decisions show it."""
     chosen_at: Floats
     """How many decisions the stratum had when the arm was last chosen."""
     trials: Floats
@@ -42,9 +46,9 @@ class Propensities(NamedTuple):
     jumps: Floats
     """A moving average of whether a propensity was far from the same arm's last."""
     budget: Floats
-    """What the current period may still waste, in trials per arm."""
-    excess: Floats
-    """The waste for each decision that follows from predictions that do not add up to 1."""
+    """What the current period may still waste, summed over the arms as shares of their trials."""
+    waste: Floats
+    """What each decision now takes from the budget."""
     earliest_end: Floats
     latest_end: Floats
 
@@ -53,10 +57,10 @@ class Propensities(NamedTuple):
         by_arm = (np.zeros((strata, arms)) for _ in range(5))
         return cls(np.zeros((strata, arms), bool), *by_arm, *(np.zeros(strata) for _ in range(6)))
 
-    def record(self, stratum: int, arm: int, propensity: float, predicted: float, n: int) -> None:
-        """Take in `n` decisions that chose this arm with this propensity."""
+    def record(self, stratum: int, arm: int, propensity: float, n: int) -> bool:
+        """Take in `n` decisions that chose this arm. Returns whether to call `reallocate`."""
         latest, trials = self.latest[stratum, arm], self.trials[stratum, arm] + n
-        jumped = latest > 0 and max(latest, propensity) > _JUMP * min(latest, propensity)
+        jumped = max(latest, propensity) > _JUMP * min(latest, propensity)
         self.jumps[stratum] += (jumped - min(n, _MEMORY) * self.jumps[stratum]) / _MEMORY
         rate, weight = min(n * max(8 / (trials + 7), 1 / _MEMORY), 1.0), 1 / propensity
         self.weights[stratum, arm] += rate * (weight - self.weights[stratum, arm])
@@ -65,34 +69,53 @@ class Propensities(NamedTuple):
         )
         self.decisions[stratum] += n
         self.latest[stratum, arm], self.trials[stratum, arm] = propensity, trials
-        self.chosen_at[stratum, arm] = self.decisions[stratum]
-        if self.jumps[stratum] < _JUMPY:
-            waste = mismatch(propensity, predicted) / trials + self.excess[stratum]
-            self.budget[stratum] -= n * waste
+        # A group of decisions is mixed in with the other arms' groups, which may yet follow.
+        self.chosen_at[stratum, arm] = self.decisions[stratum] + (n - 1) * weight
+        steady = self.jumps[stratum] < _JUMPY
+        self.budget[stratum] -= steady * n * self.waste[stratum]
+        return bool(steady and abs(propensity - latest) > 1e-6 * propensity)
+
+    @compiled(inline=False)
+    def reallocate(self, stratum: int, chosen: int, predicted: Floats) -> None:
+        """The other arms share what the chosen one leaves.
+
+        An arm that has just lost its traffic is seldom seen, and must not keep its old weight.
+        """
+        others = waste = 0.0
+        for arm in range(predicted.size):
+            others += self.latest[stratum, arm] * (arm != chosen)
+        factor = max(1 - self.latest[stratum, chosen], 1e-9) / (others + 1e-300)
+        for arm in range(predicted.size):
+            if arm != chosen and self.latest[stratum, arm] > 0:
+                self.latest[stratum, arm] = max(self.latest[stratum, arm] * factor, 1e-12)
+            if self.latest[stratum, arm] > 0:
+                wasted = mismatch(self.latest[stratum, arm], predicted[arm])
+                waste += wasted / (self.trials[stratum, arm] + 1)
+        self.budget[stratum] -= waste
+        self.waste[stratum] = waste
 
     def period_is_over(self, stratum: int) -> bool:
-        end = self.latest_end if self.budget[stratum] > 0 else self.earliest_end
-        return bool(self.decisions[stratum] >= end[stratum])
+        decisions, budget = self.decisions[stratum], self.budget[stratum]
+        wasteful = budget <= (0 if decisions >= self.earliest_end[stratum] else -_URGENT)
+        return bool(wasteful or decisions >= self.latest_end[stratum])
 
     @compiled(inline=False)
     def begin_period(self, stratum: int, half_life: float, predicted: Floats) -> None:
         """Fill `predicted`, with 0 for the arms that are not eligible."""
-        decisions, arms, total = self.decisions[stratum], 0, 0.0
+        decisions, arms = self.decisions[stratum], 0
         for arm in range(predicted.size):
             arms += self.eligible[stratum, arm]
         for arm in range(predicted.size):
-            if self.trials[stratum, arm] == 0:
-                propensity = self.eligible[stratum, arm] / arms
-            elif self.jumps[stratum] < _JUMPY:
-                propensity = self.latest[stratum, arm]
-            else:
+            if self.latest[stratum, arm] == 0:
+                self.latest[stratum, arm] = self.eligible[stratum, arm] / arms
+            propensity = self.latest[stratum, arm]
+            if self.jumps[stratum] >= _JUMPY and self.trials[stratum, arm] > 0:
                 # The harmonic mean over the contexts, which is what sets an estimate's variance.
                 propensity = self.weights[stratum, arm] / self.squared_weights[stratum, arm]
-            unseen = decisions - self.chosen_at[stratum, arm] + 1
+            unseen = max(decisions - self.chosen_at[stratum, arm], 0) + 1
             predicted[arm] = min(propensity, _UNSEEN / unseen)
-            total += predicted[arm]
         remembered = min(decisions, 2 * half_life)
         self.budget[stratum] = _WASTE * arms / 2 * (remembered + 1) / (decisions + 1)
-        self.excess[stratum] = arms * (total - 1) ** 2 / (decisions + 1)
-        self.earliest_end[stratum] = decisions + arms
+        self.waste[stratum] = 0.0
+        self.earliest_end[stratum] = decisions + arms * _LEAST_GROWTH * remembered
         self.latest_end[stratum] = decisions + max(_GROWTH * remembered, 4 * arms)

@@ -4,24 +4,29 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, kernel
 from sortes.numerics.random.rng import Rng
 from sortes.verdicts.standings import has_winner, standings
 from sortes.verdicts.tally import Tally, pending
-from sortes.verdicts.traffic import CONTEXTUAL_EXPLORATION, allocation
-from sortes.verdicts.weighting import read
+from sortes.verdicts.traffic import CONTEXTUAL_EXPLORATION, EXPLORATION, above_floors, allocation
+from sortes.verdicts.weighting import Reading, read
 
 TICK = 3600.0
-_NUMBER, _STRATUM, _ARM, _PROPENSITY, _REWARD, _DELAY, _COUNT, _SEGMENT = range(_FIELDS := 8)
+KEEP_GOING, NO_WINNER = -1, -2
+_LETTER = np.dtype(
+    [(name, np.int64) for name in ("number", "stratum", "segment", "arm", "count", "next")]
+    + [(name, np.float64) for name in ("propensity", "reward", "delay")]
+)
 
 
 class Shop(NamedTuple):
     """The truth, and the experiment's settings. The report is read after each tick."""
 
     rates: Floats
-    """By segment of the visitors, and arm. With several segments, they are the context."""
+    """By segment of the visitors, and arm. There are one or two, and two are a context."""
     segments: Floats
     """Each one's share of the visitors."""
     visitors: Ints
@@ -32,15 +37,50 @@ class Shop(NamedTuple):
     eligible: Bools
     delays: Floats
     """Each arm's mean delay. Times are in seconds, and a tick is an hour."""
-    delay_spread: float = 0.0
-    order_spread: float = 0.0
+    delay_spread: float
+    order_spread: float
     """Delays and orders are lognormal, with these sigmas. With no spread, an order is 1."""
-    sends_zeros: bool = True
-    window: float = 24 * TICK
-    decide: bool = False
-    minimize: bool = False
-    coarseness: float = 0.0
+    sends_zeros: bool
+    window: float
+    decide: bool
+    minimize: bool
+    floor: float
+    exploration: float
+    coarseness: float
     """Visitors come in groups of this share of those so far, which makes vast shops quick."""
+
+    @classmethod
+    def create(
+        cls,
+        rates: ArrayLike,
+        visitors: ArrayLike,
+        *,
+        segments: ArrayLike = (1.0,),
+        seasons: ArrayLike = 1.0,
+        active: ArrayLike = True,
+        delays: ArrayLike = 0.0,
+        delay_spread: float = 1.0,
+        order_spread: float = 0.0,
+        sends_zeros: bool = True,
+        window: float = 24 * TICK,
+        goal: str = "earn",
+        minimize: bool = False,
+        floor: float = 0.0,
+        exploration: float = EXPLORATION,
+        coarseness: float = 0.0,
+    ) -> Self:
+        """`active` says by tick and arm which arms are served."""
+        table, counts = np.array(rates, np.float64, ndmin=2), np.array(visitors, np.int64)
+        shape = counts.size, table.shape[1]
+        served = np.full(shape, active, bool)
+        changes = np.append(True, (served[1:] != served[:-1]).any(axis=1))
+        return cls(
+            table, np.array(segments, np.float64), counts, np.full(shape[0], seasons, np.float64),
+            changes.cumsum(), np.vstack([np.ones(shape[1], bool), served[changes]]),
+            np.full(shape[1], delays, np.float64), float(delay_spread), float(order_spread),
+            sends_zeros, float(window), goal == "decide", minimize, float(floor), exploration,
+            coarseness,
+        )  # fmt: skip
 
 
 class Run(NamedTuple):
@@ -50,14 +90,13 @@ class Run(NamedTuple):
     served: Floats
     sales: Floats
     """By segment and arm."""
-    mail: Floats
+    mail: NDArray[np.void]
     """The rewards on their way, in a linked list for each tick."""
-    next_mail: Ints
     first_mail: Ints
     sent: Ints
     ticks: Ints
     winner: Ints
-    """The arm that the latest report named, or -1."""
+    """The arm that the latest report named, or else KEEP_GOING or NO_WINNER."""
 
     @classmethod
     def create(cls, shop: Shop) -> Self:
@@ -69,18 +108,17 @@ class Run(NamedTuple):
             shares=np.zeros(shop.rates.shape),
             served=np.zeros(shop.rates.shape),
             sales=np.zeros(shop.rates.shape),
-            mail=np.empty((letters, _FIELDS)),
-            next_mail=np.empty(letters, np.int64),
+            mail=np.empty(letters + 1, _LETTER),
             first_mail=np.full(shop.visitors.size, -1),
             sent=np.array([0]),
             ticks=np.array([0]),
-            winner=np.array([-1]),
+            winner=np.array([KEEP_GOING]),
         )
 
 
 @kernel
 def trade(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
-    """Go on until that many ticks have passed or, if it `stops`, until a winner is named."""
+    """Go on until that many ticks have passed or, if it `stops`, until a report says to stop."""
     while run.ticks[0] < until:
         tick = run.ticks[0]
         if tick == 0 or shop.strata[tick] != shop.strata[tick - 1]:
@@ -89,27 +127,39 @@ def trade(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
         run.ticks[0] += 1
         letter = run.first_mail[tick]
         while letter >= 0:
-            _deliver(run, run.mail[letter])
-            letter = run.next_mail[letter]
+            _deliver(run, letter)
+            letter = run.mail[letter]["next"]
         _look(shop, run, shop.eligible[shop.strata[tick]])
-        if stops and run.winner[0] >= 0:
+        if stops and run.winner[0] != KEEP_GOING:
             break
+
+
+@kernel
+def reading_of(shop: Shop, run: Run) -> Reading:
+    to_come = pending(run.tally, TICK * run.ticks[0], shop.window)
+    return read(run.tally.periods, to_come.likely, to_come.most, shop.order_spread == 0)
 
 
 @compiled(inline=False)
 def _look(shop: Shop, run: Run, active: Bools) -> None:
     """Read the report, which covers paused arms too, and work out the allocation."""
-    periods, kept, paused = run.tally.periods, active.copy(), False
+    kept, floors, paused = active.copy(), np.zeros(active.size), False
     for arm in range(active.size):
-        kept[arm] = active[arm] or run.served[0, arm] > 0
+        kept[arm], floors[arm] = active[arm] or run.served[0, arm] > 0, active[arm] * shop.floor
         paused |= kept[arm] != active[arm]
-    to_come = pending(run.tally, TICK * run.ticks[0], shop.window)
-    reading = read(periods, to_come.likely, to_come.most, shop.order_spread == 0)
+    reading = reading_of(shop, run)
     found = standings(reading, kept, shop.minimize)
-    run.winner[0] = found.leader if has_winner(found, kept) else -1
-    shares = allocation(
-        standings(reading, active, shop.minimize) if paused else found, active, shop.decide
+    close, open_ = False, False
+    for arm in range(active.size):
+        if kept[arm] and arm != found.leader and found.beaten[arm] <= 0:
+            close, open_ = close or found.close[arm], open_ or not found.close[arm]
+    settled = close and not open_
+    run.winner[0] = (
+        found.leader if has_winner(found, kept) else NO_WINNER if settled else KEEP_GOING
     )
+    if paused:
+        found = standings(reading, active, shop.minimize)
+    shares = above_floors(allocation(found, active, shop.decide, shop.exploration), floors)
     for segment in range(shop.segments.size):
         if shop.segments.size > 1 and not shop.decide:
             _follow_segment(run, segment, active, shares)
@@ -135,72 +185,71 @@ def _follow_segment(run: Run, segment: int, active: Bools, out: Floats) -> None:
 
 @compiled(inline=False)
 def _serve(shop: Shop, run: Run, rng: Rng) -> None:
-    tick, periods, letter = run.ticks[0], run.tally.periods, np.empty(_FIELDS)
-    visitors, stratum = shop.visitors[tick], shop.strata[tick]
-    left = visitors
+    tick, arms = run.ticks[0], shop.delays.size
+    left = shop.visitors[tick]
     while left > 0:
-        time = TICK * (tick + 1 - left / visitors)
-        group = min(max(int(shop.coarseness * periods.decisions[0]), 1), left)
+        time = TICK * (tick + 1 - left / shop.visitors[tick])
+        group = min(max(int(shop.coarseness * run.tally.periods.decisions[0]), 1), left)
         left -= group
-        row, segment = periods.open_period(stratum), _draw(shop.segments, rng)
-        shares, arm, rest = run.shares[segment], -1, 1.0
-        while group > 0:
-            if group == 1 and arm < 0:
-                arm, count = _draw(shares, rng), 1
+        row, segment = run.tally.periods.open_period(shop.strata[tick]), 0
+        if shop.segments.size > 1:
+            segment = int(rng.uniform() >= shop.segments[0])
+        rest, luck = 1.0, rng.uniform() if group == 1 else math.nan
+        for arm in range(arms):
+            share = run.shares[segment, arm]
+            if share >= rest - 1e-12:
+                count = group
+            elif math.isnan(luck):
+                count = rng.binomial(group, share / rest)
             else:
-                arm += 1
-                last = arm == shares.size - 1
-                count = group if last else rng.binomial(group, shares[arm] / rest)
-                rest -= shares[arm]
-            group -= count
-            if count:
-                run.tally.add_decisions(row, arm, shares[arm], time, shop.window, count)
-                run.served[segment, arm] += count
-                rate = shop.rates[segment, arm] * shop.seasons[tick]
-                sales = int(rng.uniform() < rate) if count == 1 else rng.binomial(count, rate)
-                letter[_NUMBER], letter[_STRATUM], letter[_ARM] = periods.decisions[0], stratum, arm
-                letter[_PROPENSITY], letter[_SEGMENT] = shares[arm], segment
-                if sales:
-                    _send(shop, run, letter, _lognormal(shop.order_spread, rng), sales, time, rng)
-                if shop.sends_zeros and sales < count:
-                    _send(shop, run, letter, 0.0, count - sales, time, rng)
+                count = int(luck >= rest - share)
+            if count and share:
+                _show(shop, run, row, segment, arm, count, time, rng)
+            group, rest = group - count, rest - share
+            if not group:
+                break
+
+
+@compiled
+def _show(
+    shop: Shop, run: Run, row: int, segment: int, arm: int, count: int, time: float, rng: Rng
+) -> None:
+    run.tally.add_decisions(row, arm, run.shares[segment, arm], time, shop.window, count)
+    run.served[segment, arm] += count
+    rate = shop.rates[segment, arm] * shop.seasons[run.ticks[0]]
+    sales = int(rng.uniform() < rate) if count == 1 else rng.binomial(count, rate)
+    if sales:
+        _send(shop, run, segment, arm, _lognormal(shop.order_spread, rng), sales, time, rng)
+    if shop.sends_zeros and sales < count:
+        _send(shop, run, segment, arm, 0.0, count - sales, time, rng)
 
 
 @compiled(inline=False)
 def _send(
-    shop: Shop, run: Run, letter: Floats, reward: float, count: int, time: float, rng: Rng
+    shop: Shop, run: Run, segment: int, arm: int, reward: float, count: int, time: float, rng: Rng
 ) -> None:
-    delay = shop.delays[int(letter[_ARM])] * _lognormal(shop.delay_spread, rng)
-    letter[_REWARD], letter[_COUNT], letter[_DELAY] = reward, count, delay
-    if delay == 0:
-        _deliver(run, letter)
-    elif time + delay < TICK * run.first_mail.size:
-        index, due = run.sent[0], int((time + delay) / TICK)
-        for field in range(_FIELDS):
-            run.mail[index, field] = letter[field]
-        run.next_mail[index], run.first_mail[due] = run.first_mail[due], index
+    letter, delay = run.mail[run.sent[0]], 0.0
+    if shop.delays[arm]:
+        delay = shop.delays[arm] * _lognormal(shop.delay_spread, rng)
+    letter["number"], letter["stratum"] = run.tally.periods.decisions[0], shop.strata[run.ticks[0]]
+    letter["segment"], letter["arm"], letter["propensity"] = segment, arm, run.shares[segment, arm]
+    letter["reward"], letter["count"], letter["delay"] = reward, count, delay
+    due = int((time + delay) / TICK)
+    if not delay:
+        _deliver(run, run.sent[0])
+    elif due < run.first_mail.size:
+        letter["next"], run.first_mail[due] = run.first_mail[due], run.sent[0]
         run.sent[0] += 1
 
 
 @compiled(inline=False)
-def _deliver(run: Run, letter: Floats) -> None:
-    arm, count = int(letter[_ARM]), int(letter[_COUNT])
+def _deliver(run: Run, index: int) -> None:
+    letter = run.mail[index]
     run.tally.add_rewards(
-        int(letter[_NUMBER]), int(letter[_STRATUM]), arm, letter[_PROPENSITY], letter[_REWARD],
-        letter[_DELAY], count,
+        letter["number"], letter["stratum"], letter["arm"], letter["propensity"], letter["reward"],
+        letter["delay"], letter["count"],
     )  # fmt: skip
-    run.sales[int(letter[_SEGMENT]), arm] += count * (letter[_REWARD] != 0)
-
-
-@compiled
-def _draw(probabilities: Floats, rng: Rng) -> int:
-    left, chosen = rng.uniform(), 0
-    for index in range(probabilities.size):
-        if probabilities[index] > 0:
-            chosen, left = index, left - probabilities[index]
-            if left < 0:
-                break
-    return chosen
+    run.sales[letter["segment"], letter["arm"]] += letter["count"] * (letter["reward"] != 0)
 
 
 @compiled

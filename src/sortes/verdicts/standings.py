@@ -7,7 +7,14 @@ import numpy as np
 
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled, kernel
-from sortes.verdicts.pairs import Contrast, anytime_surplus, contrast
+from sortes.verdicts.pairs import (
+    FALSE_WINNERS,
+    Contrast,
+    anytime_bound,
+    anytime_surplus,
+    contrast,
+    is_negligible,
+)
 from sortes.verdicts.periods import TRIALS, Periods
 from sortes.verdicts.weighting import LIKELY, Reading, cautious, weigh_pair, weighted_sample
 
@@ -23,17 +30,20 @@ class Standings(NamedTuple):
     """The `anytime_surplus` by which the leader beats each arm, directly or through another."""
     behind: Floats
     """The same for whichever arm beats it most clearly."""
+    close: Bools
+    """Whether the arm's gap to the leader is shown to be negligible."""
 
 
 @kernel
 def most_tried(periods: Periods, among: Bools) -> int:
-    best, most = 0, -1.0
+    """Ties go by the data, since an export does not keep the order of the arms."""
+    best, most = 0, (-1.0, 0.0)
     for arm in range(among.size):
         trials = 0.0
         for row in range(periods.rows[0]):
             trials += periods.sums[row, arm, TRIALS]
-        if among[arm] and trials > most:
-            best, most = arm, trials
+        if among[arm] and (trials, periods.totals[arm]) > most:
+            best, most = arm, (trials, periods.totals[arm])
     return best
 
 
@@ -45,7 +55,7 @@ def standings(reading: Reading, among: Bools, minimize: bool) -> Standings:
     """
     arms, weights = among.size, np.empty(reading.periods.rows[0])
     odds, beaten, behind = np.ones(arms), np.full(arms, -1.0), np.full(arms, -1.0)
-    leads, surpluses = np.zeros(arms), np.zeros(arms)
+    leads, surpluses, close = np.zeros(arms), np.zeros(arms), np.zeros(arms, np.bool_)
     leader = former = challenger = most_tried(reading.periods, among)
     for _ in range(_MAX_CHANGES_OF_LEAD + 1):
         former, leader = leader, challenger
@@ -53,7 +63,7 @@ def standings(reading: Reading, among: Bools, minimize: bool) -> Standings:
         for arm in range(arms):
             if among[arm] and arm != leader:
                 upper, lower = (arm, leader) if minimize else (leader, arm)
-                leads[arm], surpluses[arm] = _meet(reading, upper, lower, weights)
+                leads[arm], surpluses[arm], close[arm] = _meet(reading, upper, lower, weights)
                 challenger = arm if leads[arm] < leads[challenger] else challenger
         for arm in range(arms):
             known = odds[arm] * _odds(leads[former]) if former != leader else math.inf
@@ -62,7 +72,7 @@ def standings(reading: Reading, among: Bools, minimize: bool) -> Standings:
             behind[arm] = max(behind[arm], surpluses[arm])
         if challenger == leader:
             break
-    return Standings(leader, odds, beaten, behind)
+    return Standings(leader, odds, beaten, behind, close)
 
 
 @compiled
@@ -75,16 +85,19 @@ def has_winner(found: Standings, among: Bools) -> bool:
 
 
 @compiled(inline=False)
-def _meet(reading: Reading, upper: int, lower: int, weights: Floats) -> tuple[float, float]:
-    """The z-score of the gap; and its surplus, however the rewards still to come turn out."""
+def _meet(reading: Reading, upper: int, lower: int, weights: Floats) -> tuple[float, float, bool]:
+    """The z-score of the gap, its surplus however pending rewards turn out, and `close`."""
     weigh_pair(reading.periods, upper, lower, False, weights)
     found = _contrast(reading, upper, lower, weights, LIKELY, LIKELY)
     lead, surplus = found.gap / math.sqrt(found.variance), anytime_surplus(found)
+    close = found.gap**2 < found.negligible**2 and is_negligible(
+        found, anytime_bound(found.variance, found.scale, FALSE_WINNERS)
+    )
     if surplus > 0:
         weigh_pair(reading.periods, upper, lower, True, weights)
         least, most = cautious(reading, upper, True), cautious(reading, lower, False)
         surplus = anytime_surplus(_contrast(reading, upper, lower, weights, least, most))
-    return lead, surplus
+    return lead, surplus, close
 
 
 @compiled(inline=False)

@@ -8,6 +8,8 @@ import numpy as np
 from sortes.verdicts.periods import MIXED, Periods
 
 MAX_STRATA = 256
+# With many arms the tables are wide, and there is capacity for fewer strata.
+_MAX_STRATA_TIMES_ARMS, _MIN_STRATA = 20_000, 20
 T = TypeVar("T", bound=tuple[Any, ...])
 
 
@@ -24,8 +26,8 @@ class Strata:
     def __len__(self) -> int:
         return len(self._numbers) + 1
 
-    def number(self, mask: int) -> int:
-        if len(self) < MAX_STRATA:
+    def number(self, mask: int, arms: int) -> int:
+        if len(self) < min(max(_MAX_STRATA_TIMES_ARMS // arms, _MIN_STRATA), MAX_STRATA):
             return self._numbers.setdefault(mask, len(self))
         return self._numbers.get(mask, MIXED)
 

@@ -5,19 +5,19 @@ import math
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
-from sortes.core.jit import kernel
+from sortes.core.jit import compiled, kernel
 from sortes.verdicts.standings import Standings
 
-EXPLORATION = 0.16
+EXPLORATION = 0.12
 """An arm that is not beaten gets at least this part of an even share."""
-BEATEN_EXPLORATION = 0.02
+BEATEN_EXPLORATION = 0.015
 """No arm gets less than this part, so that the log can evaluate any policy."""
 CONTEXTUAL_EXPLORATION = 0.2
 """This share of the decisions with a context is spread evenly, whatever the standings."""
 
 
 @kernel
-def allocation(found: Standings, among: Bools, decide: bool) -> Floats:
+def allocation(found: Standings, among: Bools, decide: bool, exploration: float) -> Floats:
     """With `decide`, top-two Thompson sampling (Russo, 2016), whose leader plays half the time."""
     shares, total = found.odds.copy(), 0.0
     for arm in range(shares.size):
@@ -35,22 +35,25 @@ def allocation(found: Standings, among: Bools, decide: bool) -> Floats:
         for arm in range(shares.size):
             leading = odds[found.leader] - odds[arm] if arm != found.leader else 0.0
             shares[arm] *= 1 + total_odds + leading
-    return with_exploration(shares, found, among)
+    return with_exploration(shares, found, among, exploration)
 
 
 @kernel
-def with_exploration(weights: Floats, found: Standings, among: Bools) -> Floats:
-    """Shares in the ratios of `weights`, but for the arms that those would leave below the floor.
-
-    A beaten arm's floor falls in proportion as the evidence against it grows.
-    """
-    arms, floors, shares = 0, np.zeros(weights.size), np.empty(weights.size)
+def with_exploration(weights: Floats, found: Standings, among: Bools, exploration: float) -> Floats:
+    """A beaten arm's floor falls in proportion as the evidence against it grows."""
+    arms, floors = 0, np.zeros(weights.size)
     for arm in range(weights.size):
         arms += among[arm]
     for arm in range(weights.size):
-        part = EXPLORATION * math.exp(-max(found.behind[arm], 0.0) / 2)
+        part = exploration * math.exp(-max(found.behind[arm], 0.0) / 2)
         floors[arm] = among[arm] * max(part, BEATEN_EXPLORATION) / arms
-    scale, last = math.inf, 0.0
+    return above_floors(weights, floors)
+
+
+@compiled(inline=False)
+def above_floors(weights: Floats, floors: Floats) -> Floats:
+    """Shares in the ratios of `weights`, but for the arms that those would leave below a floor."""
+    shares, scale, last = np.empty(weights.size), math.inf, 0.0
     while scale != last:
         free, left = 0.0, 1.0
         for arm in range(weights.size):
@@ -58,7 +61,7 @@ def with_exploration(weights: Floats, found: Standings, among: Bools) -> Floats:
                 free += weights[arm]
             else:
                 left -= floors[arm]
-        scale, last = min(left / free, scale), scale
+        scale, last = min(left / free, scale) if free else scale, scale
     for arm in range(weights.size):
         shares[arm] = max(weights[arm] * scale, floors[arm])
     return shares

@@ -20,12 +20,14 @@ _FIRST, _SECOND = [LIKELY, LIKELY, MOST], [LIKELY, MOST, LIKELY]
 # The anytime boundary is vast before the first rewards. For a mean it stops at this many times
 # the least that it can be.
 _WIDEST = 2.5
+# Two arms have hardly met if they can be compared through under this share of their trials.
+_FEW_SHARED = 0.02
 
 
 def weighted_findings(
     reading: Reading, arms: Ints, control: int, question: Question, trials: Floats, split: Floats
 ) -> tuple[Findings, Bools]:
-    """Also returns which arms have trials, but none that can be compared with the leader's."""
+    """Also returns which arms have trials, but hardly any to compare with the leader's."""
     among, edges = np.zeros(reading.payments.size, bool), np.array([0, arms.size])
     among[arms] = True
 
@@ -60,7 +62,8 @@ def weighted_findings(
         _outlook(*against(leader), beaten, (split, split[leader] + 0 * split), question.minimize),
     )  # fmt: skip
     ours, theirs = (side.trials[LIKELY] for side in against(leader))
-    return findings, (ours * theirs == 0) & ~beaten & ~barely & (np.arange(arms.size) != leader)
+    unmet = np.minimum(ours, theirs) < _FEW_SHARED * np.minimum(trials, trials[leader])
+    return findings, unmet & ~findings.outlook.beaten & ~barely & (np.arange(arms.size) != leader)
 
 
 def _means(

@@ -177,7 +177,7 @@ class Aggregates:
             mask = checks.integer(
                 "a mask", int(record.eligible, 16), 1, 2 ** len(self._config.arms) - 1
             )
-            if (stratum := self._strata.number(mask)) != MIXED:
+            if (stratum := self._strata.number(mask, len(self._config.arms))) != MIXED:
                 self._numbers[record.eligible] = stratum
         self._events.append((kind, record.number, stratum, record.arm, record.propensity, *figures))
         if len(self._events) >= _EVENTS_PER_BATCH:
