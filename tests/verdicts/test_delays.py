@@ -33,7 +33,7 @@ def test_the_payments_to_come_are_predicted(zeros):
     found, silent = pending(tally, 1000.0, 600.0), tally.periods.sums[: tally.periods.rows[0], :, 0]
     to_come = np.sum(paid & (times + delays > 1000))
     assert (found.likely * silent).sum() == pytest.approx(to_come, abs=4 * np.sqrt(to_come))
-    assert to_come - 2 * np.sqrt(to_come) < (found.most * silent).sum() < 1.2 * to_come
+    assert to_come - 2 * np.sqrt(to_come) < (found.most * silent).sum() < 1.3 * to_come
 
 
 @settings(max_examples=25, deadline=None)

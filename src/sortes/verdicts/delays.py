@@ -20,7 +20,7 @@ _BINS, _BINS_PER_DOUBLING, _SHORTEST = 121, 3, 1e-3
 # An arm's hazards are drawn toward those of all arms, by the weight of this many payments.
 _POOLING = 0.5
 # The cautious estimate lies this many standard errors above the arm's own.
-_CAUTION = 1.0
+_CAUTION = 2.0
 # Rewards are expected until the window ends, or until a multiple of this quantile of the delays.
 _QUANTILE, _MULTIPLE = 0.9, 2.0
 

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.posteriors.prob_best import prob_best
 from sortes.posteriors.summaries import Posteriors, per_experiment
-from sortes.verdicts.intervals import Lifts, lifts
+from sortes.verdicts.intervals import Lifts, lifts, mean_interval
 from sortes.verdicts.outlook import Outlook, outlook
-from sortes.verdicts.pairs import TINY, Sample, beats, guessed_extremes, real_sample, select
+from sortes.verdicts.pairs import TINY, Sample, beats, bound, guessed_extremes, real_sample, select
 from sortes.verdicts.priors import Prior, barely_tried, posteriors_of
 
 
@@ -71,11 +71,8 @@ def summary_findings(
     )
     lows, highs = posteriors.interval(question.level)
     means, barely = posteriors.means(), barely_tried(sample, edges)
-    if question.prior is None or question.rewards != "real":
-        known = (sample.top > sample.bottom) & (sample.bottom == 0)
-        lows = np.where(known, lows.clip(0), lows)
-    if question.rewards == "unit":
-        highs = highs.clip(max=1)
+    if question.rewards != "binary":
+        lows, highs = _allowing_for_skew(lows, highs, sample, question)
 
     def beaten_by(leaders: Ints) -> tuple[Sample, Sample, Bools]:
         leader = select(sample, np.repeat(leaders, sizes))
@@ -95,6 +92,19 @@ def summary_findings(
         lifts(sample, control, question.level, anytime=anytime),
         barely, leaders, outlook(*beaten_by(leaders), both, anytime=anytime),
     )  # fmt: skip
+
+
+def _allowing_for_skew(
+    lows: Floats, highs: Floats, sample: Sample, question: Question
+) -> tuple[Floats, Floats]:
+    """Student's interval is symmetric, and so ends too low where a few rewards are large."""
+    squared_z = bound(lows, 0, 1 - question.level, anytime=False)
+    least, most = mean_interval(sample, squared_z, question.level)
+    plain = (sample.trials > 0) & np.isnan(question.prior[0] if question.prior else np.nan)
+    lows, highs = np.where(plain, [np.minimum(lows, least), np.maximum(highs, most)], [lows, highs])
+    if question.rewards == "unit":
+        return lows.clip(0), highs.clip(max=1)
+    return np.where(plain & (sample.bottom == 0) & (sample.top > 0), lows.clip(0), lows), highs
 
 
 def _argmax(values: Floats, edges: Ints) -> Ints:

@@ -13,10 +13,10 @@ from sortes.verdicts.outlook import Outlook, outlook
 from sortes.verdicts.pairs import TINY, Sample, anytime_bound, beats, select
 from sortes.verdicts.priors import barely_tried, pooled, posteriors_of
 from sortes.verdicts.standings import has_winner, most_tried, standings
-from sortes.verdicts.weighting import LIKELY, MOST, Reading, own_samples, pair_samples
+from sortes.verdicts.weighting import LEAST, LIKELY, MOST, Reading, own_samples, pair_samples
 
-# The scenarios in which two arms are set side by side: as expected, and each at its most.
-_FIRST, _SECOND = [LIKELY, LIKELY, MOST], [LIKELY, MOST, LIKELY]
+# The scenarios in which two arms are set side by side: as expected, and most kindly for each.
+_FIRST, _SECOND = [LIKELY, LEAST, MOST], [LIKELY, MOST, LEAST]
 # The anytime boundary is vast before the first rewards. For a mean it stops at this many times
 # the least that it can be.
 _WIDEST = 2.5

@@ -16,8 +16,8 @@ from sortes.verdicts import periods as sums
 from sortes.verdicts.pairs import TINY, Sample, real_sample
 from sortes.verdicts.periods import MIXED, Periods
 
-SURE, LIKELY, MOST = range(SCENARIOS := 3)
-"""How many of the rewards that may still come are counted."""
+SURE, LEAST, LIKELY, MOST = range(SCENARIOS := 4)
+"""How many of the rewards that may still come are counted. LEAST mirrors MOST about LIKELY."""
 # An arm's weights add up to the visitors that it could have had, unless some had no chance of it.
 # It is not compared where this share of them, and this many standard errors, are missing.
 _MISSING_SHARE, _MISSING_ERRORS = 0.1, 4.0
@@ -51,8 +51,10 @@ def read(periods: Periods, likely: Floats, most: Floats, bounded: bool) -> Readi
             if most[row, arm] > 0:
                 cell = periods.sums[row, arm]
                 silent = cell[sums.SILENT] / max(cell[sums.UNPAID], 1.0)
+                least = max(2 * likely[row, arm] - most[row, arm], 0.0)
                 # Squaring keeps only the payments that are next to certain.
-                to_come[SURE, row, arm] = silent * likely[row, arm] ** 2
+                to_come[SURE, row, arm] = silent * least**2
+                to_come[LEAST, row, arm] = silent * least
                 to_come[LIKELY, row, arm] = silent * likely[row, arm]
                 to_come[MOST, row, arm] = silent * most[row, arm]
     paid = total = squares = 0.0
@@ -169,7 +171,7 @@ def weighted_sample(reading: Reading, arm: int, weights: Floats, scenario: int) 
 @compiled
 def cautious(reading: Reading, arm: int, upper: bool) -> int:
     """The scenario that is least kind to the claim that the arm is the upper one, or the lower."""
-    return LIKELY if upper == (reading.payments[arm] >= 0) else MOST
+    return LEAST if upper == (reading.payments[arm] >= 0) else MOST
 
 
 @compiled
