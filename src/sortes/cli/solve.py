@@ -25,9 +25,7 @@ def command(
     tolerance: Annotated[
         float | None, typer.Option(help="The largest error to accept.  [default: 1e-6]")
     ] = None,
-    restart: Annotated[
-        bool, typer.Option("--restart", help="Start again at each end.")
-    ] = False,
+    restart: Annotated[bool, typer.Option("--restart", help="Start again at each end.")] = False,
     full: Annotated[
         bool, typer.Option("--full", help="List every state, and skip no slow analysis.")
     ] = False,
