@@ -1,6 +1,7 @@
 """A labelled table as a contextual bandit: the arms are the labels, and the right one pays 1."""
 
 import hashlib
+import logging
 import os
 import re
 from dataclasses import dataclass, field
@@ -26,11 +27,12 @@ if TYPE_CHECKING:
     from sortes.tables.rows import Categorical, Rows
 
 _MAX_LABELS, _MAX_CELLS = 1000, 2**28
+_log = logging.getLogger(__name__)
 _NUMERAL = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
 @compiled
-class LabelledRows(NamedTuple):
+class LabelledEnvState(NamedTuple):
     features: Floats
     answers: Ints
     order: Ints
@@ -42,11 +44,11 @@ class LabelledRows(NamedTuple):
 
     def next_context(self, rng: Rng) -> Floats:
         """One step of a shuffle, so that each pass shows every row once."""
-        order, place = self.order, (self.cursor[0] + 1) % self.order.size
-        other = place + rng.integer(order.size - place)
-        order[place], order[other], self.cursor[0] = order[other], order[place], place
+        order, index = self.order, (self.cursor[0] + 1) % self.order.size
+        other = index + rng.integer(order.size - index)
+        order[index], order[other], self.cursor[0] = order[other], order[index], index
         for j in range(self.context.shape[1]):
-            self.context[0, j] = self.features[order[place], j]
+            self.context[0, j] = self.features[order[index], j]
         return self.context
 
     def mean(self, arm: int) -> float:
@@ -90,10 +92,10 @@ class Labelled(Environment):
         width = self.features.shape[1]
         return ContextualProblem(arms=len(self.arms), features=width, binary=True, steps=steps)
 
-    def start(self, steps: int) -> LabelledRows:
+    def start(self, steps: int) -> LabelledEnvState:
         rows, width = self.features.shape
         order, cursor, context = np.arange(rows), np.zeros(1, np.int64), np.zeros((1, width))
-        return LabelledRows(frozen(self.features), frozen(self.answers), order, cursor, context)
+        return LabelledEnvState(frozen(self.features), frozen(self.answers), order, cursor, context)
 
     def spec(self, *, defaults: bool = False) -> str:
         """Data that is not simply a file goes by its size and a digest."""
@@ -146,6 +148,8 @@ def _columns(rows: "Rows", name: str) -> Any:
     values = rows.feature(name)
     if not isinstance(values, np.ndarray):
         _refuse_stray_text(rows, name, values)
+        if np.count_nonzero(np.bincount(values.codes) > 1) > MAX_LEVELS:
+            _log.warning("Only the %d commonest levels of %r are features.", MAX_LEVELS, name)
         return values.one_hot(MAX_LEVELS, min_count=2)
     missing = np.isnan(values)
     rows.require(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
-from sortes.envs.bandit.arms import check_arms
+from sortes.core.settings import Range
 from sortes.interfaces.base import Environment
 from sortes.interfaces.contextual import LARGEST_FEATURE, MAX_FEATURES, ContextualProblem
 from sortes.numerics.arrays import dot
@@ -21,8 +21,8 @@ _MAX_CELLS = 10**7
 
 
 @compiled
-class LinearArms(NamedTuple):
-    slopes: Floats
+class LinearEnvState(NamedTuple):
+    coef: Floats
     context: Floats
     means: Floats
     best: Floats
@@ -32,8 +32,8 @@ class LinearArms(NamedTuple):
     logistic: bool
 
     def reset(self, rng: Rng) -> None:
-        for model in range(self.slopes.shape[0]):
-            fill_normal(self.slopes[model], rng)
+        for model in range(self.coef.shape[0]):
+            fill_normal(self.coef[model], rng)
 
     def next_context(self, rng: Rng) -> Floats:
         rows, features = self.context.shape
@@ -42,7 +42,7 @@ class LinearArms(NamedTuple):
         self.best[0] = -math.inf
         for arm in range(self.means.size):
             model, row = (0, arm) if rows > 1 else (arm, 0)
-            score = dot(self.slopes[model], self.context[row]) / math.sqrt(features)
+            score = dot(self.coef[model], self.context[row]) / math.sqrt(features)
             score = self.offset + self.scale * score
             self.means[arm] = 1 / (1 + math.exp(-score)) if self.logistic else score
             self.best[0] = max(self.best[0], self.means[arm])
@@ -64,17 +64,13 @@ class LinearArms(NamedTuple):
 class _Scored(Environment):
     """Scores θ·x / √features, with standard normal θ, new each run, and x, new each round."""
 
-    arms: int = 10
-    features: int = 20
+    arms: Annotated[int, Range(1, checks.MAX_ARMS)] = 10
+    features: Annotated[int, Range(1, MAX_FEATURES)] = 20
     shared: bool = False
     """Whether the arms have features of their own and one θ, or one x and a θ each."""
 
     def __post_init__(self) -> None:
-        self._set_validated(
-            arms=check_arms(self.arms),
-            features=checks.integer("features", self.features, 1, MAX_FEATURES),
-            shared=checks.flag("shared", self.shared),
-        )
+        super().__post_init__()
         if self.arms * self.features > _MAX_CELLS:
             raise InputError(f"arms times features may be at most {_MAX_CELLS:,}")
 
@@ -90,45 +86,34 @@ class _Scored(Environment):
 
     def _arrays(self) -> tuple[Floats, Floats, Floats, Floats]:
         models, rows = (1, self.arms) if self.shared else (self.arms, 1)
-        slopes, context = np.zeros((models, self.features)), np.zeros((rows, self.features))
-        return slopes, context, np.zeros(self.arms), np.zeros(1)
+        coef, context = np.zeros((models, self.features)), np.zeros((rows, self.features))
+        return coef, context, np.zeros(self.arms), np.zeros(1)
 
 
 @dataclass(frozen=True)
 class Linear(_Scored):
     """A contextual bandit whose rewards are linear in the features, plus Gaussian noise."""
 
-    sd: float = 1.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(sd=checks.number("sd", self.sd, 0, LARGEST_FEATURE / 100))
+    sd: Annotated[float, Range(0, LARGEST_FEATURE / 100)] = 1.0
 
     def problem(self, steps: int) -> ContextualProblem:
         return self._problem(steps, binary=False)
 
-    def start(self, steps: int) -> LinearArms:
-        return LinearArms(*self._arrays(), scale=1.0, offset=0.0, sd=self.sd, logistic=False)
+    def start(self, steps: int) -> LinearEnvState:
+        return LinearEnvState(*self._arrays(), scale=1.0, offset=0.0, sd=self.sd, logistic=False)
 
 
 @dataclass(frozen=True)
 class Logistic(_Scored):
     """A contextual bandit that pays 0 or 1, with log odds linear in the features."""
 
-    scale: float = 2.0
+    scale: Annotated[float, Range(0, 20)] = 2.0
     """The standard deviation of the log odds."""
-    offset: float = 0.0
+    offset: Annotated[float, Range(-20, 20)] = 0.0
     """Their mean: -4 makes successes rare."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_validated(
-            scale=checks.number("scale", self.scale, 0, 20),
-            offset=checks.number("offset", self.offset, -20, 20),
-        )
 
     def problem(self, steps: int) -> ContextualProblem:
         return self._problem(steps, binary=True)
 
-    def start(self, steps: int) -> LinearArms:
-        return LinearArms(*self._arrays(), self.scale, self.offset, sd=0.0, logistic=True)
+    def start(self, steps: int) -> LinearEnvState:
+        return LinearEnvState(*self._arrays(), self.scale, self.offset, sd=0.0, logistic=True)
