@@ -49,7 +49,9 @@ def beside(env, agent, steps, peer, theirs):
 def regrets():
     for env, steps in (envs.RiverSwim(6), 2000), (envs.Grid(4, rooms=1), 2000):
         theirs = statisticalrl(env, "imed-rl", steps, runs=8)["regrets"]
-        ours = sortes.simulate(env, "imed-rl", steps=steps, runs=100, workers=1).regret[:, -1]
+        ours = sortes.simulate(
+            env, "imed-rl:index=package", steps=steps, runs=100, workers=1
+        ).regret[:, -1]
         yield env.spec(), steps, summary(theirs), summary(ours)
 
 

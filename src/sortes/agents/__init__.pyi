@@ -18,6 +18,7 @@ from .mdp.model_free.psql import PSQL as PSQL
 from .mdp.model_free.q_learning import QLearning as QLearning
 from .mdp.optimistic.imed_rl import IMEDRL as IMEDRL
 from .mdp.optimistic.osp import OSP as OSP
+from .mdp.optimistic.r_max import RMax as RMax
 from .mdp.optimistic.scal import SCAL as SCAL
 from .mdp.optimistic.ucbvi import UCBVI as UCBVI
 from .mdp.optimistic.ucrl2 import UCRL2 as UCRL2

@@ -11,7 +11,7 @@ from sortes.agents.registry import AGENTS
 from sortes.interfaces.contextual_mdp import ContextualMDPProblem
 from tests.agents.mdp.histories import problem
 
-CONTINUING = ["ucrl2", "ucrl3", "scal", "osp", "imed-rl", "imed-rl:index=paper", "optimistic-q"]
+CONTINUING = ["ucrl2", "ucrl3", "scal", "osp", "imed-rl", "imed-rl:index=package", "optimistic-q"]
 EPISODIC = ["ucbvi", "ucbvi:bonus=hoeffding:width=0.05", "psql", "posterior-pg", "policy-gradient"]
 CASES = [(a, None) for a in CONTINUING] + [(a, 4) for a in EPISODIC]
 CASES += [("q-learning:epsilon=0.02", None), ("q-learning:epsilon=0.02", 4)]

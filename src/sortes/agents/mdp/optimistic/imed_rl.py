@@ -1,15 +1,15 @@
 """IMED-RL (Pesquerel and Maillard, 2022).
 
-At every step it solves the empirical MDP, on the actions tried at least ln²(n) times where the
-state's favourite has n, for a bias h. It then plays the least N·K + ln N, where K is the smallest
-divergence that would lift the law of r + h(s′) to the best empirical value. In an ergodic MDP
-its regret meets the asymptotic lower bound.
+At every step it solves the empirical MDP for a bias h, on the skeleton: the actions with at least
+ln²(n) visits, where the state's most visited action has n. It then plays the action of least index
+N·K + ln N. Here N is the pair's visits, and K the smallest divergence that would lift the
+distribution of r + h(s′) to the best empirical Q-value. In an ergodic MDP its regret meets the
+asymptotic lower bound.
 
-As in the authors' package, statisticalrl, each pair starts with one made-up visit, which paid ½
-and led everywhere. That package also adds ln(1 + span h) to K for every action but the best, so
-it explores far less than the paper says. The default does the same, since its regret is the one
-that people compare with; `index=paper` leaves the term out. Rewards are kept in a few bins, each
-at its own mean.
+As in the authors' package, statisticalrl, each pair starts with one pseudo-visit, which paid ½ and
+led to every state. Rewards are kept in a few bins, each at its own mean. That package also adds
+ln(1 + span h) to K for every action but the best, which `index=package` repeats. It then explores
+far less than the paper says, and its regret can be linear.
 """
 
 import math
@@ -20,7 +20,6 @@ import numpy as np
 
 from sortes.agents.mdp.common.limits import MAX_SWEEPS, bounded_scale, counts_to_sweep
 from sortes.agents.mdp.common.model_based import ModelBased
-from sortes.core import checks
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTINUING
@@ -36,21 +35,20 @@ _TOLERANCE = 1e-3
 
 
 @compiled
-class MinimumDivergence(NamedTuple):
+class IMEDRLState(NamedTuple):
     counts: TransitionCounts
     scale: RewardScale
-    padded: bool
-    allowed: Bools
-    trusted: Bools
-    """The paper's skeleton."""
+    package_index: bool
+    available: Bools
+    skeleton: Bools
     means: Floats
-    """By pair, with the made-up visit; so too the bins."""
+    """By pair, with the pseudo-visit; so too the bins."""
     bin_sizes: Floats
     bin_totals: Floats
     bias: Floats
-    improved: Floats
+    backed_up: Floats
     scores: Floats
-    tallies: Floats
+    next_counts: Floats
     atoms: Floats
     weights: Floats
 
@@ -58,7 +56,7 @@ class MinimumDivergence(NamedTuple):
         untried = False
         for action in range(self.scores.size):
             visits = self.counts.visits[state * self.scores.size + action]
-            self.scores[action] = -visits if self.allowed[state, action] else -math.inf
+            self.scores[action] = -visits if self.available[state, action] else -math.inf
             untried |= self.scores[action] == 0
         if not untried:
             self.solve()
@@ -71,16 +69,16 @@ class MinimumDivergence(NamedTuple):
         reward = self.scale.to_learn(pair, reward)
         self.counts.update(pair, reward, next_state)
         self.means[pair] += (reward - self.means[pair]) / (visits[pair] + 1)
-        place = pair, min(max(int(reward * _BINS), 0), _BINS - 1)
-        self.bin_sizes[place] += 1
-        self.bin_totals[place] += reward
-        most = 1.0
+        reward_bin = pair, min(max(int(reward * _BINS), 0), _BINS - 1)
+        self.bin_sizes[reward_bin] += 1
+        self.bin_totals[reward_bin] += reward
+        max_visits = 1.0
         for other in range(self.scores.size):
-            most = max(most, visits[first + other])
-        enough = math.log(most) ** 2
+            max_visits = max(max_visits, visits[first + other])
+        min_visits = math.log(max_visits) ** 2
         for other in range(self.scores.size):
-            trusted = visits[first + other] >= enough
-            self.trusted[state, other] = trusted and self.allowed[state, other]
+            enough = visits[first + other] >= min_visits
+            self.skeleton[state, other] = enough and self.available[state, other]
 
     def mean_bias(self) -> float:
         total = 0.0
@@ -88,11 +86,11 @@ class MinimumDivergence(NamedTuple):
             total += self.bias[state]
         return total / self.bias.size
 
-    def value(self, pair: int, mean_bias: float) -> float:
-        ahead = mean_bias
+    def q_value(self, pair: int, mean_bias: float) -> float:
+        next_total = mean_bias
         for entry in self.counts.row(pair):
-            ahead += self.counts.counts[entry] * self.bias[self.counts.next_states[entry]]
-        return float(self.means[pair] + ahead / (self.counts.visits[pair] + 1))
+            next_total += self.counts.counts[entry] * self.bias[self.counts.next_states[entry]]
+        return float(self.means[pair] + next_total / (self.counts.visits[pair] + 1))
 
     @compiled(inline=False)
     def solve(self) -> None:
@@ -102,13 +100,13 @@ class MinimumDivergence(NamedTuple):
             for state in range(self.bias.size):
                 top = -math.inf
                 for action in range(self.scores.size):
-                    if self.trusted[state, action]:
-                        top = max(top, self.value(state * self.scores.size + action, mean_bias))
-                self.improved[state] = top
+                    if self.skeleton[state, action]:
+                        top = max(top, self.q_value(state * self.scores.size + action, mean_bias))
+                self.backed_up[state] = top
                 lowest = min(lowest, top)
             for state in range(self.bias.size):
-                change = max(change, abs(self.improved[state] - lowest - self.bias[state]))
-                self.bias[state] = self.improved[state] - lowest
+                change = max(change, abs(self.backed_up[state] - lowest - self.bias[state]))
+                self.bias[state] = self.backed_up[state] - lowest
             if change < _TOLERANCE:
                 break
 
@@ -116,39 +114,40 @@ class MinimumDivergence(NamedTuple):
     def score(self, state: int) -> None:
         """Set `scores` to minus each index, or to -inf where it is sure not to be the least."""
         first, mean_bias = state * self.scores.size, self.mean_bias()
-        best, least, ceiling = -math.inf, math.inf, 1.0
+        best, least_index, upper_bound = -math.inf, math.inf, 1.0
         for other in range(self.bias.size):
-            ceiling = max(ceiling, 1 + self.bias[other])
+            upper_bound = max(upper_bound, 1 + self.bias[other])
         for action in range(self.scores.size):
-            if self.allowed[state, action]:
-                self.scores[action] = self.value(first + action, mean_bias)
+            if self.available[state, action]:
+                self.scores[action] = self.q_value(first + action, mean_bias)
                 if self.scores[action] > best:
-                    best, least = self.scores[action], math.log(self.counts.visits[first + action])
-        padding = math.log(ceiling) if self.padded else 0.0
+                    best = self.scores[action]
+                    least_index = math.log(self.counts.visits[first + action])
+        package_term = math.log(upper_bound) if self.package_index else 0.0
         for action in range(self.scores.size):
-            if self.allowed[state, action]:
+            if self.available[state, action]:
                 visits = self.counts.visits[first + action]
-                index, gap = math.log(visits), (best - self.scores[action]) / ceiling
+                index, gap = math.log(visits), (best - self.scores[action]) / upper_bound
                 if gap > 0:
-                    index += visits * padding
+                    index += visits * package_term
                     # By Pinsker's inequality K is at least 2 gap², which usually settles it.
-                    if index + 2 * visits * gap**2 > least:
+                    if index + 2 * visits * gap**2 > least_index:
                         index = math.inf
                     else:
-                        index += visits * self.divergence(first + action, best, ceiling)
+                        index += visits * self.divergence(first + action, best, upper_bound)
                 self.scores[action] = -index
 
     @compiled(inline=False)
-    def divergence(self, pair: int, target: float, ceiling: float) -> float:
-        self.counts.fill_counts(pair, 1 / self.bias.size, self.tallies)
+    def divergence(self, pair: int, target: float, upper_bound: float) -> float:
+        self.counts.fill_counts(pair, 1 / self.bias.size, self.next_counts)
         size = 0
-        for place in range(_BINS):
-            rewards = self.bin_sizes[pair, place]
+        for reward_bin in range(_BINS):
+            rewards = self.bin_sizes[pair, reward_bin]
             for state in range(self.bias.size if rewards else 0):
-                self.atoms[size] = self.bin_totals[pair, place] / rewards + self.bias[state]
-                self.weights[size] = rewards * self.tallies[state]
+                self.atoms[size] = self.bin_totals[pair, reward_bin] / rewards + self.bias[state]
+                self.weights[size] = rewards * self.next_counts[state]
                 size += 1
-        return k_inf(self.atoms[:size], self.weights[:size], target, ceiling)
+        return k_inf(self.atoms[:size], self.weights[:size], target, upper_bound)
 
 
 @dataclass(frozen=True)
@@ -158,33 +157,27 @@ class IMEDRL(ModelBased):
     name: ClassVar[str] = "imed-rl"
     kinds: ClassVar[tuple[str, ...]] = (CONTINUING,)
 
-    index: Literal["package", "paper"] = "package"
+    index: Literal["paper", "package"] = "paper"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.one_of("index", self.index, ("package", "paper"))
-
-    def start(self, problem: MDPProblem) -> MinimumDivergence:
+    def start(self, problem: MDPProblem) -> IMEDRLState:
         scale, counts = bounded_scale(problem, self.name), counts_to_sweep(problem, self.name)
-        means = (
-            np.clip(scale.to_unit(scale.known), 0, 1)
-            if scale.knows()
-            else np.full(counts.visits.size, 0.5)
-        )
+        means = np.full(counts.visits.size, 0.5)
+        if scale.knows():
+            means = np.clip((scale.known - scale.low) / scale.width, 0, 1)
         bins = np.eye(_BINS)[np.minimum(means * _BINS, _BINS - 1).astype(int)]
-        return MinimumDivergence(
+        return IMEDRLState(
             counts=counts,
             scale=scale,
-            padded=self.index == "package",
-            allowed=problem.allowed(),
-            trusted=problem.allowed().copy(),
+            package_index=self.index == "package",
+            available=problem.allowed(),
+            skeleton=problem.allowed().copy(),
             means=means,
             bin_sizes=bins,
             bin_totals=bins * means[:, None],
             bias=np.zeros(problem.states),
-            improved=np.zeros(problem.states),
+            backed_up=np.zeros(problem.states),
             scores=np.zeros(problem.actions),
-            tallies=np.zeros(problem.states),
+            next_counts=np.zeros(problem.states),
             atoms=np.zeros(_BINS * problem.states),
             weights=np.zeros(_BINS * problem.states),
         )
