@@ -60,6 +60,20 @@ def test_the_least_index_matches_a_plain_one(seed, index):
     ("states", "steps", "theirs", "their_error"), [(6, 10**4, 38, 3), (25, 2 * 10**4, 352, 18)]
 )
 def test_regret_is_that_of_statisticalrl(states, steps, theirs, their_error):
-    result = sortes.simulate(envs.RiverSwim(states), "imed-rl", steps=steps, runs=30, workers=1)
+    result = sortes.simulate(envs.RiverSwim(states), "imed-rl:index=package", steps, 30, workers=1)
     mean, error = mean_and_error(result.regret[:, -1])
     assert abs(mean - theirs) < 3 * np.hypot(error, their_error)
+
+
+def test_the_default_index_does_not_settle_on_a_worse_action():
+    """The package's extra term grows with the span of the bias, which slow swaps make large."""
+    swaps = np.array([[0.99, 0.01], [0.01, 0.99]])
+    mdp = sortes.MDP(np.stack([swaps, swaps], axis=1), [[0.5, 0.7], [0, 0]])
+    env = envs.Tabular(mdp, noise="bernoulli")
+    paper, package = (
+        sortes.simulate(env, agent, 20_000, runs=30, workers=1).regret[:, -1]
+        for agent in ("imed-rl", "imed-rl:index=package")
+    )
+    # A run that always takes the worse action loses about 2,000.
+    assert package.max() > 1500
+    assert paper.max() < 1000
