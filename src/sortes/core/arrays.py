@@ -18,3 +18,8 @@ def frozen(array: _Array) -> _Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def record(**fields: float) -> Any:
+    """Named numbers that a state can change, as in `totals[0].steps += 1`."""
+    return np.rec.array([tuple(fields.values())], [(name, np.float64) for name in fields])

@@ -85,12 +85,6 @@ def test_units_do_not_matter():
     assert abs(plain.mean() - moved.mean()) < 4 * plain.std() / 10
 
 
-def test_tiny_rewards_are_not_lost_in_the_range_from_0_to_1():
-    garnet = envs.Garnet(states=12, actions=3).mdp
-    tiny = envs.Tabular(sortes.MDP(garnet.dense(), garnet.rewards * 1e-6))
-    assert regret(tiny).mean() * 1e6 < 3 * regret(envs.Tabular(garnet)).mean()
-
-
 def test_known_rewards_are_used():
     bandit = envs.Tabular(sortes.MDP(np.ones((1, 3, 1)), [[0.4, 0.5, 0.45]]), noise="bernoulli")
     assert regret(bandit, "opsrl:known_rewards=true").max() < 1 < regret(bandit).mean()

@@ -47,9 +47,12 @@ class DoublingEpochs(NamedTuple):
 
     def start(self) -> None:
         for pair in range(self.visits.size):
-            visits = self.visits[pair]
-            self.limits[pair] = max(np.ceil(self.growth * visits), visits + 1)
+            self.renew(pair)
         self.ended[0] = False
+
+    def renew(self, pair: int) -> None:
+        """Count the growth of this pair's visits from now."""
+        self.limits[pair] = max(np.ceil(self.growth * self.visits[pair]), self.visits[pair] + 1)
 
     def update(self, state: int, action: int, count: float = 1.0) -> None:
         if self.visits_left(state, action) <= 0:

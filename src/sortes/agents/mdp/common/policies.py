@@ -10,6 +10,7 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.interfaces.capabilities import Indexes
 from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.arrays import bounds
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.dense import DenseMDP
 from sortes.planning.model.sparse import SparseMDP
@@ -21,6 +22,8 @@ _MAX_ROUNDS = 30
 _TOLERANCE = 1e-6
 # Actions whose Q-values are this close are tied.
 _TIE = 1e-12
+# The action of a state from `forget` until `revise` or `solve`.
+UNDECIDED = -1
 
 
 @compiled
@@ -59,6 +62,17 @@ class AverageRewardPolicy(NamedTuple):
 
     def action(self, state: int) -> int:
         return int(self.actions[0, np.uint64(state)])
+
+    def forget(self, state: int) -> None:
+        self.actions[0, state] = UNDECIDED
+
+    def revise(self, state: int, action: int, q_value: float) -> None:
+        """Take the result of a backup of one state."""
+        self.actions[0, state], self.planner.values[state] = action, q_value - self.gain[0]
+
+    def max_shortfall(self, state: int) -> float:
+        """The most by which a state's value trails the highest, at any stage."""
+        return float(bounds(self.planner.values)[1] - self.planner.values[state])
 
     def stage(self) -> int:
         return 0
@@ -116,6 +130,19 @@ class FiniteHorizonPolicy(NamedTuple):
 
     def action(self, state: int) -> int:
         return int(self.actions[self.stage(), state])
+
+    def forget(self, state: int) -> None:
+        for stage in range(self.actions.shape[0]):
+            self.actions[stage, state] = UNDECIDED
+
+    def revise(self, state: int, action: int, q_value: float) -> None:
+        self.actions[self.stage(), state], self.values[self.stage(), state] = action, q_value
+
+    def max_shortfall(self, state: int) -> float:
+        shortfall = 0.0
+        for stage in range(self.actions.shape[0]):
+            shortfall = max(shortfall, bounds(self.values[stage])[1] - self.values[stage, state])
+        return shortfall
 
     def stage(self) -> int:
         return self.step.stage()

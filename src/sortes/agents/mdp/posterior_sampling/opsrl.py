@@ -21,7 +21,8 @@ import numpy as np
 from sortes.agents.mdp.common.epochs import Epochs, create_epochs
 from sortes.agents.mdp.common.model_based import ModelBased
 from sortes.agents.mdp.common.policies import Policy, create_policy
-from sortes.agents.mdp.default.sampler import TunedSampler
+from sortes.agents.mdp.default.agent import TunedOPSRLState
+from sortes.agents.mdp.default.hyperparameters import Hyperparameters
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
@@ -34,6 +35,8 @@ from sortes.posteriors.mdp.posterior import MDPPosterior
 
 # T, where a program sets no end.
 _OPEN_STEPS = 10**6
+_PUBLISHED_SETTINGS = "draws", "prior", "temperature", "threshold", "rho"
+_Tuned = Annotated[float | None, Range(1e-6, 1e6)]
 
 
 @compiled
@@ -123,7 +126,8 @@ class OPSRLState(NamedTuple):
 class OPSRL(ModelBased):
     """Optimistic posterior sampling: several samples of each pair, and the best policy over all.
 
-    The other settings replace ψ, ω, κ, η and ρ (0.05) in the `lecture` and `paper` presets.
+    `draws` to `rho` replace ψ, ω, κ, η and ρ (0.05) in the `lecture` and `paper` presets. The
+    settings after them replace the `Hyperparameters` of the `tuned` preset.
     """
 
     kinds: ClassVar[tuple[str, ...]] = (CONTINUING, EPISODIC)
@@ -134,20 +138,41 @@ class OPSRL(ModelBased):
     temperature: Annotated[float | None, Range(1e-3, 1e9)] = None
     threshold: Annotated[float | None, Range(0)] = None
     rho: Annotated[float | None, Range(1e-100, 0.5)] = None
+    samples_by_state: _Tuned = None
+    samples_by_age: _Tuned = None
+    reward_spread: _Tuned = None
+    transition_spread: _Tuned = None
+    tail: _Tuned = None
+    rarity: _Tuned = None
+    curiosity: _Tuned = None
+    prize: _Tuned = None
+    ambition: _Tuned = None
+    headroom: _Tuned = None
+    growth: _Tuned = None
+    vagueness: _Tuned = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("draws", "prior", "temperature", "threshold", "rho"):
-            if self.preset == "tuned" and getattr(self, name) is not None:
-                raise InputError(f"{name} is a setting of preset=lecture and preset=paper only")
+        tuned = self.preset == "tuned"
+        for name in self._given(_PUBLISHED_SETTINGS if tuned else Hyperparameters._fields):
+            presets = "preset=lecture and preset=paper" if tuned else "preset=tuned"
+            raise InputError(f"{name} is a setting of {presets} only")
 
     @property
     def learns_reward_scale(self) -> bool:
         return self.preset == "tuned"
 
-    def start(self, problem: MDPProblem) -> OPSRLState | TunedSampler:
+    def _given(self, names: tuple[str, ...]) -> dict[str, float]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def display_name(self) -> str | None:
+        """The default is not the published algorithm, and must not be cited as that."""
+        return f"{self.spec()} (tuned)" if self.preset == "tuned" else None
+
+    def start(self, problem: MDPProblem) -> OPSRLState | TunedOPSRLState:
         if self.preset == "tuned":
-            return TunedSampler.start(problem)
+            tuned = Hyperparameters(**self._given(Hyperparameters._fields))
+            return TunedOPSRLState.create(problem, tuned)
         psi, omega, kappa, eta = self.constants(problem)
         posterior = MDPPosterior.create(problem, omega, "beta", kappa)
         return OPSRLState(

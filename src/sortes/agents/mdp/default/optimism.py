@@ -1,0 +1,221 @@
+"""The best of ψ posterior samples of a pair, where ψ grows as the pair is neglected.
+
+The lecture needs only the sample with the highest r + P·h. It is found here without drawing the
+others, for the last plan's values h. It exceeds the posterior mean by the larger of two terms:
+
+- a normal term, z standard deviations, where z is distributed as the largest of ψ normals is in
+  its upper tail;
+- a tail term, a pseudo-count of about ln ψ on the highest reward and on the best state.
+
+An untried action may also be a discovery, which pays a prize once.
+"""
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from sortes.agents.mdp.default.hyperparameters import Hyperparameters
+from sortes.core.arrays import Floats, Ints, frozen, record
+from sortes.core.jit import compiled
+from sortes.interfaces.capabilities import Indexes
+from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.random.rng import Rng
+from sortes.planning.model.sparse import SparseMDP
+from sortes.posteriors.mdp.hierarchical.posterior import HierarchicalPosterior
+
+# A sample may list these outcomes beside the posterior mean's: the best state, and one more.
+EXTRA_OUTCOMES = 2
+# Even an agent that earns almost the highest reward has this much to gain.
+_MIN_SHORTFALL = 0.01
+
+
+@compiled
+class Optimism(NamedTuple):
+    tuned: Hyperparameters
+    known_rewards: Floats
+    """Each pair's mean reward; empty where the means are learned."""
+    state_visits: Floats
+    """The mean visits of each state's actions."""
+    home: Ints
+    """The most visited state, where a discovery leads."""
+    best: Ints
+    """The state of highest value among those visited."""
+    best_unseen: Ints
+    summary: Any
+    """One record, whose fields `create` explains."""
+
+    @classmethod
+    def create(cls, problem: MDPProblem, tuned: Hyperparameters) -> Self:
+        known = np.array([] if problem.rewards is None else problem.rewards, np.float64)
+        summary = record(
+            age=0.0,  # The mean visits of the pairs that were tried.
+            prize=0.0,
+            mean=0.0,  # Of the value of a state drawn from `anywhere`.
+            variance=0.0,
+            unseen=0.0,  # The probability that such a state was never visited.
+            regret_of_best=0.0,  # The most by which `best` trails another state, at any stage.
+        )
+        states = (np.zeros(1, np.int64) for _ in range(3))
+        return cls(tuned, frozen(known.ravel()), np.zeros(problem.states), *states, summary)
+
+    @compiled(inline=False)
+    def survey_counts(self, posterior: HierarchicalPosterior) -> None:
+        """Steps in a state with one action are no decisions, and do not add to the age."""
+        rewards, decisions, most = posterior.rewards.fitted[0], 0.0, 0.0
+        for state in range(self.state_visits.size):
+            visits, actions = _visits_and_actions(posterior, state)
+            self.state_visits[state] = visits / actions
+            if actions > 1:
+                decisions += visits
+                if visits > most:
+                    self.home[0], most = state, visits
+        # With no range given, the sign that a better reward is still to be found is that nearly
+        # every step pays the best one seen.
+        promise = 1 - rewards.peak if posterior.rewards.has_range() else rewards.earned
+        room = promise**2 + self.tuned.ambition * max(1 - rewards.earned, _MIN_SHORTFALL)
+        self.summary[0].age = age = decisions / (rewards.tried + 1)
+        self.summary[0].prize = self.tuned.prize * room * math.log(math.e + age)
+
+    @compiled(inline=False)
+    def survey_values(self, anywhere: Floats, values: Floats) -> None:
+        best, best_unseen, mean, variance, unseen = self.home[0], self.home[0], 0.0, 0.0, 0.0
+        for state in range(values.size):
+            mean += anywhere[state] * values[state]
+            if self.state_visits[state] > 0:
+                best = state if values[state] > values[best] else best
+                continue
+            if unseen == 0 or values[state] > values[best_unseen]:
+                best_unseen = state
+            unseen += anywhere[state]
+        for state in range(values.size):
+            variance += anywhere[state] * (values[state] - mean) ** 2
+        self.best[0], self.best_unseen[0] = best, best_unseen
+        self.summary[0].mean, self.summary[0].variance = mean, variance
+        self.summary[0].unseen = unseen
+
+    @compiled(inline=False)
+    def add_samples(
+        self,
+        posterior: HierarchicalPosterior,
+        model: SparseMDP,
+        state: int,
+        values: Floats,
+        rng: Rng,
+    ) -> None:
+        """Give `state` a choice in `model` for each of its actions: that pair's best sample."""
+        visits, actions = _visits_and_actions(posterior, state)
+        neglect = self.tuned.samples_by_state * visits / actions
+        neglect += self.tuned.samples_by_age * self.summary[0].age
+        for action in range(posterior.counts.actions):
+            if not posterior.available[state, action]:
+                continue
+            posterior.add_mean(model, state, action)
+            self.raise_to_best_sample(posterior, model, state, action, neglect, values, rng)
+            n, alpha = _visits_and_concentration(posterior, state, action)
+            if n == 0:
+                odds = self.tuned.curiosity * (1 + neglect)
+                odds /= (1 + alpha) * math.sqrt(1 + posterior.rewards.fitted[0].tried)
+                # A state that was never visited may be out of reach, so its prize stays low.
+                prize = self.summary[0].prize * (1 + neglect if visits else 1.0)
+                model.rewards[model.count[0] - 1] += odds / (1 + odds) * prize
+                _divert(model, self.home[0], odds / (1 + odds))
+            elif values[self.best_unseen[0]] > values[self.best[0]]:
+                count = self.tail(self.summary[0].unseen * self.summary[0].age / (n + 1))
+                _divert(model, self.best_unseen[0], count / (count + n + 1 + alpha))
+
+    def raise_to_best_sample(
+        self,
+        posterior: HierarchicalPosterior,
+        model: SparseMDP,
+        state: int,
+        action: int,
+        neglect: float,
+        values: Floats,
+        rng: Rng,
+    ) -> None:
+        """Change the latest choice, which is the posterior mean. ψ = neglect / evidence."""
+        tuned, summary, rewards = self.tuned, self.summary[0], posterior.rewards
+        n, alpha = _visits_and_concentration(posterior, state, action)
+        reward, reward_variance = rewards.posterior(posterior.counts, state, action)
+        reward_variance *= 0.0 if self.known_rewards.size else tuned.reward_spread**2
+        next_value, variance = _moments(model, values, summary.mean, summary.variance)
+        value_variance = tuned.transition_spread**2 * variance / (n + alpha + 1)
+
+        # The normal term is split between the reward and the next state, by their variances.
+        reward_evidence, luck = n + 1 + rewards.strength(state, action), 1 / rng.exponential()
+        sd = math.sqrt(reward_variance + value_variance) + 1e-150
+        reward_gain = _z(luck * neglect / reward_evidence) * reward_variance / sd
+        value_gain = _z(luck * neglect / (n + 1 + alpha)) * value_variance / sd
+        value_room = values[self.best[0]] - next_value
+        to_best = min(value_gain / value_room, 1.0) if value_room > 0 else 0.0
+
+        # In the tail, a pair may be an exception, about which the prior tells nothing.
+        exceptions = tuned.rarity / (1 + rewards.fitted[0].tried) * neglect / (n + 1)
+        top = 1.0 if rewards.has_range() else 1.0 + tuned.headroom * math.sqrt(exceptions)
+        count = self.tail(exceptions)
+        exceptional = count / (count + n + 1)
+        count = self.tail(tuned.rarity * rewards.fitted[0].noisy_share * neglect / reward_evidence)
+        jackpot = max(exceptional, count / (count + reward_evidence))
+
+        if self.known_rewards.size:
+            reward = rewards.to_unit(self.known_rewards[posterior.counts.pair(state, action)])
+        else:
+            reward = min(reward + max(reward_gain, jackpot * (top - reward)), top)
+        model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.regret_of_best
+        _divert(model, self.best[0], max(to_best, exceptional))
+
+    def tail(self, samples: float) -> float:
+        """The pseudo-count of an unseen outcome, if so many of the samples allow for one."""
+        return self.tuned.tail * math.log(1 + samples)
+
+    def state_dict(self) -> dict[str, Any]:
+        last = self.state_visits.size - 1
+        states = {"home": self.home, "best": self.best, "best_unseen": self.best_unseen}
+        saved = {name: Indexes(state, 0, last) for name, state in states.items()}
+        return {**saved, "state_visits": self.state_visits, "summary": self.summary}
+
+
+@compiled
+def _z(samples: float) -> float:
+    return math.sqrt(2 * math.log(1 + samples))
+
+
+@compiled
+def _visits_and_actions(posterior: HierarchicalPosterior, state: int) -> tuple[float, float]:
+    visits = actions = 0.0
+    for action in range(posterior.counts.actions):
+        visits += posterior.counts.visits[posterior.counts.pair(state, action)]
+        actions += posterior.available[state, action]
+    return visits, actions
+
+
+@compiled
+def _visits_and_concentration(
+    posterior: HierarchicalPosterior, state: int, action: int
+) -> tuple[float, float]:
+    visits = posterior.counts.visits[posterior.counts.pair(state, action)]
+    return visits, posterior.transitions.concentration[action]
+
+
+@compiled
+def _moments(
+    model: SparseMDP, values: Floats, shared_mean: float, shared_variance: float
+) -> tuple[float, float]:
+    """The mean and variance of the value that follows the latest choice."""
+    choice = model.count[0] - 1
+    mean = model.expected(choice, values, shared_mean)
+    variance = model.shared_prob[choice] * ((shared_mean - mean) ** 2 + shared_variance)
+    for k in range(model.offsets[choice], model.offsets[choice + 1]):
+        variance += model.probs[k] * (values[model.next_states[k]] - mean) ** 2
+    return mean, variance
+
+
+@compiled
+def _divert(model: SparseMDP, state: int, prob: float) -> None:
+    """Make the latest choice lead to `state` with this probability, and else as it did."""
+    choice = model.count[0] - 1
+    for k in range(model.offsets[choice], model.offsets[choice + 1]):
+        model.probs[k] *= 1 - prob
+    model.shared_prob[choice] *= 1 - prob
+    model.add_outcome(state, prob)
