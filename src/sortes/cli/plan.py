@@ -25,11 +25,15 @@ def command(
         float | None, typer.Option(help="The weight of each further step [0.99]; 1 for the total.")
     ] = None,
     average: Annotated[
-        bool, typer.Option("--average", help="Optimise the long-run reward a step instead.")
+        bool, typer.Option("--average", help="Optimise the long-run reward per step instead.")
     ] = False,
     ends: Annotated[
         list[str] | None,
         typer.Option("--end", metavar="STATE", help="A state where nothing more is earned."),
+    ] = None,
+    restarts: Annotated[
+        list[str] | None,
+        typer.Option("--restart", metavar="STATE", help="A state after which all starts anew."),
     ] = None,
     where: WhereOption = None,
     level: LevelOption = 0.95,
@@ -55,9 +59,9 @@ def command(
     if learner:
         files.writable(learner)
     advice = plan(
-        log, rewards, discount=discount, average=average, ends=ends, level=level, draws=draws,
-        seed=seed, where=where, state=state, action=action, next_state=next_state, reward=reward,
-        cost=cost, count=count, done=done, sheet=sheet, decimal=decimal,
+        log, rewards, discount=discount, average=average, ends=ends, restarts=restarts, level=level,
+        draws=draws, seed=seed, where=where, state=state, action=action, next_state=next_state,
+        reward=reward, cost=cost, count=count, done=done, sheet=sheet, decimal=decimal,
     )  # fmt: skip
     if learner:
         advice.learner().save(learner)

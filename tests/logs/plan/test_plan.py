@@ -115,7 +115,7 @@ def test_costs_in_a_second_table_give_what_rewards_in_the_log_give(cli):
 @pytest.mark.parametrize(
     ("rewards", "options", "message"),
     [
-        (None, {}, "has no rewards.*--rewards"),
+        (None, {}, "has no rewards.*rewards="),
         ({"action": ["x"], "reward": [1]}, {}, "row 1: the table has no reward for action 'y'"),
         ({"action": list("xyx"), "reward": [1, 2, 3]}, {}, "row 2: action 'x' already has"),
         ({"state": ["a"], "reward": [1]}, {"discount": 0.999999}, "at most 0.99999"),
@@ -152,7 +152,7 @@ def test_a_next_state_in_another_case_is_not_an_end():
         sortes.plan(log_of(("OK", "a", "OK", 1, 5), ("OK", "b", "ok", 2, 5)))
 
 
-@pytest.mark.parametrize(("name", "advice"), [("n", "--count n"), ("probability", "sortes solve")])
+@pytest.mark.parametrize(("name", "advice"), [("n", "count='n'"), ("probability", "sortes solve")])
 def test_a_summary_is_not_taken_for_single_transitions(name, advice):
     table = {"state": ["s"] * 2, "action": ["a"] * 2, "next_state": ["s", "t"], "reward": [0, 1]}
     with pytest.raises(InputError, match=advice):

@@ -1,98 +1,208 @@
-"""MDPs drawn from the posterior, given a log of transitions.
+"""MDPs sampled from the posterior of the default `opsrl`, given a log of transitions.
 
-A pair's next state has Dirichlet weights: its counts, and a prior on a few states drawn afresh each
-time. The prior's weight is the pair's share of next states seen only once, as in Good and Turing's
-rule, plus an amount that differs from draw to draw, as a log cannot tell how much it has missed.
+A log also tells which reward came with which next state. So a sample's reward follows its sampled
+transitions, and only the noise that the next state leaves open is sampled apart.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from sortes.core.arrays import Floats, Ints
-from sortes.logs.common.grouping import sums, take
-from sortes.logs.plan.empirical_mdp import PRIOR_STATES, Models
+from sortes.agents.mdp.default.hyperparameters import Hyperparameters
+from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.jit import kernel
+from sortes.logs.common.grouping import group, sums
+from sortes.logs.plan.evidence import Evidence
+from sortes.numerics.arrays import wide
 from sortes.planning.model import transforms
 from sortes.planning.model.sparse import SparseMDP
+from sortes.posteriors.arm_stats import pool
+from sortes.posteriors.mdp.hierarchical.posterior import FULL_FIT, HierarchicalPosterior
+from sortes.posteriors.mdp.hierarchical.transitions import PSEUDO_COUNT
+from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
-_LEAST_DOUBT, _MOST_DOUBT = 0.002, 2.0
-_ANYWHERE = 0.1
+# The prior's weight on "anywhere" goes to this many states, which each sample picks anew.
+_RANDOM_STATES = 3
+# A transition that was never seen, and is sampled as less likely than this, is left out.
+_NEGLIGIBLE = 1e-6
 _OUTCOMES_AT_ONCE = 1 << 15
+# What `_describe` writes for each choice.
+_EVIDENCE, _MEAN, _VARIANCE, _PRIOR_MEAN, _PRIOR_VARIANCE = range(5)
 
 
-def posterior_draws(
-    models: Models, count: int, rng: np.random.Generator, policy: Ints | None = None
-) -> Iterator[SparseMDP]:
-    """With a `policy`, only its choices are drawn, and each model has no others."""
-    choices = np.arange(models.tries.size) if policy is None else policy
-    layout = models.frequencies if policy is None else models.following(policy)
-    lengths, places = transforms.outcome_indices(models.frequencies, choices)
-    outcomes, owners = take(models.outcomes, places), models.owners[places]
-    singles = np.bincount(models.owners, models.outcomes.trials == 1)
-    novelty = np.where(models.tries > 0, singles / np.maximum(models.tries, 1), 1)
-    free = np.flatnonzero(models.is_prior[places] & ~models.is_end[owners])
-    guess = _guesser(models, places[free])
-    centres, spreads = _reward_law(models)
-    means = np.where(models.is_prior[places], centres[owners], outcomes.means)
-    at_once = max(_OUTCOMES_AT_ONCE // places.size, 1)
-    for done in range(0, count, at_once):
-        size = min(at_once, count - done)
-        shapes = np.tile(outcomes.trials + models.is_end[owners], (size, 1))
-        doubts = _LEAST_DOUBT * (_MOST_DOUBT / _LEAST_DOUBT) ** rng.random((size, 1))
-        shapes[:, free] = (doubts + novelty[owners[free]]) / PRIOR_STATES
-        next_states = np.tile(layout.next_states, (size, 1))
-        next_states[:, free] = guess(rng.random((3, size, free.size)))
-        probs, starts = rng.standard_gamma(shapes), layout.offsets[:-1]
-        probs /= np.add.reduceat(probs, starts, axis=1).repeat(lengths, axis=1)
-        rewards = np.add.reduceat(probs * means, starts, axis=1)
-        rewards += spreads[choices] * rng.normal(size=rewards.shape)
-        for i in range(size):
-            yield layout._replace(rewards=rewards[i], next_states=next_states[i], probs=probs[i])
+@dataclass(frozen=True)
+class Posterior:
+    """It has a choice for each available pair, and one for each end, which stays put."""
+
+    layout: SparseMDP
+    """Its `probs` are Dirichlet weights, and its `rewards` the part that no outcome explains."""
+    anywhere: Floats
+    is_random: Bools
+    """For each outcome, whether its next state is drawn from `anywhere`."""
+    is_seen: Bools
+    outcome_rewards: Floats
+    noise_sd: Floats
+    """For each choice, the sd of the part of the reward that no outcome explains."""
+    unseen_sd: Floats
+    """The sd of what its unseen outcomes pay."""
+
+    @classmethod
+    def create(cls, evidence: Evidence, listed_rewards: Floats) -> Self:
+        posterior, mean, figures = _fitted(evidence)
+        size, actions = posterior.available.shape
+        states, choices = transforms.choice_states(mean), np.arange(mean.rewards.size)
+        is_end = ~posterior.available.any(axis=1)[states]
+        pairs = states * actions + mean.actions
+
+        # Each choice gets its distinct next states, and then its random ones.
+        owners = np.repeat(choices, np.diff(mean.offsets))
+        slots = size + _RANDOM_STATES
+        random_keys = choices[~is_end, np.newaxis] * slots + np.arange(size, slots)
+        keys, indices = group(np.append(owners * slots + mean.next_states, random_keys))
+        probs = np.append(mean.probs, mean.shared_prob[~is_end].repeat(_RANDOM_STATES))
+        owners, next_states = np.divmod(keys, slots)
+        weights = sums(indices, probs) * figures[owners, _EVIDENCE]
+        weights[next_states >= size] /= _RANDOM_STATES
+
+        seen_choices = np.searchsorted(pairs, evidence.pairs)
+        seen = np.searchsorted(keys, seen_choices * slots + evidence.next_states)
+        outcome_rewards = figures[owners, _PRIOR_MEAN]
+        outcome_rewards[seen] = evidence.rewards.means
+        is_seen = is_end[owners]
+        is_seen[seen] = True
+
+        # A second table of rewards leaves nothing to learn, and an end pays nothing.
+        listed = np.where(is_end, 0.0, np.append(listed_rewards, np.zeros(actions))[pairs])
+        learned = np.isnan(listed)
+        unexplained = _unexplained_share(evidence, seen_choices, choices.size)
+        explained = np.where(learned, 1 - unexplained, 0.0)
+        rewards = np.where(learned, unexplained * figures[:, _MEAN], listed)
+        counts = np.diff(mean.first), np.bincount(owners)
+        layout = transforms.assemble(
+            counts[0], mean.actions, rewards, counts[1], next_states % size, weights
+        )
+        return cls(
+            layout=layout,
+            anywhere=posterior.transitions.anywhere,
+            is_random=next_states >= size,
+            is_seen=is_seen,
+            outcome_rewards=explained[owners] * outcome_rewards,
+            noise_sd=learned * np.sqrt(unexplained * figures[:, _VARIANCE]),
+            unseen_sd=np.sqrt(explained * figures[:, _PRIOR_VARIANCE]),
+        )
+
+    def samples(
+        self, count: int, rng: np.random.Generator, policy: Ints | None = None
+    ) -> Iterator[SparseMDP]:
+        """With a `policy`, only its choices are sampled, and each model has no others."""
+        layout = self.layout if policy is None else transforms.markov_chain(self.layout, policy)
+        choices = np.arange(layout.rewards.size) if policy is None else policy
+        lengths, outcomes = transforms.outcome_indices(self.layout, choices)
+        is_random, is_seen = self.is_random[outcomes], self.is_seen[outcomes]
+        starts, at_once = layout.offsets[:-1], max(_OUTCOMES_AT_ONCE // outcomes.size, 1)
+        for done in range(0, count, at_once):
+            size = min(at_once, count - done)
+            probs = _dirichlets(layout.probs, starts, lengths, size, rng)
+            probs[(probs < _NEGLIGIBLE) & ~is_seen] = 0.0
+            probs /= np.add.reduceat(probs, starts, axis=1).repeat(lengths, axis=1)
+            next_states = np.tile(layout.next_states, (size, 1))
+            shape = size, int(is_random.sum())
+            next_states[:, is_random] = rng.choice(self.anywhere.size, shape, p=self.anywhere)
+
+            unseen = np.add.reduceat(probs * ~is_seen, starts, axis=1)
+            sds = np.hypot(self.noise_sd[choices], unseen * self.unseen_sd[choices])
+            rewards = np.add.reduceat(probs * self.outcome_rewards[outcomes], starts, axis=1)
+            rewards += rng.normal(layout.rewards, sds)
+            for i in range(size):
+                kept = probs[i] > 0
+                offsets = np.append(0, kept.cumsum())[layout.offsets].astype(np.uint32)
+                yield layout._replace(
+                    rewards=rewards[i],
+                    offsets=offsets,
+                    next_states=next_states[i, kept],
+                    probs=probs[i, kept],
+                )
 
 
-def _guesser(models: Models, free: Ints) -> Callable[[Floats], Ints]:
-    """The prior's next states: mostly what the same action was seen to do in other states.
-
-    That is either to go to the same state, as "replace" does, or to move as far along the list of
-    states, as "keep" does; each in proportion to how often two of its transitions agree in that.
-    """
-    model, done = models.frequencies, transforms.state_count(models.frequencies) - 1
-    actions, origins = model.actions[models.owners], transforms.choice_states(model)[models.owners]
-    seen = np.flatnonzero(~models.is_prior)
-    seen = seen[np.argsort(actions[seen], kind="stable")]
-    next_states = model.next_states[seen].astype(np.int64)
-    moves = next_states - origins[seen]
-    sizes = np.bincount(actions[seen], minlength=actions.max() + 1)
-
-    def agreement(values: Ints) -> Floats:
-        span = 2 * done + 1
-        keys, counts = np.unique(actions[seen] * span + values + done, return_counts=True)
-        return sums(keys // span, counts**2, sizes.size)[actions[free]]
-
-    by_move = agreement(moves)
-    by_move = by_move / np.maximum(by_move + agreement(next_states), 1)
-    firsts, sizes = (sizes.cumsum() - sizes)[actions[free]], sizes[actions[free]]
-    places = done + (next_states == done).any()
-
-    def guess(uniforms: Floats) -> Ints:
-        example, kind, wild = uniforms
-        like = np.minimum(firsts + (example * sizes).astype(np.int64), seen.size - 1)
-        moved = np.clip(origins[free] + moves[like], 0, done - 1)
-        alike = np.where((kind < by_move) & (next_states[like] != done), moved, next_states[like])
-        anywhere: Ints = (kind * places).astype(np.int64)
-        return np.where((wild < _ANYWHERE) | (sizes == 0), anywhere, alike)
-
-    return guess
+def _dirichlets(
+    weights: Floats, starts: Ints, lengths: Ints, size: int, rng: np.random.Generator
+) -> Floats:
+    """Gamma draws whose largest in each group is 1. In logarithms, tiny weights cannot give 0/0."""
+    shape = size, weights.size
+    logs = np.log(rng.standard_gamma(weights + 1, shape))
+    logs -= rng.standard_exponential(shape) / np.maximum(weights, 1e-100)
+    gammas: Floats = np.exp(
+        logs - np.maximum.reduceat(logs, starts, axis=1).repeat(lengths, axis=1)
+    )
+    return gammas
 
 
-def _reward_law(models: Models) -> tuple[Floats, Floats]:
-    """The mean of each choice's reward, and the sd of what the next state leaves open."""
-    tried, means = models.tries > 0, models.frequencies.rewards
-    squares = np.bincount(models.owners, models.outcomes.sum_sq_dev)
-    freedoms = models.tries - np.bincount(models.owners, ~models.is_prior)
-    typical = squares.sum() / freedoms.sum() if freedoms.any() else means[tried].var()
-    spreads = np.sqrt((squares + typical) / (freedoms + 1) / np.maximum(models.tries, 1))
-    spreads[~tried] = means[tried].std()
-    listed = np.where(models.is_end, 0.0, models.listed_rewards)
-    means = np.where(tried, means, means[tried].mean())
-    return np.where(np.isnan(listed), means, listed), np.where(np.isnan(listed), spreads, 0.0)
+def _unexplained_share(evidence: Evidence, choices: Ints, size: int) -> Floats:
+    """For each choice, the share of its rewards' variance that is left, given the next state."""
+    rewards = evidence.rewards
+    by_choice = pool(rewards, choices, size)
+    repeats = (rewards.trials - 1).sum()
+    if not repeats:
+        return np.ones(size)
+    left = sums(choices, rewards.sum_sq_dev, size)
+    left += PSEUDO_COUNT * rewards.sum_sq_dev.sum() / repeats
+    typical = by_choice.sum_sq_dev.sum() / np.maximum(by_choice.trials - 1, 0).sum()
+    whole = by_choice.sum_sq_dev + PSEUDO_COUNT * typical
+    # What is left of equal rewards after rounding is no noise.
+    left[left < 1e-20 * evidence.criterion.scale**2] = 0.0
+    return np.minimum(left / np.maximum(whole, 1e-300), 1.0)
+
+
+def _fitted(evidence: Evidence) -> tuple[HierarchicalPosterior, SparseMDP, Floats]:
+    """The posterior, its mean, and the figures of each of that model's choices."""
+    states, actions = evidence.available.shape
+    size = max(states, int(evidence.next_states.max()) + 1)
+    available = np.pad(evidence.available, ((0, size - states), (0, 0)))
+    by_pair = pool(evidence.rewards, evidence.pairs, available.size)
+    limits = np.searchsorted(evidence.pairs, np.arange(available.size + 1))
+    counts = TransitionCounts(
+        visits=by_pair.trials,
+        reward_means=by_pair.means,
+        reward_squares=by_pair.sum_sq_dev,
+        next_states=evidence.next_states.astype(np.int32),
+        counts=evidence.rewards.trials,
+        starts=limits[:-1],
+        stops=limits[1:],
+        limits=np.append(limits[1:], limits[-1]),
+        hints=np.zeros(1, np.int32),
+        states=size,
+        actions=actions,
+    )
+    vagueness = Hyperparameters().vagueness
+    posterior = HierarchicalPosterior.create(counts, available, (-np.inf, np.inf), vagueness)
+    choices = int(np.maximum(available.sum(axis=1), 1).sum())
+    mean, figures = posterior.create_model(choices, evidence.pairs.size), np.ones((choices, 5))
+    _describe(posterior, mean, figures)
+    used = mean.offsets[-1]
+    mean = mean._replace(next_states=mean.next_states[:used], probs=mean.probs[:used])
+    return posterior, mean, figures
+
+
+@kernel
+def _describe(posterior: HierarchicalPosterior, mean: SparseMDP, figures: Floats) -> None:
+    posterior.fit(wide(FULL_FIT))
+    counts, rewards = posterior.counts, posterior.rewards
+    squared_width = rewards.fitted[0].width ** 2
+    for state in range(counts.states):
+        for action in range(counts.actions):
+            if not posterior.available[state, action]:
+                continue
+            choice, visits = mean.count[0], counts.visits[counts.pair(state, action)]
+            posterior.add_mean(mean, state, action)
+            figures[choice, _EVIDENCE] = visits + posterior.transitions.concentration[action]
+            reward, variance = rewards.posterior(counts, state, action)
+            figures[choice, _MEAN] = rewards.from_unit(reward)
+            figures[choice, _VARIANCE] = variance * squared_width
+            reward, variance = rewards.prior(state, action)
+            figures[choice, _PRIOR_MEAN] = rewards.from_unit(reward)
+            figures[choice, _PRIOR_VARIANCE] = (variance + rewards.fitted[0].noise) * squared_width
+        if mean.count[0] == mean.first[state]:
+            mean.add_choice(state, 0, 0.0, 0.0)
+            mean.add_outcome(state, 1.0)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sortes.core import text
 from sortes.core.errors import unknown
 from sortes.core.labels import Label
+from sortes.core.report import Report
 from sortes.logs.plan.transitions import Transitions
 from sortes.tables import spelled
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 SURE = 0.95
 _STATES_SHOWN, _NAMES_SHOWN = 200, 40
 _CRITERIA: dict[float | None, str] = {
-    None: "Figures are long-run averages a step.",
+    None: "Figures are long-run averages per step.",
     1: "Figures are plain totals.",
 }
 
@@ -34,7 +35,7 @@ class StateRow(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan:
+class Plan(Report):
     """The recommended action in each state, and the value of following the recommendations."""
 
     states: tuple[StateRow, ...]
@@ -42,7 +43,7 @@ class Plan:
     """The pairs of state and action that the log never tried."""
     ends: tuple[Label, ...]
     discount: float | None
-    """None if the values are long-run averages a step."""
+    """None if the values are long-run averages per step."""
     level: float
     log: Transitions
 
@@ -58,11 +59,14 @@ class Plan:
             f"{len(self.states):,} states."
         )
 
-    def learner(self, seed: int | None = None) -> "Learner":
-        """A `Learner` that knows all that the log does, and goes on to try what it lacks."""
+    def learner(self, seed: int | None = None, *, states: Iterable[Label] = ()) -> "Learner":
+        """A `Learner` that knows all that the log does, and goes on to try what it lacks.
+
+        `states` lists states that it may meet although the log never did.
+        """
         from sortes.logs.plan.warm_start import seeded_learner
 
-        return seeded_learner(self.log, self.ends, seed)
+        return seeded_learner(self.log, self.ends, states, seed)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -83,15 +87,23 @@ class Plan:
         raise unknown("state", state, [row.state for row in self.states])
 
     def __str__(self) -> str:
-        worth = "value" if self.log.sign > 0 else "cost"
-        header = ["state", "action", "trials", "P(best)", worth, f"{100 * self.level:g}% interval"]
+        value = "value" if self.log.sign > 0 else "cost"
+        header = ["state", "action", "trials", "P(best)", value, f"{100 * self.level:g}% interval"]
         lines = [text.table(header, map(_cells, self.states[:_STATES_SHOWN]), labels=2)]
         if len(self.states) > _STATES_SHOWN:
-            lines.append(f"... and {len(self.states) - _STATES_SHOWN:,} more states; see --json")
+            lines.append(f"... and {len(self.states) - _STATES_SHOWN:,} more states")
+        return "\n".join([*lines, "", *self._notes()])
+
+    __repr__ = __str__
+
+    def _columns(self) -> dict[str, Any]:
+        return dict(zip(StateRow._fields, zip(*self.states, strict=True), strict=True))
+
+    def _notes(self) -> list[str]:
         criterion = (
             _CRITERIA.get(self.discount) or f"Each step ahead is discounted by {self.discount:g}."
         )
-        lines += ["", f"{self.verdict} {criterion}"]
+        lines = [f"{self.verdict} {criterion}"]
         untried: dict[Label, list[Label]] = {}
         for state, action in self.unseen:
             untried.setdefault(action, []).append(state)
@@ -101,17 +113,15 @@ class Plan:
             lines.append(f"  {text.cell(str(action))} in {_listed(states)}")
         if self.ends:
             lines.append(f"Taken as ends, where nothing more is earned: {_listed(self.ends)}")
-        return "\n".join(lines)
-
-    __repr__ = __str__
+        return lines
 
 
 def _cells(row: StateRow) -> list[Any]:
     if row.p_best is None:
         return [str(row.state), None, 0, None, None, None]
-    chance = ">99%" if row.p_best > 0.99 else f"{row.p_best:.0%}"
+    p_best = ">99%" if row.p_best > 0.99 else f"{row.p_best:.0%}"
     interval = f"{text.cell(row.low)} to {text.cell(row.high)}"
-    return [str(row.state), str(row.action), row.trials, chance, row.value, interval]
+    return [str(row.state), str(row.action), row.trials, p_best, row.value, interval]
 
 
 def _listed(names: Iterable[Label]) -> str:

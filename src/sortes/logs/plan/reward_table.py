@@ -15,7 +15,7 @@ KEYS = ("state", "action", "next_state")
 
 
 @dataclass(frozen=True)
-class Tariff:
+class RewardTable:
     """A table of rewards, by any of state, action and next state."""
 
     name: str
@@ -23,19 +23,21 @@ class Tariff:
     rewards: dict[tuple[str, ...], float]
 
     @classmethod
-    def read(cls, table: Table, log: Table, pay: str) -> "Tariff":
+    def read(cls, table: Table, log: Table, column: str) -> "RewardTable":
         same = {role: log.taken[role] for role in KEYS if log.taken[role] in table.columns}
         columns = [table.optional(role, same.get(role)) for role in KEYS]
         if not any(columns):
             table.column("state")
-        rows = table.read(labels=[column for column in columns if column], numbers=[pay])
+        rows = table.read(labels=[column for column in columns if column], numbers=[column])
         rewards: dict[tuple[str, ...], float] = {}
         keys = zip(
             *(_texts(rows.labels(c)) if c else [""] * len(rows) for c in columns), strict=True
         )
-        for row, (key, value) in enumerate(zip(keys, rows.numbers(pay).tolist(), strict=True)):
+        for row, (key, value) in enumerate(zip(keys, rows.numbers(column).tolist(), strict=True)):
             if rewards.setdefault(key, value) != value:
-                raise rows.error(row, f"{_spelled(key)} already has the {pay} {rewards[key]:g}")
+                raise rows.error(
+                    row, f"{_described(key)} already has the {column} {rewards[key]:g}"
+                )
         return cls(table.name, [column is not None for column in columns], rewards)
 
     def other_actions(self, logged: list[Label]) -> list[Label]:
@@ -47,23 +49,25 @@ class Tariff:
         listed = {key[:2]: np.nan if key[2] else value for key, value in self.rewards.items()}
         pairs = [self._key((*pair, ""))[:2] for pair in itertools.product(states, actions)]
         shape = len(states), len(actions)
-        exists = np.array([pair in listed for pair in pairs]).reshape(shape)
-        return exists, np.array([listed.get(pair, np.nan) for pair in pairs]).reshape(shape)
+        available = np.array([pair in listed for pair in pairs]).reshape(shape)
+        return available, np.array([listed.get(pair, np.nan) for pair in pairs]).reshape(shape)
 
     def by_row(self, rows: Rows, columns: list[str]) -> Floats:
         coded = [rows.coded[column] for column in columns]
         shape = [len(column.names) for column in coded]
-        keys, places = group(np.ravel_multi_index([column.codes for column in coded], shape))
+        keys, indices = group(np.ravel_multi_index([column.codes for column in coded], shape))
         parts = zip(coded, np.unravel_index(keys, shape), strict=True)
         names = zip(
             *(_texts(Categorical(c.names, codes.astype(np.int32))) for c, codes in parts),
             strict=True,
         )
         wanted = [self._key(name) for name in names]
-        rewards: Floats = np.array([self.rewards.get(key, np.nan) for key in wanted])[places]
+        rewards: Floats = np.array([self.rewards.get(key, np.nan) for key in wanted])[indices]
         if np.isnan(rewards).any():
             row = int(np.isnan(rewards).argmax())
-            raise rows.error(row, f"{self.name} has no reward for {_spelled(wanted[places[row]])}")
+            raise rows.error(
+                row, f"{self.name} has no reward for {_described(wanted[indices[row]])}"
+            )
         return rewards
 
     def _key(self, names: Any) -> tuple[str, ...]:
@@ -76,6 +80,6 @@ def _texts(column: Categorical) -> list[str]:
     return [str(column.names[code]) for code in column.codes.tolist()]
 
 
-def _spelled(key: tuple[str, ...]) -> str:
+def _described(key: tuple[str, ...]) -> str:
     parts = zip(("state", "action", "next state"), key, strict=True)
     return ", ".join(f"{role} {name!r}" for role, name in parts if name)

@@ -1,15 +1,16 @@
 """Reading a log of transitions, and the rewards that go with it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, option
 from sortes.core.labels import Label
-from sortes.logs.common.grouping import group
-from sortes.logs.plan.reward_table import KEYS, Tariff
+from sortes.logs.common.grouping import group, sums
+from sortes.logs.plan.reward_table import KEYS, RewardTable
 from sortes.posteriors.arm_stats import ArmStats, pool
 from sortes.tables import Categorical, Rows, Table
 
@@ -25,13 +26,35 @@ class Transitions:
     pairs: Ints
     next_states: Ints
     """The next state; len(states) where the episode was marked as done."""
-    paid: ArmStats
-    exists: Bools
+    rewards: ArmStats
+    available: Bools
     """(states, actions): the pairs that could be chosen, seen or not."""
     listed_rewards: Floats
     """(states, actions): the reward that a second table gives, or NaN."""
     sign: float
     """-1 if the user gave costs. Everything here is a reward."""
+
+    @property
+    def origins(self) -> Ints:
+        return self.pairs // len(self.actions)
+
+    @property
+    def chosen(self) -> Ints:
+        return self.pairs % len(self.actions)
+
+    @cached_property
+    def departures(self) -> Floats:
+        """How often each state was left."""
+        return sums(self.origins, self.rewards.trials, len(self.states))
+
+    @cached_property
+    def arrivals(self) -> Floats:
+        """How often each state was reached, and last, how often an episode was marked as done."""
+        return sums(self.next_states, self.rewards.trials, len(self.states) + 1)
+
+    def starts(self) -> Floats:
+        """Episodes begin in the states that are left more often than they are reached."""
+        return np.maximum(self.departures - self.arrivals[:-1], 0.0)
 
 
 def read_transitions(
@@ -40,8 +63,8 @@ def read_transitions(
     """`given` may name the columns of state, action, next_state, reward, cost, count and done."""
     keys = [table.column(role, given[role]) for role in KEYS]
     count, done = table.optional("count", given["count"]), table.optional("done", given["done"])
-    pay, sign = _take_pay(rewards or table, given, own_table=rewards is not None)
-    numbers = [column for column in (done, None if rewards else pay) if column]
+    reward_column, sign = _reward_column(rewards or table, given, own_table=rewards is not None)
+    numbers = [column for column in (done, None if rewards else reward_column) if column]
     rows = table.read(labels=keys, numbers=numbers, counts=[count] if count else [])
     weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))
     if not weights.any():
@@ -52,8 +75,8 @@ def read_transitions(
 
     states, origins, next_states = _common_states(rows, keys[0], keys[2], ended)
     actions = rows.labels(keys[1]).in_order()
-    tariff = None if rewards is None else Tariff.read(rewards, table, pay)
-    names = actions.names + (tariff.other_actions(actions.names) if tariff else [])
+    reward_table = None if rewards is None else RewardTable.read(rewards, table, reward_column)
+    names = actions.names + (reward_table.other_actions(actions.names) if reward_table else [])
     shape = len(states), len(names)
     if shape[0] * shape[1] > MAX_PAIRS:
         raise InputError(
@@ -62,22 +85,22 @@ def read_transitions(
         )
 
     pairs = origins * shape[1] + actions.codes
-    if tariff is None:
-        exists, listed = np.ones(shape, bool), np.full(shape, np.nan)
-        earned = rows.numbers(pay)
+    if reward_table is None:
+        available, listed = np.ones(shape, bool), np.full(shape, np.nan)
+        earned = rows.numbers(reward_column)
     else:
-        exists, listed = tariff.by_pair(states, names)
-        earned = tariff.by_row(rows, keys)
-    if not (tariff and tariff.keyed[0]):
+        available, listed = reward_table.by_pair(states, names)
+        earned = reward_table.by_row(rows, keys)
+    if not (reward_table and reward_table.keyed[0]):
         # Nothing then says that a state which was never left has any actions.
         never_left = np.bincount(origins, minlength=shape[0]) == 0
-        exists[never_left], listed[never_left] = False, np.nan
-    cells, places = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], next_states))
+        available[never_left], listed[never_left] = False, np.nan
+    cells, indices = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], next_states))
     if count is None and cells.size == len(rows):
         _refuse_summary(table)
-    paid = pool(ArmStats.from_sums(weights, sign * weights * earned, np.zeros(len(rows))), places)
+    stats = pool(ArmStats.from_sums(weights, sign * weights * earned, np.zeros(len(rows))), indices)
     return Transitions(
-        states, names, *np.divmod(cells, shape[0] + 1), paid, exists, sign * listed, sign
+        states, names, *np.divmod(cells, shape[0] + 1), stats, available, sign * listed, sign
     )
 
 
@@ -91,20 +114,23 @@ def _refuse_summary(table: Table) -> None:
     if found := table.candidates("trials"):
         raise InputError(
             f"{table.name} gives each transition once; if {found[0]!r} says how often it happened, "
-            f"say --count {found[0]}"
+            f"say {option('count', found[0])}"
         )
 
 
-def _take_pay(table: Table, given: dict[str, str | None], own_table: bool) -> tuple[str, float]:
+def _reward_column(
+    table: Table, given: dict[str, str | None], own_table: bool
+) -> tuple[str, float]:
     """The column of rewards or of costs, and the sign that makes it a reward."""
     roles = [role for role in ("reward", "cost") if given[role] is not None]
     roles = roles or [role for role in ("reward", "cost") if table.candidates(role)]
+    either = f"{option('reward')} or {option('cost')}"
     if len(roles) > 1:
-        raise InputError(f"{table.name} has rewards and costs; name one with --reward or --cost")
+        raise InputError(f"{table.name} has rewards and costs; name one with {either}")
     if not roles and not own_table:
         raise InputError(
-            f"{table.name} has no rewards: name their column with --reward or --cost, "
-            "or give a table of state, action and reward with --rewards"
+            f"{table.name} has no rewards: name their column with {either}, "
+            f"or give a table of state, action and reward with {option('rewards')}"
         )
     role = roles[0] if roles else "reward"
     return table.column(role, given[role]), 1.0 if role == "reward" else -1.0
@@ -129,10 +155,10 @@ def _common_states(
     merged = Categorical(
         [known[name] for name in order], np.arange(len(order), dtype=np.int32)
     ).in_order()
-    places = dict(zip(order, merged.codes.tolist(), strict=True))
+    indices = dict(zip(order, merged.codes.tolist(), strict=True))
 
     def renumbered(column: Categorical) -> Ints:
-        return np.array([places[str(name)] for name in column.names], np.int64)[column.codes]
+        return np.array([indices[str(name)] for name in column.names], np.int64)[column.codes]
 
     after = np.zeros(len(rows), np.int64)
     after[~ended] = renumbered(next_states)
