@@ -50,7 +50,7 @@ def seeded_learner(
         "format": Learner.FORMAT,
         "version": 1,
         "agent": "opsrl",
-        "states": to_json([name for name in names if name is not None] + unlogged),
+        "states": [to_json(name) for name in (*names, *unlogged) if name is not None],
         "actions": log.actions,
         "available": [
             [name, actions[available].tolist()]

@@ -88,10 +88,10 @@ class AverageRewardPolicy(NamedTuple):
         return self.planner.values
 
     def state_dict(self) -> dict[str, Any]:
-        """An agent may mark a state that it has not decided with -1."""
         return {
-            "actions": Indexes(self.actions, -1, self.max_action),
+            "actions": Indexes(self.actions, UNDECIDED, self.max_action),
             "values": self.planner.values,
+            "gain": self.gain,
         }
 
 
