@@ -22,7 +22,7 @@ _POOLING = 0.5
 # The cautious estimate lies this many standard errors above the arm's own.
 _CAUTION = 2.0
 # Rewards are expected until the window ends, or until a multiple of this quantile of the delays.
-_QUANTILE, _MULTIPLE = 0.9, 2.0
+_QUANTILE, _MULTIPLE = 0.9, 3.0
 
 
 @compiled
@@ -65,75 +65,98 @@ class Silence(NamedTuple):
     """By arm: those that are older than the window."""
 
 
+class _Risks(NamedTuple):
+    """What the hazards are estimated from. The bins in use run from the longest delay down."""
+
+    bins: Ints
+    pooled: Floats
+    """The answers of all arms, by bin and outcome."""
+    at_risk: Floats
+    """By arm and bin: the decisions that are known to have been silent for that long."""
+    pooled_at_risk: Floats
+    horizons: Ints
+    """By arm: how many of the bins lie beyond the time for which rewards are expected."""
+
+
 @compiled(inline=False)
 def silence(delays: Delays, cohorts: Cohorts, now: float, window: float) -> Silence:
-    arms, counts = delays.frontiers.size, delays.counts
-    pooled, pooled_totals = np.zeros((_BINS, 2)), np.zeros(_BINS)
-    for arm in range(arms):
-        for index in range(_BINS):
-            pooled[index, ZERO] += counts[arm, index, ZERO]
-            pooled[index, PAID] += counts[arm, index, PAID]
-            pooled_totals[index] += delays.totals[arm, index]
-    # The bins in use, from the longest delay down. A stretch ends at each, and at the horizon.
-    bins, used, zeros, paid, frontier = np.empty(_BINS, np.int64), 0, 0.0, 0.0, 0
-    for index in range(_BINS - 1, -1, -1):
-        bins[used] = index
-        used += pooled[index, ZERO] + pooled[index, PAID] > 0
-        zeros, paid = zeros + pooled[index, ZERO], paid + pooled[index, PAID]
+    arms, bins, used = delays.frontiers.size, np.empty(_BINS, np.int64), 0
+    pooled, mean_delays = np.zeros((_BINS, 2)), np.zeros(_BINS)
+    zeros, paid, frontier = 0.0, 0.0, 0
     for arm in range(arms):
         frontier = max(frontier, delays.frontiers[arm])
+        for index in range(_BINS):
+            pooled[index, ZERO] += delays.counts[arm, index, ZERO]
+            pooled[index, PAID] += delays.counts[arm, index, PAID]
+            mean_delays[index] += delays.totals[arm, index]
+    for index in range(_BINS - 1, -1, -1):
+        answers = pooled[index, ZERO] + pooled[index, PAID]
+        if answers > 0:
+            bins[used] = index
+            used += 1
+            mean_delays[index] /= answers
+            zeros += pooled[index, ZERO]
+            paid += pooled[index, PAID]
 
-    shape = arms, used + 2
+    # A stretch ends at each bin's mean delay, and at the horizon.
+    shape, ages = (arms, used + 2), np.empty(used + 1)
     found = Silence(np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(arms))
-    ages, horizons = np.empty(used + 1), np.empty(arms, np.int64)
-    at_risk, pooled_at_risk = np.zeros((arms, _BINS)), np.zeros(_BINS)
+    risks = _Risks(
+        bins[:used], pooled, np.zeros((arms, _BINS)), np.zeros(_BINS), np.zeros(arms, np.int64)
+    )
     for arm in range(arms):
-        horizons[arm], horizon = 0, max(window, _MULTIPLE * _long_delay(counts[arm]))
+        horizon = max(window, _MULTIPLE * _long_delay(delays.counts[arm]))
         for i in range(used):
             index = bins[i]
-            own = counts[arm, index, ZERO] + counts[arm, index, PAID]
-            age = (
-                delays.totals[arm, index] / own
-                if own
-                else pooled_totals[index] / (pooled[index, ZERO] + pooled[index, PAID])
-            )
-            horizons[arm] += age >= horizon
+            own = delays.counts[arm, index, ZERO] + delays.counts[arm, index, PAID]
+            age = delays.totals[arm, index] / own if own else mean_delays[index]
+            risks.horizons[arm] += age >= horizon
             ages[i + (age < horizon)] = age
-        ages[horizons[arm]] = horizon
+        ages[risks.horizons[arm]] = horizon
         # Where zeros are sent too, an arm whose answers have stopped is held up and not failing.
         heard = delays.frontiers[arm] if zeros else frontier
         found.expired[arm] = _count_older(cohorts, arm, heard, now, window, ages, found.ends[arm])
         answered = 0.0
         for i in range(used):
-            answered += counts[arm, bins[i], ZERO] + counts[arm, bins[i], PAID]
-            at_risk[arm, bins[i]] = answered + found.ends[arm, i + (i >= horizons[arm])]
-            pooled_at_risk[bins[i]] += at_risk[arm, bins[i]]
+            index = bins[i]
+            answered += delays.counts[arm, index, ZERO] + delays.counts[arm, index, PAID]
+            risks.at_risk[arm, index] = answered + found.ends[arm, i + (i >= risks.horizons[arm])]
+            risks.pooled_at_risk[index] += risks.at_risk[arm, index]
 
-    weight = _POOLING * (pooled_at_risk[bins[used - 1]] + 1) / (paid + 1) if used else 0.0
+    rate = (paid + 1) / (risks.pooled_at_risk[bins[used - 1]] + 1) if used else 1.0
     for arm in range(arms):
-        likely = own = variance = answered = 0.0
-        for stretch in range(used + 1):
-            if stretch == horizons[arm]:
-                # The cautious estimate allows for one more payment, at the last moment.
-                own += (1 - own) / (answered + found.ends[arm, stretch] + 1)
-            else:
-                index = bins[stretch - (stretch > horizons[arm])]
-                risk, borrowed = at_risk[arm, index], weight / pooled_at_risk[index]
-                pays = (counts[arm, index, PAID] + borrowed * pooled[index, PAID]) / (risk + weight)
-                fails = (counts[arm, index, ZERO] + borrowed * pooled[index, ZERO]) / (
-                    risk + weight
-                )
-                likely = pays + (1 - pays - fails) * likely
-                risk = max(risk, 1.0)
-                pays, fails = counts[arm, index, PAID] / risk, counts[arm, index, ZERO] / risk
-                own = pays + (1 - pays - fails) * own
-                variance = pays * (1 - pays) / risk + (1 - pays - fails) ** 2 * variance
-                answered += counts[arm, index, ZERO] + counts[arm, index, PAID]
-            found.likely[arm, stretch + 1] = min(likely, 1.0)
-            found.most[arm, stretch + 1] = min(
-                max(own + _CAUTION * math.sqrt(variance), likely), 1.0
-            )
+        _estimate(delays.counts[arm], risks, arm, rate, found)
     return found
+
+
+@compiled(inline=False)
+def _estimate(counts: Floats, risks: _Risks, arm: int, rate: float, out: Silence) -> None:
+    """From the oldest stretch to the youngest: pay at the next delay, or stay and pay later.
+
+    The longest delays are known from very few decisions. So the likely estimate adds the unpaid
+    decisions that go with one payment, and the cautious one adds a payment at the horizon.
+    """
+    likely = own = variance = answered = 0.0
+    weight, unpaid = _POOLING / rate, 1 / rate - 1
+    for stretch in range(risks.bins.size + 1):
+        if stretch == risks.horizons[arm]:
+            own += (1 - own) / (answered + out.ends[arm, stretch] + 1)
+        else:
+            index = risks.bins[stretch - (stretch > risks.horizons[arm])]
+            paid, zeros, risk = counts[index, PAID], counts[index, ZERO], risks.at_risk[arm, index]
+            borrowed = weight / (risks.pooled_at_risk[index] + unpaid)
+            pays = (paid + borrowed * risks.pooled[index, PAID]) / (risk + weight)
+            fails = (zeros + borrowed * risks.pooled[index, ZERO]) / (risk + weight)
+            likely = pays + (1 - pays - fails) * likely
+
+            risk += 1
+            stays = 1 - (paid + zeros) / risk
+            own = paid / risk + stays * own
+            pays = (paid + rate * (zeros > 0)) / risk
+            variance = pays * (1 - pays) / risk + stays**2 * variance
+            answered += paid + zeros
+        out.likely[arm, stretch + 1] = min(likely, 1.0)
+        out.most[arm, stretch + 1] = min(max(own + _CAUTION * math.sqrt(variance), likely), 1.0)
 
 
 @compiled
