@@ -76,6 +76,14 @@ def run(cli, monkeypatch):
     return fault
 
 
+def without(options, parameter):
+    """An option may be given only once, unless it takes a list."""
+    if parameter.multiple or parameter.opts[0] not in options:
+        return options
+    index = options.index(parameter.opts[0])
+    return [*options[:index], *options[index + 1 + parameter.nargs :]]
+
+
 @pytest.mark.parametrize(("name", "arguments", "options"), COMMANDS, ids=lambda x: " ".join(x)[:20])
 def test_bad_words(run, name, arguments, options):
     assert run(*name, *arguments, *options, must_work=True) is None
@@ -84,7 +92,7 @@ def test_bad_words(run, name, arguments, options):
         command = command.commands[word]
     takers = [p for p in command.params if p.param_type_name == "option" and not p.is_flag]
     lines = [
-        [*name, *arguments, *options, p.opts[0], *[word] * p.nargs]
+        [*name, *arguments, *without(options, p), p.opts[0], *[word] * p.nargs]
         for p in takers
         for word in WORDS
         if p.opts[0] not in NOT_SWEPT

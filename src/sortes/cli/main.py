@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 import sortes
+from sortes.cli.options.once import OptionsOnce
 from sortes.core.errors import SortesError, on_command_line
 
 COMMANDS = (
@@ -49,6 +50,7 @@ def _root(
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=OptionsOnce,
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
