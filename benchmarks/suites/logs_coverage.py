@@ -1,4 +1,4 @@
-"""How often the intervals of evaluate, replay and plan hold the truth, and periods mislead."""
+"""How often the intervals of evaluate and replay hold the truth, and analyze is misled."""
 
 import tempfile
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 import sortes
 from benchmarks import harness
 from sortes import envs
+from sortes.logs.common.decisions import FOLDS
 
 REPEATS = 400
 
@@ -27,19 +28,13 @@ def main(data):
         ],
         evaluate_rows(),
     )
-    header = [
-        "live experiment",
-        "policy",
-        "unreliable",
-        "if_steady's coverage",
-        "width",
-        "DR width",
-    ]
+    header = ["live experiment", "policy", "reliable", "DR's coverage", "width"]
     harness.show(header, live_rows())
     harness.show(["agent", "rows", "replay's coverage"], replay_rows())
-    harness.show(
-        ["model", "transitions", "value's coverage", "sure states", "of which right"], plan_rows()
-    )
+    header = ["log", "train: coverage", "trained on all: estimate / truth", "called reliable"]
+    harness.show(header, trained_rows())
+    header = ["users", "false winners: converted", "total", "ratio", "rows as people"]
+    harness.show(header, user_rows())
     harness.show(
         ["base rate", "B over A", "A crowned", "if pooled", "B crowned", "if pooled"], period_rows()
     )
@@ -127,19 +122,12 @@ def live_log(means, decisions, seed, folder):
 def live_rows():
     for means in ([0.1, 0.15, 0.25], [0.05, 0.06, 0.04]):
         with tempfile.TemporaryDirectory() as folder:
-            logs = [live_log(means, 2000, seed, folder) for seed in range(REPEATS // 2)]
+            logs = [live_log(means, 2000, seed, folder) for seed in range(REPEATS // 4)]
             for policy, truth in (("uniform", np.mean(means)), ("always:0", means[0])):
                 results = [sortes.evaluate(log, policy) for log in logs]
-                pairs = [(r.if_steady, r.estimates["dr"]) for r in results if r.if_steady]
-                scores = [
-                    [s.low <= truth <= s.high, s.high - s.low, d.high - d.low] for s, d in pairs
-                ]
-                yield [
-                    str(means),
-                    policy,
-                    len(pairs) / len(logs),
-                    *np.mean(scores, axis=0).tolist(),
-                ]
+                pairs = ((result.reliable, result.estimates["dr"]) for result in results)
+                scores = [[ok, dr.low <= truth <= dr.high, dr.high - dr.low] for ok, dr in pairs]
+                yield [str(means), policy, *np.mean(scores, axis=0).tolist()]
 
 
 def replay_rows():
@@ -153,35 +141,49 @@ def replay_rows():
         yield [agent, rows, float(np.mean([e.low <= truth <= e.high for e in found]))]
 
 
-def plan_rows(discount=0.95):
-    models = {
-        "RiverSwim-6": envs.RiverSwim(states=6),
-        "Garnet-20": envs.Garnet(states=20, actions=3),
-    }
-    for name, env in models.items():
-        laws, rewards, rng = env.mdp.dense(), env.mdp.rewards, np.random.default_rng(3)
-        gaps = sortes.solve(env.mdp, discount=discount).gaps
-        for tries in (5, 20, 200):
-            held, right = [], []
-            for _ in range(30):
-                states, actions = (
-                    rng.integers(size, size=tries * gaps.size) for size in gaps.shape
-                )
-                after = (rng.random((states.size, 1)) > laws[states, actions].cumsum(axis=1)).sum(
-                    axis=1
-                )
-                paid = rewards[states, actions] + rng.normal(0, 0.1, states.size)
-                log = {"state": states, "action": actions, "next_state": after, "reward": paid}
-                advice = sortes.plan(log, discount=discount, draws=200).states
-                policy = np.arange(len(laws)), [row.action for row in advice]
-                truth = np.linalg.solve(
-                    np.eye(len(laws)) - discount * laws[policy], rewards[policy]
-                )
-                held += [row.low <= truth[row.state] <= row.high for row in advice]
-                right += [
-                    gaps[row.state, row.action] < 1e-5 for row in advice if row.p_best >= 0.95
-                ]
-            yield [name, states.size, np.mean(held), len(right) / len(held), np.mean(right)]
+def trained_rows():
+    """The truth is the mean, over the folds' bandits, of what each would earn."""
+    rng = np.random.default_rng(3)
+    for name, means in (
+        ("30 equal arms", np.full(30, 0.05)),
+        ("5 arms", np.linspace(0.04, 0.08, 5)),
+    ):
+        held, own = [], []
+        for _ in range(REPEATS):
+            log = logged(means, 6000, np.full(means.size, 1 / means.size), rng, batches=1)
+            folds = np.random.default_rng(0).integers(FOLDS, size=6000, dtype=np.int8)
+            truth = np.mean(
+                [value(trained(log, folds != k, means.size), means) for k in range(FOLDS)]
+            )
+            dr = sortes.evaluate(log, "train:beta-thompson").estimates["dr"]
+            held.append(dr.low <= truth <= dr.high)
+            bandit = trained(log, slice(None), means.size)
+            result = sortes.evaluate(log, bandit)
+            own.append([result.estimates["dr"].value / value(bandit, means), result.reliable])
+        yield [name, np.mean(held), *np.mean(own, axis=0).tolist()]
+
+
+def trained(log, rows, arms):
+    bandit = sortes.Bandit(arms, agent="beta-thompson")
+    bandit.update_many(log["arm"][rows], log["reward"][rows])
+    return bandit
+
+
+def value(bandit, means):
+    return np.array(list(bandit.allocation().values())) @ means
+
+
+def user_rows():
+    """Two equal arms. Users return about 8 times, and differ a lot in how often they buy."""
+    rng, tests = np.random.default_rng(5), 1000
+    for users in (100, 1000):
+        user = np.repeat(np.arange(tests * users), rng.geometric(1 / 8, tests * users))
+        bought = rng.random(user.size) < rng.beta(0.5, 9.5, tests * users)[user]
+        revenue = bought * rng.lognormal(0, 1, user.size)
+        table = {"test": user // users, "user_id": user, "arm": user % 2, "revenue": revenue}
+        options = [{"per_unit": metric} for metric in ("converted", "total", "ratio")]
+        reports = (sortes.analyze(table, by="test", **own) for own in [*options, {"unit": "none"}])
+        yield [users, *(each.winners / tests for each in reports)]
 
 
 def period_rows():

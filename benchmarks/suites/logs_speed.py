@@ -48,7 +48,7 @@ def events(rows, rng):
     arms = pl.Series(["control", "blue", "green", "red"])
     return pl.DataFrame(
         {
-            "user_id": np.arange(rows),
+            "user_id": rng.permutation(rows),
             "date": days.gather(np.arange(rows) * 14 // rows),
             "variant": arms.gather(rng.integers(4, size=rows)),
         }

@@ -82,6 +82,7 @@ def test_each_format_gives_the_clean_result(file, tmp_path):
         (CLEAN.replace("0.25", "n/a"), "line 3: revenue must be a number, not 'n/a'"),
         (CLEAN.replace("0.25", ""), "line 3: revenue must be a number, not an empty cell"),
         (CLEAN.replace("0.25", "inf"), "line 3: revenue must be at most"),
+        (CLEAN.replace("0.25", "$5").replace("-3", "€3"), "line 4: .* another currency"),
         (CLEAN.replace("NA", ""), "line 3: variant is empty"),
         (CLEAN.replace("0.25", "0,25"), "line 3: more cells than the 3 column names"),
         (CLEAN.replace("0.25", '"0,25"'), "line 3: revenue must be a number, not '0,25'"),

@@ -1,25 +1,32 @@
 """`sortes analyze`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sortes.cli.options.tables import (
+    BlankOption,
     DecimalOption,
     LevelOption,
+    MinimizeOption,
     SheetOption,
+    SuccessValueOption,
     WhereOption,
     column_option,
 )
-from sortes.cli.output import JsonFlag, show
+from sortes.cli.output import JsonFlag, show, with_options
 from sortes.core.errors import InputError
 
 
-def command(
-    file: Annotated[Path, typer.Argument(help="Counts for each arm, or one row an event.")],
+def _options(
+    *,
     by: Annotated[list[str] | None, column_option("experiments, to analyze each")] = None,
     where: WhereOption = None,
+    control: Annotated[
+        str | None, typer.Option(metavar="ARM", help="The arm that lifts are measured from.")
+    ] = None,
+    minimize: MinimizeOption = None,
     floor: Annotated[float, typer.Option(help="The least share of traffic for an arm.")] = 0.0,
     level: LevelOption = 0.95,
     prior: Annotated[
@@ -29,33 +36,51 @@ def command(
     pool: Annotated[
         bool, typer.Option("--pool", help="Add up each arm's rows across periods and experiments.")
     ] = False,
-    plot: Annotated[Path | None, typer.Option(help="Draw the posteriors to this file.")] = None,
-    as_json: JsonFlag = False,
+    per_unit: Annotated[
+        str | None,
+        typer.Option(metavar="converted|total|mean|ratio", help="What is compared for each user."),
+    ] = None,
+    wide: Annotated[bool, typer.Option("--wide", help="Each arm has a column of its own.")] = False,
+    blank: BlankOption = None,
+    success_value: SuccessValueOption = None,
     arm: Annotated[str | None, column_option("arms")] = None,
+    unit: Annotated[str | None, column_option("users, or the word none")] = None,
     trials: Annotated[str | None, column_option("counts of trials")] = None,
     successes: Annotated[str | None, column_option("counts of successes")] = None,
-    reward: Annotated[str | None, column_option("rewards, with one row an event")] = None,
+    rate: Annotated[str | None, column_option("success rates, beside --trials")] = None,
+    reward: Annotated[str | None, column_option("rewards, with one row for each event")] = None,
+    cost: Annotated[str | None, column_option("costs, of which less is better")] = None,
     count: Annotated[str | None, column_option("how often each row's event happened")] = None,
     mean: Annotated[str | None, column_option("mean rewards, beside --trials")] = None,
     sd: Annotated[str | None, column_option("standard deviations, beside --mean")] = None,
     period: Annotated[str | None, column_option("periods, dates or times")] = None,
+    propensity: Annotated[str | None, column_option("propensities, or the word none")] = None,
     sheet: SheetOption = None,
     decimal: DecimalOption = None,
 ) -> None:
-    """Say which arm is best, and how to split tomorrow's traffic."""
-    from sortes.logs.analyze.api import Analyses, analyze
+    """The keywords of `sortes.analyze`: a template for `with_options`."""
 
-    if plot and by:
+
+@with_options(_options)
+def command(
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Counts or events: one table, or one for each arm."),
+    ],
+    plot: Annotated[Path | None, typer.Option(help="Draw the posteriors to this file.")] = None,
+    as_json: JsonFlag = False,
+    **options: Any,
+) -> None:
+    """Say which arm is best, by how much, and how to split tomorrow's traffic."""
+    from sortes.logs.analyze.api import analyze
+
+    if plot and options["by"]:
         raise InputError("--plot draws one experiment; pick it with --where instead of --by")
     if plot:
         from sortes.core.figures import check_path
 
         check_path(plot)
-    report = analyze(
-        file, by=by, floor=floor, level=level, prior=prior, pool=pool, where=where,
-        arm=arm, trials=trials, successes=successes, reward=reward, count=count, mean=mean, sd=sd,
-        period=period, sheet=sheet, decimal=decimal,
-    )  # fmt: skip
-    if plot and not isinstance(report, Analyses):
+    report = analyze(files, **options)
+    if plot:
         report.plot(plot)
     show(report, as_json)

@@ -16,6 +16,8 @@ class Roles(ABC):
         self._names = list(names)
         self.taken: dict[str, str] = {}
         """The name that each role has been given."""
+        self.guessed: set[str] = set()
+        """The roles that the user left to be found."""
 
     @abstractmethod
     def named(self, name: Any) -> str:
@@ -52,6 +54,7 @@ class Roles(ABC):
                 )
         if found:
             self.taken[role] = found[0]
+            self.guessed |= {role} if given is None else set()
         return next(iter(found), None)
 
     def took(self) -> str:

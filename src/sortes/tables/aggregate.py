@@ -1,29 +1,47 @@
 """Merging the rows of a batch that differ only in one number, so that a long log stays small."""
 
+import math
+import operator
+from functools import reduce
+
 import polars as pl
 
 from sortes.core.checks import MAX_REWARD
 from sortes.tables.formats.source import LINE
 from sortes.tables.inference import numbers
 
-REPEATS, SUM_SQ_DEV = " repeats", " sum_sq_dev"
+MERGED = " repeats", " sum_sq_dev", " lowest", " highest"
+"""The columns that say what a row stands for, as `rows.Merged` has them."""
+_KEY, _NUMBER = " key", " number"
 
 
-def aggregated(batch: pl.DataFrame, column: str, decimal: str | None) -> pl.DataFrame:
-    """One row for many, with the first line, the count, and the mean and spread of `column`."""
-    keys = [name for name in batch.columns if name not in (LINE, column)]
-    first = {LINE: pl.col(LINE).min(), REPEATS: pl.len()}
-    values = _fractions(batch[column], decimal)
+def aggregated(
+    batch: pl.DataFrame, column: str, decimal: str | None, average: bool
+) -> pl.DataFrame:
+    """One row for many, with the first line, the count, and the mean and spread of `column`.
+
+    Without `average`, only rows that are equal in `column` too are merged.
+    """
+    repeats, sum_sq_dev, lowest, highest = MERGED
+    values = _fractions(batch[column], decimal) if average else None
+    figures = {LINE: pl.col(LINE).min(), repeats: pl.len()}
     if values is None:
         # Only equal cells are merged, so each is still read, and refused, as it was typed.
-        groups = batch.lazy().group_by(*keys, column)
-        merged = groups.agg(**first).with_columns(**{SUM_SQ_DEV: 0.0})
+        keys = batch.drop(LINE)
+        figures |= {sum_sq_dev: pl.lit(0.0), lowest: pl.lit(math.nan), highest: pl.lit(math.nan)}
     else:
-        number = pl.nth(batch.get_column_index(column))
-        spread = {SUM_SQ_DEV: number.var(ddof=0) * pl.len()}
-        groups = batch.with_columns(values).lazy().group_by(keys)
-        merged = groups.agg(number.mean(), **first, **spread)
-    return merged.sort(LINE).collect(engine="streaming")
+        keys, number = batch.drop(LINE, column), pl.col(_NUMBER)
+        figures |= {sum_sq_dev: number.var(ddof=0) * pl.len(), column: number.mean()}
+        figures |= {lowest: number.min(), highest: number.max()}
+    # Grouping by one hash of the keys is far quicker than by the keys.
+    hashes = [pl.nth(index).hash(index) for index in range(keys.width)] or [pl.lit(0)]
+    rows = keys.lazy().select(
+        reduce(operator.xor, hashes).alias(_KEY),
+        pl.int_range(batch.height, dtype=pl.UInt32).alias(LINE),
+        pl.lit(values).alias(_NUMBER),
+    )
+    merged = rows.group_by(_KEY).agg(**figures).sort(LINE).collect(engine="streaming")
+    return batch[merged[LINE]].with_columns(merged.drop(_KEY, LINE))
 
 
 def _fractions(cells: pl.Series, decimal: str | None) -> pl.Series | None:

@@ -1,6 +1,7 @@
 """Building a column from its batches, compactly: four bytes per label, eight per number."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,12 @@ from sortes.core.labels import Label
 from sortes.core.text import from_spreadsheet
 from sortes.tables.formats.source import is_mixed
 from sortes.tables.inference import numbers
-from sortes.tables.rows import NO_ID, Categorical, Rows
+from sortes.tables.rows import Categorical, Rows
 
 MISSING = ["", "na", "n/a", "nan", "null", "none", "?", "#n/a", "\\n"]
 """How people and programs write a missing value, in lower case."""
+# More ids than this are sorted in two threads.
+_SORTED_ALONE = 10**6
 
 
 class NotANumberError(InputError):
@@ -79,29 +82,38 @@ class LabelColumn:
 
 
 class IdColumn:
-    """Each label as its 64-bit hash, since there are too many to name. A gap is `NO_ID`."""
+    """Each label as its 64-bit hash, since there are too many to name. Each gap is distinct."""
 
     def __init__(self) -> None:
         self._parts: list[NDArray[np.uint64]] = []
 
     def add(self, cells: pl.Series) -> None:
-        texts = as_text(cells)
-        # Padding sorts before "!", and comparing is far quicker than stripping.
-        if (texts < "!").any() or texts.str.ends_with(" ").any():
-            texts = tidy(texts)
-        hashes = texts.fill_null("").hash().to_numpy(writable=True)
-        gaps = pl.Series([*MISSING, *map(str.upper, MISSING), "None", "NaN"]).hash().to_numpy()
-        hashes[np.isin(hashes, gaps)] = NO_ID
-        self._parts.append(hashes)
+        texts = as_text(cells).fill_null("")
+        # Padding is a habit of the whole file, so the first cells show it.
+        if not (top := texts.head(100)).equals(top.str.strip_chars()):
+            texts = texts.str.strip_chars()
+        self._parts.append(texts.hash().to_numpy())
 
     def has_repeats(self) -> bool:
-        hashes = self.finish()
-        hashes.sort()
-        named = hashes[hashes.searchsorted(np.uint64(NO_ID), "right") :]
-        return bool((named[1:] == named[:-1]).any())
+        hashes = np.concatenate(self._parts)
+        if hashes.size > _SORTED_ALONE:
+            hashes.partition(hashes.size // 2)
+            with ThreadPoolExecutor(2) as threads:
+                list(threads.map(np.ndarray.sort, np.split(hashes, [hashes.size // 2])))
+        else:
+            hashes.sort()
+        return not _are_gaps(hashes[1:][hashes[1:] == hashes[:-1]]).all()
 
     def finish(self) -> NDArray[np.uint64]:
-        return np.concatenate(self._parts)
+        hashes = np.concatenate(self._parts)
+        gaps = np.flatnonzero(_are_gaps(hashes))
+        hashes[gaps] = gaps
+        return hashes
+
+
+def _are_gaps(hashes: NDArray[np.uint64]) -> Bools:
+    gaps = pl.Series([*MISSING, *map(str.upper, MISSING), "None", "NaN"]).hash()
+    return pl.Series(hashes).is_in(gaps.implode()).to_numpy()
 
 
 class NumberColumn:
@@ -160,6 +172,10 @@ class NumberColumn:
                 code = int(bad.argmax())
                 error = self._error(rows, code, "must be a number, not {}")
                 raise NotANumberError(str(error), self._name, self._texts[code])
+            signs = self._texts.str.extract(r"(\p{Sc})")
+            firsts = (signs.is_first_distinct() & signs.is_not_null()).arg_true()
+            if len(firsts) > 1:
+                raise self._error(rows, firsts[1], "has {}, and another currency above it")
             self._values[self._odd_rows] = read[self._odd_codes]
         return self._values
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sortes.tables.aggregate import REPEATS, SUM_SQ_DEV, aggregated
+from sortes.tables.aggregate import MERGED, aggregated
 from sortes.tables.columns import FeatureColumn, IdColumn, LabelColumn, NumberColumn
 from sortes.tables.formats.source import LINE, Source
 from sortes.tables.inference.dates import to_the_minute
 from sortes.tables.inference.totals import without_totals
-from sortes.tables.rows import Rows
+from sortes.tables.rows import Merged, Rows
 
 Batches = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
 _Builder = LabelColumn | NumberColumn | FeatureColumn
@@ -21,6 +21,8 @@ class Request:
     """Which columns to read, and how."""
 
     labels: Sequence[str] = ()
+    words: Sequence[str] = ()
+    """Labels whose case means nothing, so that none is pointed out for looking like another."""
     numbers: Sequence[str] = ()
     counts: Sequence[str] = ()
     """Numbers in which 1.234 more likely means a thousand."""
@@ -38,7 +40,8 @@ class Request:
 
 def read_rows(source: Source, batches: Batches, request: Request, decimal: str | None) -> Rows:
     in_memory = source.in_memory
-    labels = {name: LabelColumn(in_memory=in_memory) for name in (*request.labels, *request.times)}
+    names = (*request.labels, *request.words, *request.times)
+    labels = {name: LabelColumn(in_memory=in_memory) for name in names}
     numeric = {
         name: NumberColumn(name, decimal, whole=name in request.counts, gaps=request.gaps)
         for name in (*request.numbers, *request.counts)
@@ -71,7 +74,8 @@ def _fill(
     decimal: str | None,
 ) -> Rows | None:
     """Hand each builder its cells. None if rows were merged, and then an id was repeated."""
-    names, ids, parts = list(dict.fromkeys(name for name, _ in builders)), IdColumn(), []
+    names, ids = list(dict.fromkeys(name for name, _ in builders)), IdColumn()
+    parts: list[pl.DataFrame] = []
     for batch in batches([*names, request.ids] if request.ids else names):
         if request.ids:
             ids.add(batch[request.ids])
@@ -80,13 +84,14 @@ def _fill(
                 return None
         batch = batch[[LINE, *names]].with_columns(to_the_minute(batch[n]) for n in request.times)
         if request.aggregate:
-            batch = aggregated(batch, request.aggregate, decimal)
-        parts.append(batch[[LINE, REPEATS, SUM_SQ_DEV] if request.aggregate else [LINE]])
+            average = request.aggregate in request.numbers
+            batch = aggregated(batch, request.aggregate, decimal, average)
+        parts.append(batch[[LINE, *MERGED] if request.aggregate else [LINE]])
         for name, builder in builders:
             builder.add(batch[name])
     repeated = request.ids is not None and ids.has_repeats()
     if repeated and request.aggregate:
         return None
-    lines, *merged = pl.concat(parts)
-    sums = (column.cast(pl.Float64).to_numpy() for column in merged)
-    return Rows(source, lines.to_numpy(), {}, {}, ids.finish() if repeated else None, *sums)
+    lines, *sums = pl.concat(parts)
+    merged = Merged(*(column.cast(pl.Float64).to_numpy() for column in sums)) if sums else None
+    return Rows(source, lines.to_numpy(), {}, {}, ids.finish() if repeated else None, merged)

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,6 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.tables.formats.source import Source
 
-NO_ID = 0
 _NAMES_COMPARED = 1000
 _NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
 _WHOLE = re.compile(r"(-?\d+\.0)?")
@@ -75,6 +74,16 @@ class Categorical(NamedTuple):
         return Categorical(names, (used.cumsum(dtype=np.int32) - 1)[codes])
 
 
+class Merged(NamedTuple):
+    """What each row stands for, where rows were aggregated over a column of numbers."""
+
+    repeats: Floats
+    sum_sq_dev: Floats
+    lowest: Floats
+    highest: Floats
+    """The extremes are NaN where the numbers were all equal."""
+
+
 @dataclass(frozen=True)
 class Rows:
     source: Source
@@ -84,13 +93,15 @@ class Rows:
     values: dict[str, Floats]
     """NaN where a cell is empty."""
     ids: NDArray[np.uint64] | None = None
-    """A hash of each row's id, or `NO_ID`. None unless some id is repeated."""
-    repeats: Floats | None = None
-    sum_sq_dev: Floats | None = None
-    """If rows were aggregated: how many each stands for, and their squared deviations from it."""
+    """A hash of each row's id. None unless some id is repeated."""
+    merged: Merged | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def count(self, mask: Bools) -> int:
+        """How many of the table's own rows these stand for."""
+        return int(mask.sum() if self.merged is None else self.merged.repeats[mask].sum())
 
     def labels(self, column: str) -> Categorical:
         """A column that was read as labels, with no cell empty."""
@@ -138,6 +149,6 @@ class Rows:
     def keep(self, mask: Bools) -> "Rows":
         coded = {column: cells.keep(mask) for column, cells in self.coded.items()}
         values = {column: cells[mask] for column, cells in self.values.items()}
-        optional: list[Any] = [self.ids, self.repeats, self.sum_sq_dev]
-        kept = (None if part is None else part[mask] for part in optional)
-        return Rows(self.source, self.lines[mask], coded, values, *kept)
+        ids = None if self.ids is None else self.ids[mask]
+        merged = self.merged and Merged(*(part[mask] for part in self.merged))
+        return Rows(self.source, self.lines[mask], coded, values, ids, merged)

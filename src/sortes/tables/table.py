@@ -32,11 +32,13 @@ def read_table(
     data: Any, *, where: Where = None, sheet: str | None = None, decimal: str | None = None
 ) -> "Table":
     """Open a path, a Polars or pandas frame, a dict of columns or a list of records."""
-    return Table(open_source(data, sheet), where, decimal)
+    return Table(open_source(data, sheet), conditions(where), decimal)
 
 
 class Table(Roles):
-    def __init__(self, source: Source, where: Where, decimal: str | None) -> None:
+    def __init__(
+        self, source: Source, filters: Iterable[tuple[str, str]], decimal: str | None
+    ) -> None:
         if decimal is not None:
             checks.one_of("decimal mark", decimal, (".", ","))
         if not source.columns:
@@ -44,7 +46,7 @@ class Table(Roles):
         super().__init__(source.name, source.columns)
         self._source, self._decimal, self.columns = source, decimal, list(source.columns)
         self.filters: dict[str, list[str]] = {}
-        for column, value in conditions(where):
+        for column, value in filters:
             self.filters.setdefault(self.named(column), []).append(value)
 
     def named(self, name: Any) -> str:

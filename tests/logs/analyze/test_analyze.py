@@ -34,7 +34,7 @@ def as_events(counts, successes):
 
 
 def test_reference_values():
-    report = sortes.analyze(COUNTS)
+    report = sortes.analyze(COUNTS, prior=(1, 1))
     assert column(report, "p_best") == pytest.approx([0.0279, 0.6774, 0.2938, 0.0008], abs=1e-4)
     losses = [0.007427, 0.000879, 0.003071, 0.011436]
     assert column(report, "expected_loss") == pytest.approx(losses, abs=1e-6)
@@ -62,7 +62,12 @@ def test_real_rewards_get_students_interval_in_any_form(tmp_path, digits):
     summary = frame.groupby("arm")["revenue"].agg(["count", "mean", "std"])
     expected = stats.ttest_1samp(frame["revenue"][::2], 0).confidence_interval()
     for table in (frame, tmp_path / "revenue.csv", summary):
-        assert sortes.analyze(table)["A"][3:5] == pytest.approx(expected, rel=1e-10)
+        # The allowance for a rare large reward widens it a little.
+        low, high = sortes.analyze(table)["A"][3:5]
+        assert (low, high) == pytest.approx(tuple(expected), abs=0.03 * (high - low))
+    assert sortes.analyze(tmp_path / "revenue.csv").arms[0][2:5] == pytest.approx(
+        sortes.analyze(frame).arms[0][2:5], rel=1e-10
+    )
 
 
 def test_by_gives_what_each_experiment_gives_alone():
@@ -77,7 +82,7 @@ def test_by_gives_what_each_experiment_gives_alone():
 @pytest.mark.parametrize("read", [sortes.analyze, read_counts])
 def test_experiments_are_never_pooled_silently(read):
     twice = {name: values * 2 for name, values in COUNTS.items()}
-    with pytest.raises(InputError, match=r"2 experiments.*--where test_id=1"):
+    with pytest.raises(InputError, match=r"2 experiments.*where=\{'test_id': 1\}"):
         read(twice | {"test_id": [1] * 4 + [2] * 4})
     with pytest.raises(InputError, match=r"row 4: the arm 'A' was already counted.*campaign"):
         read(twice | {"campaign": [1] * 4 + [2] * 4})
@@ -92,13 +97,13 @@ def test_experiments_are_never_pooled_silently(read):
             {},
             "row 2: clicks must be at most trials, not 3000",
         ),
-        (COUNTS | {"clicks": [0.1, 2, 3, 4]}, {}, "row 0: clicks must be a whole number, not 0.1"),
+        (COUNTS | {"clicks": [0.1, 2, 3, 4]}, {}, "row 0: clicks must be a whole number .*not 0.1"),
         (COUNTS | {"trials": [-1, 2, 3, 4]}, {}, "row 0: trials must be at least 0"),
         (COUNTS | {"conversions": [1, 2, 3, 4]}, {}, "say which with successes="),
         ({"arm": ["A", "B"], "shown": [90, 80], "clicks": [9, 4]}, {}, "looks like totals"),
         (COUNTS | {"revenue": [5.5, 6, 7, 8]}, {"reward": "revenue"}, "holds totals"),
-        ({"arm": ["A", "B"], "visits": [3, 5], "converted": [0, 1]}, {}, "--reward converted"),
-        (COUNTS, {"successes": "trials"}, "cannot be both"),
+        ({"arm": ["A", "B"], "visits": [3, 5], "converted": [0, 1]}, {}, "reward='converted'"),
+        (COUNTS, {"trials": "trials", "successes": "trials"}, "cannot be both"),
         (COUNTS, {"floor": 0.3}, "more than all the traffic"),
         (COUNTS, {"prior": (1, 2, 3)}, "two numbers"),
         (42, {}, "a table is a path"),
@@ -175,7 +180,7 @@ def test_decisions_still_waiting_are_left_out_with_a_note():
 def test_command(cli, tmp_path):
     path, plot = EXAMPLES / "headline_counts.csv", tmp_path / "arms.png"
     done = cli("analyze", path, "--where", "test_id=spring", "--json", "--plot", plot)
-    assert json.loads(done.out)["winner"] == "number"
+    assert json.loads(done.out)["arms"][1]["p_best"] > 0.95
     assert "'impressions' as trials" in done.err
     assert plot.stat().st_size > 0
     many = json.loads(cli("analyze", path, "--by", "test_id", "--json").out)["experiments"]
@@ -212,7 +217,7 @@ def test_a_time_that_may_be_a_duration_is_not_silently_a_period():
         events["converted"]
     )
     events = events.with_columns(time=seconds)
-    with pytest.raises(InputError, match="if it is how long it took, say --pool"):
+    with pytest.raises(InputError, match="if it is how long it took, say pool=True"):
         sortes.analyze(events)
     assert sortes.analyze(events, pool=True).winner == "B"
 
@@ -221,9 +226,9 @@ def test_a_time_that_may_be_a_duration_is_not_silently_a_period():
 def test_a_table_of_frequencies_needs_and_takes_its_count(reward, count):
     table = {"arm": list("AABB"), reward: [1, 0, 1, 0], count: [49, 2490, 68, 2561]}
     for options in ({}, {"reward": reward}):
-        with pytest.raises(InputError, match=f"--count {count}"):
+        with pytest.raises(InputError, match=f"count='{count}'"):
             sortes.analyze(table, **options)
-    report = sortes.analyze(table, count=count)
+    report = sortes.analyze(table, count=count, prior=(1, 1))
     assert column(report, "mean") == pytest.approx([50 / 2541, 69 / 2631])
 
 

@@ -112,16 +112,40 @@ def test_it_says_when_the_log_cannot_answer():
     assert "such as new" in sortes.evaluate(log, sortes.Bandit([0, 1, "new"])).verdict
 
 
-def test_a_live_experiment_with_no_floor_is_answered_by_the_arms_own_means(tmp_path):
-    log = pl.read_csv(live_log([0.1, 0.5], 2000, 0, tmp_path))
+def test_a_live_experiment_leaves_a_log_that_can_answer(tmp_path):
+    result = sortes.evaluate(live_log([0.1, 0.5], 2000, 0, tmp_path))
+    assert result.reliable
+    assert result.estimates["dr"].low < 0.3 < result.estimates["dr"].high
+
+
+def as_export(log):
+    blank = pl.lit(None, pl.String)
+    columns = dict.fromkeys(["id", "time", "unit", "eligible"], blank)
+    return pl.DataFrame(log).with_columns(**columns, status=pl.lit("rewarded"))
+
+
+def test_an_export_that_dropped_an_arm_is_answered_by_the_arms_own_means():
+    log = as_export(logged(np.array([0.1, 0.5]), 2000, 0.0001, np.random.default_rng(0)))
     means = log.group_by("arm").agg(pl.mean("reward"))["reward"]
     result = sortes.evaluate(log)
     assert not result.reliable
     assert result.if_steady.value == pytest.approx(means.mean())
     assert result.if_steady.low < 0.3 < result.if_steady.high
-    assert "a floor" in result.verdict
     # Any other logger may have chosen by something that also moves the reward.
     assert sortes.evaluate(log.with_columns(context_age=30)).to_dict()["if_steady"] is None
+
+
+@pytest.mark.parametrize(("recent", "reliable"), [(4000, True), (16_000, False)])
+def test_rewards_on_their_way_count_as_expected(recent, reliable):
+    # Only sales are sent, and a third of the recent ones have not come yet.
+    rng, rows = np.random.default_rng(12), np.arange(20_000)
+    log = logged(np.array([0.3, 0.3]), rows.size, [0.5, 0.5], rng)
+    silent = (rows < recent) & ((log["reward"] == 0) | (rng.random(rows.size) < 1 / 3))
+    log |= {"reward": np.where(silent, np.nan, log["reward"]), "pending": silent * 0.1 / 0.8}
+    export = as_export(log | {"pending_high": silent * 1.0})
+    result = sortes.evaluate(export.with_columns(status=np.where(silent, "waiting", "rewarded")))
+    assert result.estimates["dr"].low < 0.3 < result.estimates["dr"].high
+    assert result.reliable == reliable
 
 
 def test_policies_keep_to_the_eligible_arms():
@@ -175,6 +199,19 @@ def test_a_contextual_bandit_is_given_each_rows_context():
     assert dr.value == pytest.approx(2 + np.sqrt(2 / np.pi), abs=0.1)
 
 
+def test_a_context_may_have_gaps_and_lists():
+    contexts = [
+        {"x": 1.0, "tags": ["a", "b"]},
+        {"x": None, "tags": ["a"]},
+        {"x": 0.0, "tags": None},
+    ]
+    bandit = sortes.ContextualBandit(["A", "B"], agent="linear-thompson")
+    bandit.update_many(["A", "B", "B"], [1, 2, 0], contexts)
+    log = {"x": [1.0, None, 0.0], "tags": ['["a", "b"]', '["a"]', ""], "arm": "A", "reward": 1}
+    ips = sortes.evaluate(log | {"propensity": 1}, bandit).estimates["ips"].value
+    assert ips == pytest.approx(np.mean([bandit.allocation(x)["A"] for x in contexts]))
+
+
 def test_replay_earns_what_the_agent_earns_in_simulation():
     run = sortes.simulate(envs.Bernoulli(MEANS), "beta-thompson", steps=200, runs=4000, seed=0)
     rng = np.random.default_rng(4)
@@ -213,3 +250,91 @@ def test_a_table_of_frequencies_is_not_a_log():
     table = {"arm": list("AABB"), "reward": [1, 0, 1, 0], "count": [5, 95, 7, 93]}
     with pytest.raises(InputError, match="a row for each decision"):
         sortes.evaluate(table, propensity="uniform")
+
+
+def equal_arms(rng, arms=30, rows=6000):
+    chosen, rewards = rng.integers(arms, size=rows), (rng.random(rows) < 0.05).astype(int)
+    return pl.DataFrame({"arm": chosen, "reward": rewards, "propensity": 1 / arms})
+
+
+def test_a_bandit_that_learned_from_the_log_is_not_called_reliable():
+    rng = np.random.default_rng(6)
+    log, other = equal_arms(rng), equal_arms(rng)
+    seen = {"all": log, "most": log.head(4800), "more": pl.concat([log, other.head(1500)])}
+    for name, rows in (seen | {"none": other}).items():
+        bandit = sortes.Bandit(30, agent="beta-thompson")
+        bandit.update_many(rows["arm"], rows["reward"])
+        result = sortes.evaluate(log, bandit)
+        assert result.reliable == (name == "none"), name
+        assert "policy='train:thompson'" in str(result)
+
+
+def test_a_contextual_bandit_that_learned_from_the_log_is_not_called_reliable():
+    log, bandit = (
+        pl.DataFrame(contextual_log()),
+        sortes.ContextualBandit(["A", "B"], agent="linear-thompson"),
+    )
+    bandit.update_many(log["arm"], log["reward"], log["x", "device"])
+    assert "has learned from its rows" in sortes.evaluate(log, bandit).verdict
+
+
+def test_training_on_separate_folds_finds_no_gain_between_equal_arms():
+    rng, repeats = np.random.default_rng(7), 40
+    logs = (equal_arms(rng) for _ in range(repeats))
+    found = [sortes.evaluate(log, "train:beta-thompson").estimates["dr"] for log in logs]
+    values = [estimate.value for estimate in found]
+    assert np.mean(values) == pytest.approx(0.05, abs=3 * np.std(values) / np.sqrt(repeats))
+    assert np.mean([e.low < 0.05 < e.high for e in found]) > 0.95 - 3 * np.sqrt(0.0475 / repeats)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_training_with_features_learns_rewards_or_costs(sign):
+    options = {"features": ["x", "device"], "minimize": sign < 0}
+    dr = sortes.evaluate(contextual_log(), "train:linear-thompson", **options).estimates["dr"]
+    assert dr.low < 2 + sign * np.sqrt(2 / np.pi) < dr.high < dr.low + 0.4
+
+
+def test_costs(sortes_json):
+    result = sortes_json("evaluate costs.csv --cost cost --policy always:cheap")
+    assert "would have cost" in result["verdict"]
+    result = sortes_json("replay costs.csv --cost cost --agent greedy --runs 2")
+    assert result["shares"]["cheap"] > 0.9
+
+
+def test_an_ips_above_every_reward_is_explained(sortes_json):
+    result = sortes_json("evaluate ips_above_one.csv --policy always:A")
+    assert result["estimates"]["ips"]["value"] == pytest.approx(1.08)
+    assert "IPS lies beyond every reward because the weights average" in result["notes"][-1]
+
+
+@pytest.mark.parametrize("unit", ["user_id", "none"])
+def test_intervals_allow_for_returning_users(unit):
+    rng, repeats, held = np.random.default_rng(8), 100, 0
+    for _ in range(repeats):
+        user = np.arange(3000) // 10
+        rewards = rng.random(3000) < rng.beta(0.5, 0.5, 300)[user]
+        log = {"user_id": user, "arm": rng.integers(2, size=300)[user], "reward": rewards}
+        dr = sortes.evaluate(log, "always:1", propensity="uniform", unit=unit).estimates["dr"]
+        held += dr.low < 0.5 < dr.high
+    # Counting rows as people is the planted bug.
+    assert (held / repeats > 0.95 - 3 * np.sqrt(0.0475 / repeats)) == (unit != "none")
+
+
+@pytest.mark.parametrize("column", ["arm", "reward"])
+def test_replay_refuses_a_log_that_was_sorted(column):
+    with pytest.raises(InputError, match=f"runs of one {column}"):
+        sortes.replay(equal_arms(np.random.default_rng(9), 3).sort(column, maintain_order=True))
+
+
+def test_results_as_frames():
+    log = equal_arms(np.random.default_rng(10), 3, 600)
+    result = sortes.evaluate(log)
+    assert result.to_frame().row(2) == ("dr", *result.estimates["dr"])
+    assert "Effective sample size" in result._repr_html_()
+    replayed = sortes.replay(log, "beta-thompson", runs=2)
+    assert replayed.to_frame().row(0) == ("beta-thompson", *replayed.reward)
+
+
+def test_an_uneven_log_is_not_taken_for_a_uniform_one():
+    log = logged(MEANS[:2], 5000, [0.6, 0.4], np.random.default_rng(11))
+    assert "times as often" in sortes.evaluate(log, propensity="uniform").verdict

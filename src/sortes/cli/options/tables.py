@@ -16,6 +16,16 @@ DecimalOption = Annotated[
     typer.Option("--decimal", metavar=".|,", help="The decimal mark, where 1.234 is ambiguous."),
 ]
 LevelOption = Annotated[float, typer.Option(help="The probability that an interval holds.")]
+MinimizeOption = Annotated[
+    bool | None, typer.Option("--minimize/--no-minimize", help="Whether less is better.")
+]
+BlankOption = Annotated[
+    str | None,
+    typer.Option(metavar="zero|skip", help="Count a blank outcome as 0, or leave out its row."),
+]
+SuccessValueOption = Annotated[
+    str | None, typer.Option(metavar="WORD", help="The reward that means success, such as oui.")
+]
 
 
 def column_option(holds: str) -> Any:
@@ -32,8 +42,13 @@ def decision_options(
     ] = None,
     where: WhereOption = None,
     level: LevelOption = 0.95,
+    minimize: MinimizeOption = None,
+    blank: BlankOption = None,
+    success_value: SuccessValueOption = None,
     arm: Annotated[str | None, column_option("arms")] = None,
+    unit: Annotated[str | None, column_option("users, or the word none")] = None,
     reward: Annotated[str | None, column_option("rewards")] = None,
+    cost: Annotated[str | None, column_option("costs, of which less is better")] = None,
     propensity: Annotated[str | None, column_option("propensities, or the word uniform")] = None,
     sheet: SheetOption = None,
     decimal: DecimalOption = None,

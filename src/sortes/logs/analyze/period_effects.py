@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, expit, logit
+from scipy.special import chdtrc, expit, logit, ndtri, stdtrit
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError, option
@@ -22,6 +22,7 @@ MAX_ARMS = 2000
 _MAX_PERIODS, _MERGED_PERIODS, _MIN_TRIALS = 1000, 200, 30
 # A faint penalty on every effect keeps it finite for an arm or a period with no successes.
 _RIDGE = 0.01
+_MIN_VARIANCE, _MIN_FREEDOM, _FALSE_OVERDISPERSION = 5, 3, 0.01
 
 
 class _Link(NamedTuple):
@@ -40,8 +41,8 @@ class Adjusted(NamedTuple):
     """Whether the base rate clearly moved along with some arm's share."""
 
 
-def within_periods(arms: Ints, periods: Ints, cells: ArmStats, binary: bool) -> Adjusted | None:
-    """None where the split stood still, so that the plain figures cannot mislead."""
+def period_grid(arms: Ints, periods: Ints, cells: ArmStats) -> ArmStats | None:
+    """A row for each arm and a column for each period, unless there is nothing to compare."""
     count = int(arms.max()) + 1
     periods = _merged_periods(periods, cells.trials)
     span = int(periods.max()) + 1
@@ -52,13 +53,41 @@ def within_periods(arms: Ints, periods: Ints, cells: ArmStats, binary: bool) -> 
             f"at most {MAX_ARMS:,} arms can be compared within periods; "
             f"{option('pool', True)} ignores the periods"
         )
-    keys, indices = group(arms * span + periods)
-    grid = ArmStats.from_sums(*np.zeros((3, count, span)))
-    for whole, part in zip(grid[:3], arm_stats.pool(cells, indices)[:3], strict=True):
-        whole.flat[keys] = part
+    pooled = arm_stats.pool(cells, arms * span + periods, count * span)
+    return ArmStats.from_sums(*(column.reshape(count, span) for column in pooled[:3]))
+
+
+def within_periods(grid: ArmStats, binary: bool, minimize: bool) -> Adjusted | None:
+    """None where the split stood still, so that the plain figures cannot mislead."""
     if not _split_moved(grid.trials):
         return None
-    return Adjusted(_adjusted(grid, binary), _drifted(grid, arm_stats.pool(cells, arms)))
+    arms = np.arange(len(grid.trials)).repeat(grid.trials.shape[1])
+    by_arm = arm_stats.pool(ArmStats.from_sums(*(column.ravel() for column in grid[:3])), arms)
+    return Adjusted(_adjusted(grid, binary, minimize), _drifted(grid, by_arm))
+
+
+def overdispersion(grid: ArmStats) -> float:
+    """How many times more the arms' rates vary between periods than independent trials would.
+
+    It is Pearson's statistic over its degrees of freedom, as in a quasi-binomial model, enlarged
+    as by Student's t for being an estimate. It is 1 unless the excess is clear.
+    """
+    rates = grid.totals.sum(axis=0) / np.maximum(grid.trials.sum(axis=0), 1)
+    # The statistic is chi-squared only where both outcomes are common.
+    large = grid.trials * rates * (1 - rates) >= _MIN_VARIANCE
+    large &= large.sum(axis=0) > 1
+    freedom = large.sum() - large.any(axis=0).sum() - large.any(axis=1).sum() + 1
+    if freedom < _MIN_FREEDOM:
+        return 1.0
+    trials, totals = grid.trials * large, grid.totals * large
+    start = logit(np.clip(totals.sum() / trials.sum(), 1e-9, 1 - 1e-9))
+    fitted = _fit(trials, totals, _LOGIT, start)[0]
+    # Half a success keeps a cell that is fitted at nearly 0 or 1 from deciding alone.
+    variances = np.maximum(trials * _LOGIT.variance(fitted), 0.5)
+    pearson = float(((totals - trials * fitted) ** 2 / variances).sum())
+    if chdtrc(freedom, pearson) > _FALSE_OVERDISPERSION:
+        return 1.0
+    return float(pearson / freedom * (stdtrit(freedom, 0.975) / ndtri(0.975)) ** 2)
 
 
 def _merged_periods(periods: Ints, trials: Floats) -> Ints:
@@ -92,7 +121,7 @@ def _drifted(grid: ArmStats, by_arm: ArmStats) -> bool:
     return bool((chdtrc(1, scores[tested] ** 2 / variances[tested]) < 0.02 / len(seen)).any())
 
 
-def _adjusted(grid: ArmStats, binary: bool) -> ArmStats:
+def _adjusted(grid: ArmStats, binary: bool, minimize: bool) -> ArmStats:
     trials, seen = grid.trials, grid.trials.sum(axis=1)
     grand = grid.totals.sum() / seen.sum()
     if binary:
@@ -106,7 +135,8 @@ def _adjusted(grid: ArmStats, binary: bool) -> ArmStats:
     means = fitted @ trials.sum(axis=0) / seen.sum()
     information = (trials * link.variance(fitted)).sum(axis=1)
     plain = 1 / (information + _RIDGE)
-    leader = int(np.argmax(means - 2 * link.variance(means) * np.sqrt(plain) - 1e9 * (seen == 0)))
+    merits = (-means if minimize else means) - 2 * link.variance(means) * np.sqrt(plain)
+    leader = int(np.argmax(merits - 1e9 * (seen == 0)))
     contrasts = np.diag(covariance) + covariance[leader, leader] - 2 * covariance[leader]
     ratios = np.where(seen > 0, contrasts / (plain + plain[leader]), np.inf)
     own = plain[leader] * np.delete(ratios, leader).min()

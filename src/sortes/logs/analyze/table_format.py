@@ -1,153 +1,191 @@
-"""Telling a table of counts from one of events, and refusing what could be either."""
+"""The forms that a table's outcomes come in: events, or counts with successes, a rate or a mean."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.arrays import Ints
-from sortes.core.errors import InputError, short_repr
+from sortes.core.arrays import Floats
+from sortes.core.errors import InputError, option
+from sortes.logs.common.reading import take_reward
 from sortes.posteriors.arm_stats import ArmStats
-from sortes.tables import Categorical, Rows, Table
+from sortes.tables import Rows, Table
+from sortes.tables.columns import as_text
 from sortes.tables.inference import column_names
-from sortes.tables.inference.dates import in_time_order
 
-# Traffic that is ramped up on purpose seldom rises for this many periods in a row.
-_LONGEST_RAMP = 6
-_FEW_PERIODS = 50
+WIDE_ADVICE = "each arm has a column of its own"
+_SALES = ("revenue", "sales", "amount", "ordervalue")
+_log = logging.getLogger(__name__)
 
 
-def take_outcomes(table: Table, given: dict[str, str]) -> tuple[list[str], list[str]]:
-    """Decide which form the table has, and return its columns of counts and of other numbers."""
-    trials, successes, reward, count, mean, sd = map(
-        given.get, ("trials", "successes", "reward", "count", "mean", "sd")
-    )
-    if (reward or count) and (trials or successes or mean or sd):
+@dataclass(frozen=True)
+class Format:
+    """The columns that hold the outcomes. There is either a `reward` or `trials`."""
+
+    minimize: bool
+    reward: str | None = None
+    count: str | None = None
+    """How often each row's reward happened."""
+    trials: str | None = None
+    successes: str | None = None
+    total: str | None = None
+    """The sum of the rewards of one user's trials."""
+    rate: str | None = None
+    mean: str | None = None
+    sd: str | None = None
+
+    @property
+    def counts(self) -> list[str]:
+        return [column for column in (self.count, self.trials, self.successes) if column]
+
+    @property
+    def numbers(self) -> list[str]:
+        columns = self.reward, self.total, self.rate, self.mean, self.sd
+        return [column for column in columns if column]
+
+
+def take_format(
+    table: Table, given: Mapping[str, str], *, minimize: bool | None, events: bool, by_unit: bool
+) -> Format:
+    """Decide the table's form. `given` are the columns that the user named, by role."""
+    earned = [role for role in ("reward", "cost") if role in given]
+    measures = [role for role in ("successes", "rate", "mean", "sd") if role in given]
+    if len({"mean" if role == "sd" else role for role in measures}) > 1:
+        raise InputError(f"{option(measures[0])} cannot go with {option(measures[1])}")
+    has_totals = bool(measures) or "trials" in given
+    if has_totals and ("count" in given or (earned and (measures or not by_unit))):
         raise InputError(
-            f"--{'reward' if reward else 'count'} is for rows of events; for totals, give --trials "
-            "with --successes, or with --mean and --sd"
+            f"{option('count' if 'count' in given else earned[0])} is for rows of events; "
+            f"for totals, {totals_advice()}, and {option('minimize', True)} if less is better"
         )
-    if count:
-        return [table.column("count", count)], [table.column("reward", reward)]
-    if reward or not (trials or successes or mean or sd or table.candidates("trials")):
-        return [], [table.column("reward", reward)]
-    counts = [table.column("trials", trials)]
-    binary = successes or table.candidates("successes")
-    if mean or sd or (table.candidates("sd") and not binary):
-        return counts, [table.column("mean", mean), table.column("sd", sd)]
+    if not (has_totals or earned or "count" in given or events) and table.candidates("trials"):
+        has_totals = True
+    if has_totals and not earned:
+        return _take_counts(
+            table, given, minimize is not None and checks.flag("minimize", minimize)
+        )
+    count = table.column("count", given["count"]) if "count" in given else None
+    trials = table.column("trials", given["trials"]) if has_totals else None
+    advice = f", or say {option('wide', True)} if {WIDE_ADVICE}"
+    reward, minimize = take_reward(table, given.get("reward"), given.get("cost"), minimize, advice)
+    return (
+        Format(minimize, trials=trials, total=reward) if trials else Format(minimize, reward, count)
+    )
+
+
+def _take_counts(table: Table, given: Mapping[str, str], minimize: bool) -> Format:
+    trials = table.column("trials", given.get("trials"))
+    if "rate" in given:
+        return Format(minimize, trials=trials, rate=given["rate"])
+    binary = "successes" in given or table.candidates("successes")
+    if "mean" in given or "sd" in given or (table.candidates("sd") and not binary):
+        advice = f", or say {option('rate')} in place of {option('mean')} if it is a success rate"
+        mean = table.column("mean", given.get("mean"))
+        return Format(
+            minimize,
+            trials=trials,
+            mean=mean,
+            sd=table.column("sd", given.get("sd"), advice=advice),
+        )
     if not binary:
+        rate = next(filter(column_names.is_rate, table.unused()), None)
         raise InputError(
-            f"{table.name} has trials, in {counts[0]!r}, but no column of successes; "
-            "name one with --successes, or real rewards with --mean and --sd, "
-            "or, if each row is one event, its --reward"
+            f"{table.name} has trials, in {trials!r}, but no column of successes; name one with "
+            f"{option('successes')}, or their rate with {option('rate', rate)}, or real rewards "
+            f"with {option('mean')} and {option('sd')}, or, if each row is one event, its "
+            f"{option('reward')}"
         )
-    return [*counts, table.column("successes", successes)], []
-
-
-def counted(table: Table, rows: Rows) -> ArmStats:
-    taken = table.taken
-    trials = rows.numbers(taken["trials"], 0, checks.MAX_COUNT, whole=True)
-    if "successes" not in taken:
-        spread = rows.numbers(taken["sd"], 0) ** 2 * np.maximum(trials - 1, 0)
-        return ArmStats.from_sums(trials, trials * rows.numbers(taken["mean"]), spread)
-    successes = rows.numbers(taken["successes"], 0)
-    rows.require(successes <= trials, taken["successes"], f"must be at most {taken['trials']}")
-    rows.numbers(taken["successes"], whole=True)
-    return ArmStats.from_sums(
-        trials, successes, successes * (trials - successes) / np.maximum(trials, 1)
+    return Format(
+        minimize, trials=trials, successes=table.column("successes", given.get("successes"))
     )
 
 
-def events(table: Table, rows: Rows) -> ArmStats:
-    """From rows that each stand for one event or for several, as merged or as counted."""
-    rewards = rows.numbers(table.taken["reward"])
-    if rows.repeats is None or rows.sum_sq_dev is None:
-        repeats = rows.numbers(table.taken["count"], 0, checks.MAX_COUNT, whole=True)
+def totals_advice() -> str:
+    return (
+        f"give {option('trials')} with {option('successes')}, with {option('rate')}, "
+        f"or with {option('mean')} and {option('sd')}"
+    )
+
+
+def row_stats(table: Table, form: Format, rows: Rows, *, by_unit: bool) -> ArmStats:
+    """What each row stands for. One user may have more successes than trials."""
+    if form.reward:
+        rewards = rows.numbers(form.reward)
+        if rows.merged:
+            repeats = rows.merged.repeats
+            return ArmStats.from_sums(repeats, repeats * rewards, rows.merged.sum_sq_dev)
+        repeats = _counts(rows, form.count) if form.count else np.ones(len(rows))
         return ArmStats.from_sums(repeats, repeats * rewards, np.zeros(len(rows)))
-    return ArmStats.from_sums(rows.repeats, rows.repeats * rewards, rows.sum_sq_dev)
-
-
-def refuse_events(table: Table, counts: ArmStats, repeated: bool) -> None:
-    """Beside "converted", a column such as "visits" may describe a person, and count no trials."""
-    trials, successes = table.taken["trials"], table.taken["successes"]
-    vague = repeated or not column_names.is_usual("successes", successes)
-    if counts.totals.max() == 1 < counts.trials.max() and vague:
-        raise InputError(
-            f"{table.name}: if each row is one event, say --reward {successes}; "
-            f"if {trials!r} counts its trials, say --trials {trials}; "
-            f"if it says how often the row happened, say --count {trials}"
+    trials = _counts(rows, str(form.trials))
+    if form.total:
+        return ArmStats.from_sums(trials, rows.numbers(form.total), np.zeros(len(rows)))
+    if form.mean and form.sd:
+        spread = rows.numbers(form.sd, 0) ** 2 * np.maximum(trials - 1, 0)
+        return ArmStats.from_sums(trials, trials * rows.numbers(form.mean), spread)
+    if form.successes:
+        successes = rows.numbers(form.successes, 0)
+        if not by_unit:
+            rows.require(successes <= trials, form.successes, f"must be at most {form.trials}")
+        advice = f"(for a rate, say {option('rate', form.successes)})"
+        rows.require(
+            successes == np.trunc(successes), form.successes, f"must be a whole number {advice}"
         )
+    else:
+        successes = np.rint(trials * _rates(table, rows, str(form.rate)))
+    spread = successes * np.maximum(trials - successes, 0) / np.maximum(trials, 1)
+    return ArmStats.from_sums(trials, successes, spread)
 
 
-def refuse_frequencies(table: Table, binary: bool, events: int, rows: int, cells: int) -> None:
-    """Each reward listed once for each arm, beside a count, is no log of single events."""
-    counts = table.candidates("count") or (table.candidates("trials") if binary else [])
-    if counts and events == rows >= 1.5 * cells:
-        raise InputError(
-            f"{table.name} lists each reward of an arm once; if {counts[0]!r} says how often it "
-            f"happened, say --count {counts[0]}"
-        )
+def row_extremes(form: Format, rows: Rows) -> tuple[Floats, Floats] | None:
+    """The lowest and highest reward that each row stands for, if it shows single ones."""
+    if not form.reward:
+        return None
+    rewards = rows.values[form.reward]
+    if rows.merged is None:
+        return rewards, rewards
+    return np.fmin(rewards, rows.merged.lowest), np.fmax(rewards, rows.merged.highest)
 
 
-def ordered_periods(table: Table, periods: Categorical, guessed: bool) -> Categorical:
-    """Neighbouring periods may be merged, which does no good if they are in no order."""
-    ordered, column = in_time_order(periods), table.taken["period"]
-    if ordered is None and guessed and len(periods.names) > _FEW_PERIODS:
-        raise InputError(
-            f"{table.name}: periods such as {short_repr(periods.names[0])} cannot be sorted; "
-            f"write them as 2026-03-31 14:05, or say --period {column} if the rows are in order "
-            "of time, or --pool to ignore them"
-        )
-    return ordered or periods
+def format_notes(form: Format, rows: Rows) -> list[str]:
+    """What the table may have lost before it came, which no option can bring back."""
+    is_sales = column_names.key(form.reward or "") in _SALES
+    if is_sales and (extremes := row_extremes(form, rows)) and extremes[0].min() > 0:
+        return [
+            f"No {form.reward!r} is 0. If visitors who bought nothing have no rows, this compares "
+            "only what buyers spend."
+        ]
+    if form.rate and form.trials:
+        rates, trials = rows.values[form.rate], rows.values[form.trials]
+        digits = next((d for d in range(9) if np.allclose(rates, rates.round(d), rtol=1e-12)), 9)
+        whole = 100 if rates.max() > 1 else 1
+        step, rates = 10.0**-digits / whole, rates / whole
+        if (trials * step**2 / 12 > rates * (1 - rates) / 4).any(where=rates * (1 - rates) > 0):
+            return [
+                f"If {form.rate!r} was rounded, it has too few digits for so many trials, and the "
+                "intervals are too narrow."
+            ]
+    return []
 
 
-def doubtful_period(table: Table, periods: Categorical) -> bool:
-    """Whether a column called time may hold durations, which an arm can cause: small numbers
-    that come in no order."""
-    if column_names.key(table.taken["period"].partition("(")[0]) != "time":
-        return False
-    try:
-        numbers = np.array(periods.names, float)
-    except ValueError:
-        return False
-    return bool(numbers.min() < 1e4 and (np.diff(numbers) < 0).any())
+def _counts(rows: Rows, column: str) -> Floats:
+    return rows.numbers(column, 0, checks.MAX_COUNT, whole=True)
 
 
-def refuse_repeats(table: Table, rows: Rows, cell_of_row: Ints) -> None:
-    """Repeated arms may belong to different experiments, if some other column tells them apart."""
-    others = [c for c in table.columns if c not in (*table.taken.values(), *table.filters)]
-    if others:
-        first, second = np.flatnonzero(cell_of_row == (np.bincount(cell_of_row) > 1).argmax())[:2]
-        arms = rows.labels(table.taken["arm"])
-        raise rows.error(
-            second,
-            f"the arm {arms.names[arms.codes[second]]!r} was already counted on "
-            f"{rows.locate(first)}; say what sets such rows apart "
-            f"({', '.join(others):.200}) with --where or, to analyze, with --by or --period, "
-            "or add them up with --pool",
-        )
-
-
-def refuse_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None:
-    """Adding up counts that are each a total so far would count most trials many times."""
-    same_arm = np.diff(cell_arms) == 0
-    rising = (np.diff(cells.trials) > 0) & (np.diff(cells.totals) >= 0)
-    if np.bincount(cell_arms).min() >= _LONGEST_RAMP and rising[same_arm].all():
-        period = table.taken["period"]
-        raise InputError(
-            f"{table.name}: every arm's counts rise in every period; if they are running totals, "
-            f"keep only the last with --where, and if not, say --period {period}"
-        )
-
-
-def refuse_totals(table: Table, named: bool, rows: int, arms: int, cells: int) -> None:
-    """Totals would otherwise pass for a few large rewards."""
-    reward = table.taken["reward"]
-    if named and cells == rows and table.candidates("trials"):
-        raise InputError(
-            f"{table.name}: {reward!r} holds totals, which do not show how much single rewards "
-            "vary; give one row an event, or --trials with --successes, or with --mean and --sd"
-        )
-    if not named and (arms == rows or column_names.is_usual("successes", reward)):
-        raise InputError(
-            f"{table.name}: {reward!r} looks like totals; name the column of trials with --trials "
-            f"or, if each row is one event, say --reward {reward}"
-        )
+def _rates(table: Table, rows: Rows, column: str) -> Floats:
+    """From 0 to 1. The per cent sign may be in the cells or in the column's name."""
+    rates = rows.numbers(column, 0)
+    in_name = "%" in column or "percent" in column.lower() or "pct" in column.lower()
+    if in_name and not as_text(table.sample([column])[column]).str.contains("%").any():
+        if 0 < rates.max() <= 1:
+            raise rows.error(
+                int(rates.argmax()),
+                f"{column} has {rates.max():g}, which could mean {rates.max():g}% or "
+                f"{100 * rates.max():g}%; write the per cent sign in the cells, or take it out of "
+                "the column's name",
+            )
+        _log.info("%s: took %r for percentages", table.name, column)
+        return rows.numbers(column, 0, 100) / 100
+    rows.require(rates <= 1, column, "must be at most 1, unless it or its cells carry a % sign")
+    return rates

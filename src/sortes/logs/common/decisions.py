@@ -1,22 +1,35 @@
-"""A log with one row a decision, as `evaluate` and `replay` need it."""
+"""A log with one row for each decision: its arm, reward, propensity and eligible arms."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option, short_repr
-from sortes.core.labels import Label
 from sortes.logs.common import export_format
 from sortes.logs.common.features import require_memory
-from sortes.logs.common.grouping import are_binary
-from sortes.logs.common.reading import read_log
-from sortes.tables import Rows, Table
+from sortes.logs.common.grouping import Codes, are_binary, group_ids, sums
+from sortes.logs.common.reading import NONE, Spelling, is_word, read_log, take_reward
+from sortes.tables import Categorical, Rows, Table
 from sortes.tables.inference import column_names
 
 UNIFORM = "uniform"
+FOLDS = 5
+
+
+class DecisionColumns(NamedTuple):
+    """The columns that the user named. A `propensity` of "uniform" says that there is none."""
+
+    arm: str | None
+    reward: str | None
+    cost: str | None
+    propensity: str | None
+    unit: str | None
 
 
 @dataclass(frozen=True)
@@ -26,89 +39,142 @@ class Decisions:
     """Every arm that was chosen, and then any that was only eligible."""
     arms: Ints
     rewards: Floats
+    minimize: bool
     propensities: Floats
     eligible_sets: Bools
     """Each distinct set of eligible arms, as a row."""
     set_of_row: Ints
     context_free: bool
     """Whether it is the export of a live experiment that saw no contexts."""
+    to_come: float
+    """The share of an export's rewards, other than zeros, that are only expected."""
     notes: list[str]
+
+    @cached_property
+    def units(self) -> Ints | None:
+        """A number for each row's user, if some user has several rows."""
+        return None if self.rows.ids is None else group_ids(self.rows.ids)[1]
+
+    @cached_property
+    def folds(self) -> NDArray[Any]:
+        """Each row's fold, for cross-fitting. A user's rows stay together."""
+        folds = np.random.default_rng(0).integers(FOLDS, size=self.arms.size, dtype=np.int8)
+        return folds if self.units is None else folds[self.units]
+
+    def maximized(self) -> Floats:
+        """The rewards for an agent, which takes more as better. Those from 0 to 1 stay there."""
+        if not self.minimize:
+            return self.rewards
+        return (1 if self.rewards.min() >= 0 and self.rewards.max() <= 1 else 0) - self.rewards
 
 
 def read_decisions(
     table: Table,
-    arm: str | None,
-    reward: str | None,
-    propensity: str | None,
+    columns: DecisionColumns,
+    spelling: Spelling,
+    minimize: bool | None,
     *,
+    features: Sequence[str] = (),
     labels: Sequence[str] = (),
     numbers: Sequence[str] = (),
-    features: Sequence[str] = (),
 ) -> Decisions:
-    """A `propensity` of "uniform" says that the logger drew evenly from the eligible arms."""
-    named = reward is not None
-    arm, reward = table.column("arm", arm), table.column("reward", reward)
+    arm = table.column("arm", columns.arm)
+    reward, minimize = take_reward(table, columns.reward, columns.cost, minimize)
     if arm in features or reward in features:
         raise InputError("a feature must be known before the decision, unlike the arm or reward")
-    even = isinstance(propensity, str) and propensity == UNIFORM and UNIFORM not in table.columns
-    if not even and propensity is None and not table.candidates("propensity"):
+    even = is_word(table, columns.propensity, UNIFORM)
+    if columns.propensity is None and not table.candidates("propensity"):
         raise InputError(
             f"{table.name} has no propensities, the probability with which each row's arm was "
             f"chosen; name their column with {option('propensity')}, or say "
             f"{option('propensity', UNIFORM)} if every arm was equally likely"
         )
-    given = [] if even else [table.column("propensity", propensity)]
+    logged = [] if even else [table.column("propensity", columns.propensity)]
     eligible = table.candidates("eligible")[:1]
+    unit = None if is_word(table, columns.unit, NONE) else table.optional("unit", columns.unit)
+    pending = pending_columns(table)[:1]
     rows, _, notes = read_log(
-        table,
-        labels=[arm, *eligible, *labels],
-        numbers=[reward, *given, *numbers],
-        features=features,
-    )
-    chosen, rewards = rows.labels(arm).in_order(), rows.numbers(reward)
-    if not named and table.candidates("trials") and column_names.is_usual("successes", reward):
-        rows.require(
-            rewards <= 1,
-            reward,
-            f"must be one decision's (if it is, say {option('reward', reward)})",
-        )
+        table, spelling, reward=reward, labels=[arm, *eligible, *labels],
+        numbers=[reward, *logged, *pending, *numbers], features=features, ids=unit,
+        keep_waiting=bool(pending),
+    )  # fmt: skip
+    chosen, to_come = rows.labels(arm).in_order(), 0.0
+    if pending:
+        to_come = _expect_pending(rows, reward, pending[0], chosen.codes)
+    rewards = rows.numbers(reward)
+    if to_come >= 0.001:
+        notes.append(f"About {to_come:.1%} of the rewards are to come, and count as expected.")
+    guessed = columns.reward is None and columns.cost is None
+    if guessed and table.candidates("trials") and column_names.candidates("successes", [reward]):
+        advice = option("reward", reward)
+        rows.require(rewards <= 1, reward, f"must be one decision's (if it is, say {advice})")
     counts = [column for column in table.candidates("count") if column not in features]
     if counts and len(rows) <= 2 * len(chosen.names) and are_binary(rewards):
         raise InputError(
             f"{table.name} must have a row for each decision, not their totals in {counts[0]!r}"
         )
-    names, arms = [str(name) for name in chosen.names], chosen.codes.astype(np.int64)
-
-    lists, set_of_row = _eligible(rows, eligible)
-    names = list(
-        dict.fromkeys([*names, *(name for eligible_set in lists for name in eligible_set or ())])
+    names, sets, set_of_row = read_eligible(rows, eligible, chosen)
+    propensities = (
+        (1 / sets.sum(axis=1))[set_of_row] if even else read_propensities(rows, logged[0])
     )
-    require_memory(len(lists) * len(names), "the sets of eligible arms")
-    eligible_sets = _as_matrix(lists, names)
-    if not eligible_sets.all() and not (is_eligible := eligible_sets[set_of_row, arms]).all():
-        row = int(is_eligible.argmin())
-        raise rows.error(row, f"the arm {names[arms[row]]!r} is not among those eligible")
-    if even:
-        propensities = (1 / eligible_sets.sum(axis=1))[set_of_row]
-    else:
-        propensities = rows.numbers(given[0])
-        valid = (propensities >= 1e-30) & (propensities <= 1)
-        rows.require(valid, given[0], "must be above 0 and at most 1")
-    context_free = tuple(table.columns) == export_format.COLUMNS
+    contexts = any(column.startswith(export_format.CONTEXT_PREFIX) for column in table.columns)
     return Decisions(
-        rows, names, arms, rewards, propensities, eligible_sets, set_of_row, context_free, notes
-    )
+        rows, names, chosen.codes.astype(np.int64), rewards, minimize, propensities, sets,
+        set_of_row, is_export(table) and not contexts, to_come, notes,
+    )  # fmt: skip
 
 
-def _as_matrix(lists: Sequence[list[str] | None], names: Sequence[str]) -> Bools:
-    indices = {name: index for index, name in enumerate(names)}
-    eligible_sets = np.zeros((len(lists), len(names)), bool)
-    for eligible_set, listed in zip(eligible_sets, lists, strict=True):
-        eligible_set[slice(None) if listed is None else [indices[name] for name in listed]] = True
-    return eligible_sets
+def is_export(table: Table) -> bool:
+    """Whether a live experiment wrote it. Its rewards may be called costs."""
+    return {"id", "time", "arm", "propensity", "status", "unit", "eligible"} <= set(table.columns)
 
 
-def _eligible(rows: Rows, columns: list[str]) -> tuple[list[list[str] | None], Ints]:
+def pending_columns(table: Table) -> list[str]:
+    """An export's estimate, and its upper bound, of the probability that a reward is to come."""
+    has_them = is_export(table) and set(export_format.PENDING) <= set(table.columns)
+    return list(export_format.PENDING) if has_them else []
+
+
+def _expect_pending(rows: Rows, reward: str, pending: str, arms: Codes) -> float:
+    """Give each silent decision its expected reward, and return their share of those paid.
+
+    To leave them out would keep the latest sales, and drop the latest visitors who did not buy.
+    """
+    seen, probabilities = rows.values[reward], np.nan_to_num(rows.values[pending]).clip(0, 1)
+    rows.values[reward] = np.where(np.isnan(seen), 0, seen)
+    seen = rows.numbers(reward)
+    paid, totals = sums(arms, seen != 0), sums(arms, seen)
+    payments = np.where(paid > 0, totals / np.maximum(paid, 1), totals.sum() / max(paid.sum(), 1))
+    rows.values[reward] = seen + probabilities * payments[arms]
+    return float(probabilities.sum() / ((probabilities.sum() + paid.sum()) or 1))
+
+
+def read_propensities(rows: Rows, column: str) -> Floats:
+    propensities = rows.numbers(column)
+    valid = (propensities >= 1e-30) & (propensities <= 1)
+    rows.require(valid, column, "must be above 0 and at most 1")
+    return propensities
+
+
+def read_eligible(
+    rows: Rows, columns: Sequence[str], chosen: Categorical
+) -> tuple[list[str], Bools, Ints]:
+    """All the arms, each distinct set of eligible ones as a row, and each row's set."""
+    lists, set_of_row = _eligible_lists(rows, columns)
+    listed = (name for arms in lists for name in arms or ())
+    indices = {name: i for i, name in enumerate(dict.fromkeys([*map(str, chosen.names), *listed]))}
+    require_memory(len(lists) * len(indices), "the sets of eligible arms")
+    sets = np.zeros((len(lists), len(indices)), bool)
+    for eligible, arms in zip(sets, lists, strict=True):
+        eligible[slice(None) if arms is None else [indices[name] for name in arms]] = True
+    if not sets.all() and not (valid := sets[set_of_row, chosen.codes]).all():
+        row = int(valid.argmin())
+        arm = chosen.names[chosen.codes[row]]
+        raise rows.error(row, f"the arm {arm!r} is not among those eligible")
+    return list(indices), sets, set_of_row
+
+
+def _eligible_lists(rows: Rows, columns: Sequence[str]) -> tuple[list[list[str] | None], Ints]:
     """The distinct JSON lists of arms, with None for all arms, and each row's index among them."""
     if not columns or not any(str(text).startswith("[") for text in rows.coded[columns[0]].names):
         return [None], np.zeros(len(rows), np.int64)
@@ -116,12 +182,19 @@ def _eligible(rows: Rows, columns: list[str]) -> tuple[list[list[str] | None], I
     for text in map(str, coded.names):
         try:
             arms = json.loads(text or "[]")
+            names = [str(_as_label(arm)) for arm in arms] if isinstance(arms, list) else None
         except (RecursionError, ValueError):
-            arms = None
-        if not (isinstance(arms, list) and all(isinstance(arm, Label) for arm in arms)):
+            names = None
+        if names is None:
             row = int(coded.equal_to(text).argmax())
-            raise rows.error(
-                row, f"{columns[0]} must be a JSON list of arms, not {short_repr(text)}"
-            )
-        lists.append(list(map(str, arms)) if text else None)
+            cause = f"{columns[0]} must be a JSON list of arms, not {short_repr(text)}"
+            raise rows.error(row, cause)
+        lists.append(names if text else None)
     return lists, coded.codes.astype(np.int64)
+
+
+def _as_label(arm: object) -> object:
+    """JSON writes a tuple as a list."""
+    if arm is None or isinstance(arm, dict):
+        raise ValueError(arm)
+    return tuple(map(_as_label, arm)) if isinstance(arm, list) else arm

@@ -3,21 +3,34 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from sortes.core.arrays import Floats, Ints
 from sortes.posteriors.arm_stats import ArmStats
+
+Codes = NDArray[np.integer[Any]]
 
 
 def are_binary(rewards: Floats) -> bool:
     return bool(((rewards == 0) | (rewards == 1)).all())
 
 
-def group(keys: Ints) -> tuple[Ints, Ints]:
+def group(keys: Codes) -> tuple[Ints, Ints]:
     """The distinct keys, sorted, and each row's index among them."""
     if keys.max() > 4 * keys.size:
-        return np.unique(keys, return_inverse=True)
+        return np.unique(keys.astype(np.int64, copy=False), return_inverse=True)
     present = np.bincount(keys) > 0
-    return np.flatnonzero(present), keys if present.all() else (present.cumsum() - 1)[keys]
+    codes: Any = keys if present.all() else (present.cumsum() - 1)[keys]
+    return np.flatnonzero(present), codes
+
+
+def group_ids(ids: NDArray[np.uint64]) -> tuple[Ints, Ints]:
+    """The first row of each distinct id, and each row's index among those."""
+    rows = pl.LazyFrame({"id": ids}).with_row_index()
+    firsts = rows.select(pl.min("index").over("id")).collect().to_series().to_numpy()
+    is_first = firsts == np.arange(firsts.size, dtype=firsts.dtype)
+    return np.flatnonzero(is_first), (is_first.cumsum() - 1)[firsts]
 
 
 def sums(groups: Ints, values: Any, size: int = 0) -> Floats:

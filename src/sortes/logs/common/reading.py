@@ -1,14 +1,37 @@
-"""What every job on a bandit's log must see to: one experiment at a time, and rewards still due."""
+"""What every job on a bandit's log must see to: its reward, its blanks, and its experiments."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortes.core.errors import InputError
+from sortes.core import checks
+from sortes.core.arrays import Bools
+from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.common.export_format import WAITING
 from sortes.logs.common.grouping import group
-from sortes.tables import Categorical, Rows, Table
+from sortes.tables import Categorical, Rows, Table, spelled
+from sortes.tables.columns import MISSING, NotANumberError
+from sortes.tables.inference import column_names
+
+NONE = "none"
+"""Given for a column, it says that no column has that role."""
+_BLANKS = [*MISSING, "-", "–", "—"]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a table writes its outcomes."""
+
+    blank: str | None = None
+    """Whether a blank outcome counts as "zero", or its row is to "skip"."""
+    success_value: Any = None
+    """The word for a reward of 1. Any other is then 0."""
+
+    def __post_init__(self) -> None:
+        if self.blank is not None:
+            checks.one_of("meaning of a blank", self.blank, ("zero", "skip"))
 
 
 class Log(NamedTuple):
@@ -17,29 +40,170 @@ class Log(NamedTuple):
     notes: list[str]
 
 
+def is_word(table: Table, given: Any, word: str) -> bool:
+    """Whether `word` was given in the place of a column's name."""
+    return isinstance(given, str) and given == word and word not in table.columns
+
+
+def take_reward(
+    table: Table, reward: str | None, cost: str | None, minimize: bool | None, advice: str = ""
+) -> tuple[str, bool]:
+    """The column of rewards or of costs, and whether less of it is better."""
+    if minimize is not None:
+        minimize = checks.flag("minimize", minimize)
+    if cost is not None and (reward is not None or minimize is False):
+        other = option("minimize", False) if reward is None else option("reward")
+        raise InputError(f"{option('cost')} cannot go with {other}")
+    only_costs = reward is None and table.candidates("cost") and not table.candidates("reward")
+    if cost is not None or only_costs:
+        return table.column("cost", cost), minimize is not False
+    column = table.column("reward", reward, advice=advice)
+    if minimize is None and column_names.candidates("cost", [column]):
+        raise InputError(
+            f"{table.name}: if less of {column!r} is better, say {option('cost', column)} in place "
+            f"of {option('reward')}; if more is, add {option('minimize', False)}"
+        )
+    return column, bool(minimize)
+
+
 def read_log(
     table: Table,
+    spelling: Spelling,
     *,
+    reward: str | None,
+    outcomes: Sequence[str] = (),
     by: Sequence[str] = (),
     pool: bool = False,
-    labels: Sequence[str],
-    **columns: Any,
+    keep_waiting: bool = False,
+    **request: Any,
 ) -> Log:
-    """Read as `Table.read` does, but mix experiments only if told to `pool` them."""
+    """Read as `Table.read` does, but mix experiments only if told to `pool` them.
+
+    `reward` and the other `outcomes` are among the request's numbers and counts. They come back
+    with no blank, unless it is a reward that is still due and `keep_waiting` is set.
+    """
     identifiers = [] if pool else table.candidates("experiment")
-    status = table.candidates("status")[:1] if "reward" in table.taken else []
-    rows = table.read(labels=[*labels, *by, *identifiers, *status], **columns)
-    notes = []
-    if status and WAITING in rows.coded[status[0]].names:
-        due = rows.coded[status[0]].equal_to(WAITING)
-        due &= np.isnan(rows.values[table.taken["reward"]])
+    status = table.candidates("status")[:1] if reward else []
+    required = [*(table.taken[role] for role in ("arm", "period") if role in table.taken), *by]
+    request["labels"] = [*request["labels"], *by, *identifiers, *status]
+    rows, notes = _read(table, spelling, reward, outcomes, request)
+
+    if "arm" in table.guessed and not by:
+        _check_arm_names(rows, table.taken["arm"])
+
+    due = np.zeros(len(rows), bool)
+    if reward and status and WAITING in rows.coded[status[0]].names:
+        due = rows.coded[status[0]].equal_to(WAITING) & np.isnan(rows.values[reward])
         if due.all():
             raise InputError(f"{table.name}: every decision is still waiting for its reward")
-        if due.any():
-            count = due.sum() if rows.repeats is None else int(rows.repeats[due].sum())
-            notes.append(f"Decisions left out as still waiting for a reward: {count:,}.")
-            rows = rows.keep(~due)
+    columns = [*outcomes, reward] if reward else outcomes
+    skipped = _fill_blanks(rows, spelling.blank, columns, required, table.taken.get("period"), due)
+    if skipped.any():
+        notes.append(f"Rows left out for a blank cell: {rows.count(skipped):,}.")
+    if due.any() and not keep_waiting:
+        notes.append(f"Decisions left out as still waiting for a reward: {rows.count(due):,}.")
+        skipped |= due
+    if skipped.all():
+        raise InputError(f"{table.name}: every row has a blank cell")
+    if skipped.any():
+        rows = rows.keep(~skipped)
+    return Log(rows, _experiments(rows, by, identifiers), notes)
 
+
+def _read(
+    table: Table,
+    spelling: Spelling,
+    reward: str | None,
+    outcomes: Sequence[str],
+    request: dict[str, Any],
+) -> tuple[Rows, list[str]]:
+    worded = spelling.success_value is not None
+    if worded and not reward:
+        raise InputError(f"{option('success_value')} is for rows of events, not for counts")
+    if worded:
+        request["numbers"] = [column for column in request["numbers"] if column != reward]
+        request["words"] = [reward]
+    try:
+        rows = table.read(**request, gaps=_BLANKS if spelling.blank else [""])
+    except NotANumberError as error:
+        if error.column in (reward, *outcomes) and error.text.strip().lower() in _BLANKS:
+            raise InputError(f"{error}; {_blank_advice()}") from None
+        if error.column == reward and not any(map(str.isdigit, error.text)):
+            advice = f"give the word that means success with {option('success_value')}"
+            raise InputError(f"{error}; {advice}") from None
+        raise
+    return _from_words(rows, reward, spelling.success_value) if worded and reward else (rows, [])
+
+
+def _check_arm_names(rows: Rows, column: str) -> None:
+    """One arm spelled in two ways would have its rows split between two arms."""
+    arms = rows.coded[column]
+    if (pair := arms.look_alikes()) and rows.count(np.ones(len(rows), bool)) > len(arms.names):
+        raise rows.error(
+            int(arms.equal_to(pair[0]).argmax()),
+            f"the arm {short_repr(pair[0])} looks like {short_repr(pair[1])}; spell them alike, "
+            f"or say {option('arm', column)} if they are different arms",
+        )
+
+
+def _from_words(rows: Rows, column: str, success_value: Any) -> tuple[Rows, list[str]]:
+    names, codes = rows.coded[column]
+    words = [str(name).casefold() for name in names]
+    success = spelled(success_value).strip().casefold()
+    failures = [word for word in dict.fromkeys(words) if word not in (success, *_BLANKS)]
+    if success not in words:
+        raise InputError(
+            f"{rows.source.name}: {column} is never {short_repr(success_value)}; "
+            f"it holds {', '.join(map(short_repr, names[:10]))}"
+        )
+    # "None" is a likelier word for a failure than for a blank.
+    blanks = set(_BLANKS) - {success, "none"}
+    rewards = np.array([np.nan if word in blanks else word == success for word in words], float)
+    listed = ", ".join(map(short_repr, failures[:10])) + (", ..." if len(failures) > 10 else "")
+    notes = [f"These counted as failures: {listed}."] if len(failures) > 1 else []
+    return replace(rows, values=rows.values | {column: rewards[codes]}), notes
+
+
+def _fill_blanks(
+    rows: Rows,
+    blank: str | None,
+    outcomes: Sequence[str],
+    labels: Sequence[str],
+    period: str | None,
+    due: Bools,
+) -> Bools:
+    """Make blank outcomes zero, or refuse them, or return their rows as the ones to skip."""
+    skipped = np.zeros(len(rows), bool)
+    for column in outcomes:
+        blanks = np.isnan(rows.values[column]) & ~due
+        if blank == "zero":
+            rows.values[column] = np.where(blanks, 0, rows.values[column])
+        elif blank == "skip":
+            skipped |= blanks
+        elif blanks.any():
+            cause = f"{column} must be a number, not an empty cell or NaN; {_blank_advice()}"
+            raise rows.error(int(blanks.argmax()), cause)
+    for column in labels:
+        if "" in rows.coded[column].names:
+            blanks = rows.coded[column].equal_to("")
+            if blank != "skip":
+                advice = f"fill it in, or leave out such rows with {option('blank', 'skip')}"
+                if column == period:
+                    # A time that only buyers have must not cost the others their rows.
+                    advice = f"ignore the periods with {option('pool', True)}, {advice}"
+                raise rows.error(int(blanks.argmax()), f"{column} is empty; {advice}")
+            skipped |= blanks
+    return skipped
+
+
+def _blank_advice() -> str:
+    return (
+        f"say {option('blank', 'zero')} if such a cell means 0, "
+        f"or {option('blank', 'skip')} to leave out its row"
+    )
+
+
+def _experiments(rows: Rows, by: Sequence[str], identifiers: Sequence[str]) -> Categorical:
     experiments = Categorical([""], np.zeros(len(rows), np.int32))
     for index, column in enumerate(by):
         experiments = _joined(experiments, rows.labels(column)) if index else rows.labels(column)
@@ -47,16 +211,16 @@ def read_log(
         found = rows.coded[column]
         if len(found.names) > 1 and len(_joined(experiments, found).names) > len(experiments.names):
             raise InputError(
-                f"{table.name} holds {len(found.names):,} experiments, in the column {column!r}; "
-                f"pick one with --where {column}={found.names[0]}, "
-                f"or analyze each with --by {column}"
+                f"{rows.source.name} holds {len(found.names):,} experiments, in the column "
+                f"{column!r}; pick one with {option('where', {column: found.names[0]})}, "
+                f"or analyze each with {option('by', column)}"
             )
-    return Log(rows, experiments, notes)
+    return experiments
 
 
 def _joined(first: Categorical, second: Categorical) -> Categorical:
-    keys, indices = group(first.codes.astype(np.int64) * len(second.names) + second.codes)
+    keys, codes = group(first.codes.astype(np.int64) * len(second.names) + second.codes)
     pairs = zip(*np.divmod(keys, len(second.names)), strict=True)
     return Categorical(
-        [f"{first.names[i]} / {second.names[j]}" for i, j in pairs], indices.astype(np.int32)
+        [f"{first.names[i]} / {second.names[j]}" for i, j in pairs], codes.astype(np.int32)
     )

@@ -9,13 +9,13 @@ import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sortes.core import text
-from sortes.core.arrays import Floats
-from sortes.logs.common.grouping import are_binary
+from sortes.core.arrays import Floats, Ints
+from sortes.logs.common.grouping import are_binary, sums
 
 _ROWS_PER_BLOCK = 1 << 15
 
@@ -26,9 +26,15 @@ class Estimate(NamedTuple):
     high: float
 
 
-def estimates_table(title: str, named: Mapping[str, Estimate], level: float) -> str:
+def estimates_table(title: str, named: Mapping[str, Estimate], level: float, minimize: bool) -> str:
     lines = [[k, e.value, f"{text.cell(e.low)} to {text.cell(e.high)}"] for k, e in named.items()]
-    return text.table([title, "mean reward", f"{100 * level:g}% interval"], lines)
+    mean = "mean cost" if minimize else "mean reward"
+    return text.table([title, mean, f"{100 * level:g}% interval"], lines)
+
+
+def estimates_columns(title: str, named: Mapping[str, Estimate]) -> dict[str, Any]:
+    columns = zip(*named.values(), strict=True)
+    return {title: list(named), **dict(zip(Estimate._fields, columns, strict=True))}
 
 
 class Sample(NamedTuple):
@@ -57,7 +63,16 @@ def effective_size(weights: Floats) -> float:
     return float(weights.sum() ** 2 / np.einsum("i,i", weights, weights))
 
 
-def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
+def design_effect(terms: Floats, units: Ints | None) -> float:
+    """How many times the variance of a mean grows because one user's rows are alike (Kish 1965)."""
+    if units is None:
+        return 1.0
+    centred = terms - terms.mean()
+    return max(float((sums(units, centred) ** 2).sum() / ((centred**2).sum() or 1)), 1.0)
+
+
+def estimates(sample: Sample, level: float, inflation: float = 1.0) -> dict[str, Estimate]:
+    """`inflation` multiplies each variance, where the rows are not independent."""
     size, mean = sample.rewards.size, partial(_mean, sample)
     ips = mean(lambda s: s.weights * s.rewards)
     snips = ips / float(sample.weights.mean())
@@ -70,7 +85,7 @@ def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
     boost = 1 / min(mean_weight, 1)
     spread = mean(lambda s: s.corrected_weights * (s.rewards - snips) ** 2) / mean_weight
     effective = size * mean_weight**2 / mean(lambda s: s.corrected_weights**2)
-    interval = _ScoreInterval.create(sample.rewards, spread, effective, level)
+    interval = _ScoreInterval.create(sample.rewards, spread, effective, level, inflation)
     noise = mean(lambda s: s.corrected_weights * s.residuals**2) / mean_weight / effective
     modelled = mean(
         lambda s: (s.expected - direct) ** 2 + (boost * s.corrected_weights * s.residuals) ** 2
@@ -88,8 +103,9 @@ def estimates(sample: Sample, level: float) -> dict[str, Estimate]:
     return {name: _hull(own, robust) for name, own in weighted.items()} | {"dr": robust}
 
 
-def plain_mean(rewards: Floats, level: float) -> Estimate:
-    interval = _ScoreInterval.create(rewards, float(rewards.var()), rewards.size, level)
+def plain_mean(rewards: Floats, level: float, units: Ints | None = None) -> Estimate:
+    inflation = design_effect(rewards, units)
+    interval = _ScoreInterval.create(rewards, float(rewards.var()), rewards.size, level, inflation)
     return interval.around(float(rewards.mean()), interval.variance / interval.size)
 
 
@@ -112,11 +128,12 @@ class _ScoreInterval(NamedTuple):
 
     @classmethod
     def create(
-        cls, rewards: Floats, variance: float, size: float, level: float
+        cls, rewards: Floats, variance: float, size: float, level: float, inflation: float
     ) -> "_ScoreInterval":
         binary = are_binary(rewards)
         least, greatest = (0.0, 1.0) if binary else (float(rewards.min()), float(rewards.max()))
-        return cls(variance, least, greatest, size, NormalDist().inv_cdf((1 + level) / 2), binary)
+        z = NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(inflation)
+        return cls(variance, least, greatest, size, z, binary)
 
     def around(self, value: float, variance: float) -> Estimate:
         low = value - self._reach(value - self.least, variance)

@@ -1,5 +1,7 @@
 """Weighting a log's rows to stand for a policy, and the reasons to doubt that they can."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sortes.core import text
@@ -8,30 +10,44 @@ from sortes.core.errors import InputError
 from sortes.logs.common.decisions import Decisions
 from sortes.logs.common.grouping import sums
 from sortes.logs.ope.estimators import Sample
-from sortes.logs.ope.policies import Target
 from sortes.logs.ope.reward_model import cross_fit
 
 # The shares of the policy's choices that may fall on arms never logged, and may lack weight.
 _MAX_UNSEEN, _MAX_SHORTFALL = 0.01, 0.25
+# How far an arm's weights may exceed their due, as a share and in standard errors.
+_MAX_EXCESS, _MAX_ERRORS = 0.1, 4.5
+
+
+class Target(NamedTuple):
+    """The policy to evaluate: row i draws from probs[groups[i]]. The log may lack some arms."""
+
+    probs: Floats
+    groups: Ints
+    names: list[str]
+
+    def playable(self) -> Ints | slice:
+        """The rows in which one of the policy's arms was eligible."""
+        possible = self.probs.max(axis=1) > 0
+        return slice(None) if possible.all() else np.flatnonzero(possible[self.groups])
 
 
 def by_column(log: Decisions, probs: Floats, features: Floats) -> tuple[Sample, list[str]]:
     """The probabilities of the arms not chosen are unknown, so the reward model ignores the arm."""
     weights, same = _weights(probs, log.propensities), np.zeros_like(log.arms)
-    predictions = cross_fit(features, same, log.rewards, np.ones((1, 1)), same)
+    predictions = cross_fit(features, same, log.rewards, np.ones((1, 1)), same, log.folds)
     return Sample(log.rewards, weights, np.ones(weights.size), *predictions), _imbalance(
         weights, 0.0
     )
 
 
 def by_target(log: Decisions, target: Target, features: Floats) -> tuple[Sample, list[str]]:
-    probs, names, kept = target.probs, target.names, _playable(target)
+    probs, names, kept = target.probs, target.names, target.playable()
     groups, arms, rewards = target.groups[kept], log.arms[kept], log.rewards[kept]
     weights = _weights(probs[groups, arms], log.propensities[kept])
     wanted = np.bincount(groups, minlength=len(probs)) @ probs / arms.size
     found = sums(arms, weights, len(names)) / arms.size
     scarcity = np.maximum(wanted / np.where(found > 0, found, np.inf), 1)[arms]
-    predictions = cross_fit(features[kept], arms, rewards, probs, groups)
+    predictions = cross_fit(features[kept], arms, rewards, probs, groups, log.folds[kept])
     sample = Sample(rewards, weights, scarcity, *predictions)
 
     unseen = np.where(found > 0, 0, wanted)
@@ -41,13 +57,22 @@ def by_target(log: Decisions, target: Target, features: Floats) -> tuple[Sample,
             f"{unseen.sum():.0%} of the policy's choices are of arms that the log never made "
             f"in their place, such as {example}"
         ]
-    return sample, _imbalance(weights, float(np.maximum(wanted - found, 0).sum()))
+    warnings = _imbalance(weights, float(np.maximum(wanted - found, 0).sum()))
+    errors = np.sqrt(sums(arms, weights**2, len(names))) / arms.size
+    excess = found - wanted > np.maximum(_MAX_EXCESS * wanted, _MAX_ERRORS * errors)
+    if excess.any() and not warnings:
+        arm = int(excess.argmax())
+        return sample, [
+            f"{text.cell(names[arm])} was chosen {found[arm] / wanted[arm]:.2f} times as often as "
+            "the propensities say"
+        ]
+    return sample, warnings
 
 
 def by_frequencies(log: Decisions, target: Target) -> Sample | None:
     """With each arm's share of its group's rows in place of the propensities, which weights the
     arms' own means by the policy. None if the policy needs an arm that its group never got."""
-    probs, kept = target.probs, _playable(target)
+    probs, kept = target.probs, target.playable()
     groups, rewards = target.groups[kept], log.rewards[kept]
     cells = groups * probs.shape[1] + log.arms[kept]
     trials = np.bincount(cells, minlength=probs.size).reshape(probs.shape)
@@ -57,12 +82,6 @@ def by_frequencies(log: Decisions, target: Target) -> Sample | None:
     weights = (wanted / np.maximum(trials, 1)).take(cells)
     mean = np.full(rewards.size, np.average(rewards, weights=weights))
     return Sample(rewards, weights, np.ones(weights.size), mean, mean)
-
-
-def _playable(target: Target) -> Ints | slice:
-    """The rows in which one of the policy's arms was eligible."""
-    possible = target.probs.max(axis=1) > 0
-    return slice(None) if possible.all() else np.flatnonzero(possible[target.groups])
 
 
 def _weights(probs: Floats, propensities: Floats) -> Floats:

@@ -5,7 +5,7 @@ own run would be (Li, Chu, Langford and Wang 2011).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -18,13 +18,16 @@ from sortes.core import checks, jit, text
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import tree
+from sortes.core.report import Report
 from sortes.interfaces.bandit import BanditAgent, BanditProblem
 from sortes.interfaces.base import Agent
 from sortes.interfaces.contextual import ContextualAgent, ContextualProblem
-from sortes.logs.common.decisions import UNIFORM, Decisions, read_decisions
+from sortes.logs.common.decisions import UNIFORM, DecisionColumns, Decisions, read_decisions
 from sortes.logs.common.features import feature_matrix
 from sortes.logs.common.grouping import are_binary
-from sortes.logs.ope.estimators import Estimate, estimates_table, plain_mean
+from sortes.logs.common.order import sorted_by
+from sortes.logs.common.reading import Spelling
+from sortes.logs.ope.estimators import Estimate, estimates_columns, estimates_table, plain_mean
 from sortes.numerics.random.rng import Rng
 from sortes.tables import Where, read_table
 
@@ -34,8 +37,8 @@ _ROWS_PER_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Replay:
-    """What an agent earned a step, beside the uniform choices of the log."""
+class Replay(Report):
+    """What an agent earned per step, beside the uniform choices of the log."""
 
     agent: str
     reward: Estimate
@@ -48,22 +51,32 @@ class Replay:
     """How the agent's steps were spread over the arms."""
     level: float
     notes: tuple[str, ...]
+    minimize: bool = False
+    """Whether the rewards are costs."""
 
     def to_dict(self) -> dict[str, Any]:
         named = {"reward": self.reward._asdict(), "logged": self.logged._asdict()}
         return vars(self) | named | {"notes": list(self.notes)}
 
     def __str__(self) -> str:
-        named = {self.agent: self.reward, "uniform, as logged": self.logged}
-        table = estimates_table("policy", named, self.level)
+        table = estimates_table("policy", self._named(), self.level, self.minimize)
+        return "\n".join([table, "", *self._notes()])
+
+    __repr__ = __str__
+
+    def _named(self) -> dict[str, Estimate]:
+        return {self.agent: self.reward, "uniform, as logged": self.logged}
+
+    def _columns(self) -> Mapping[str, Any]:
+        return estimates_columns("policy", self._named())
+
+    def _notes(self) -> Sequence[str]:
         favourite = max(self.shares, key=self.shares.__getitem__)
         summary = (
             f"The log's {self.rows:,} rows stand for {self.steps:,.0f} steps of the agent, which "
             f"gave {self.shares[favourite]:.0%} of them to {text.cell(favourite)}."
         )
-        return "\n".join([table, "", summary, *self.notes])
-
-    __repr__ = __str__
+        return [summary, *self.notes]
 
 
 def replay(
@@ -74,9 +87,14 @@ def replay(
     runs: int = 20,
     seed: int | None = 0,
     level: float = 0.95,
+    minimize: bool | None = None,
     where: Where = None,
+    blank: str | None = None,
+    success_value: Any = None,
     arm: str | None = None,
+    unit: str | None = None,
     reward: str | None = None,
+    cost: str | None = None,
     propensity: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -89,8 +107,16 @@ def replay(
     features = source.all_named(features)
     if propensity is None and not source.candidates("propensity"):
         propensity = UNIFORM
-    log = read_decisions(source, arm, reward, propensity, features=features)
+    columns = DecisionColumns(arm, reward, cost, propensity, unit)
+    log = read_decisions(
+        source, columns, Spelling(blank, success_value), minimize, features=features
+    )
     _require_uniform(log, source.name, source.taken.get("propensity"))
+    if column := sorted_by(log.arms, log.rewards, np.full(len(log.rows), 1 / len(log.names))):
+        raise InputError(
+            f"{source.name}: the rows come in runs of one {column}, so they are not in the order "
+            "of independent decisions; sort them by time, or shuffle them"
+        )
 
     contexts, trials, scores = feature_matrix(log.rows, features), np.zeros(len(log.names)), []
     for run in range(runs):
@@ -98,7 +124,9 @@ def replay(
         if not used.any():
             raise InputError(f"{source.name} is too short: the agent never picks a logged arm")
         trials += np.bincount(log.arms[used], minlength=trials.size)
-        scores.append(plain_mean(log.rewards[used], level))
+        scores.append(
+            plain_mean(log.rewards[used], level, None if log.units is None else log.units[used])
+        )
     # Runs share the log and so its luck: the interval allows for all the noise of a single run.
     value, low, high = np.mean(scores, axis=0).tolist()
     luck = NormalDist().inv_cdf((1 + level) / 2) * float(np.std(scores, axis=0)[0])
@@ -107,8 +135,9 @@ def replay(
         low, high = max(low, 0.0), min(high, 1.0)
     shares = dict(zip(log.names, (trials / trials.sum()).tolist(), strict=True))
     return Replay(
-        settings.spec(), Estimate(value, low, high), plain_mean(log.rewards, level), len(log.rows),
-        float(trials.sum() / runs), runs, shares, level, tuple(log.notes),
+        settings.spec(), Estimate(value, low, high), plain_mean(log.rewards, level, log.units),
+        len(log.rows), float(trials.sum() / runs), runs, shares, level, tuple(log.notes),
+        log.minimize,
     )  # fmt: skip
 
 
@@ -128,7 +157,7 @@ def _require_uniform(log: Decisions, name: str, column: str | None) -> None:
 
 def _play(agent: Agent, log: Decisions, contexts: Floats, rng: Rng) -> Bools:
     """Which rows one run uses."""
-    rewards, arms, width = log.rewards, len(log.names), contexts.shape[1]
+    rewards, arms, width = log.maximized(), len(log.names), contexts.shape[1]
     unit = rewards.min() >= 0 and rewards.max() <= 1
     known: dict[str, Any] = {
         "arms": arms,
@@ -142,10 +171,7 @@ def _play(agent: Agent, log: Decisions, contexts: Floats, rng: Rng) -> Bools:
     tree.check_state(state, agent.name)
     columns = log.arms, rewards, contexts[:, None, :], used
     loop: Any = _play_with_contexts if width else _play_without
-    try:
-        play = jit.specialize(loop, state, rng, *columns)
-    except jit.CompileError as error:
-        raise InputError(f"{agent.name} does not compile: {error}") from error
+    play = jit.specialize(loop, state, rng, *columns)
     # Runs begin at different rows in the first tenth, or all would have the same early luck.
     opening = rewards.size // 10
     first = int(rng.uniform() * opening)

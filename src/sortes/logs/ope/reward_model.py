@@ -5,22 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from sortes.core.arrays import Floats, Ints
+from sortes.logs.common.decisions import FOLDS
 from sortes.logs.common.features import require_memory
 from sortes.logs.common.grouping import sums
 
-FOLDS = 5
 # Small products stay in the cache, and on one thread: on a busy machine, BLAS's threads wait for
 # each other fifty times as long as they work.
-_PRODUCTS_PER_BLOCK, _ROWS_PER_BLOCK = 1 << 18, (16, 4096)
+_PRODUCTS_PER_BLOCK, _BLOCK_ROWS_RANGE = 1 << 18, (16, 4096)
 
 
 def cross_fit(
-    features: Floats, arms: Ints, rewards: Floats, probs: Floats, groups: Ints
+    features: Floats, arms: Ints, rewards: Floats, probs: Floats, groups: Ints, folds: Ints
 ) -> tuple[Floats, Floats]:
     """Each row's predicted reward: for its own arm, and for arms drawn by probs[groups[row]]."""
     count, width = probs.shape[1], features.shape[1]
     require_memory(FOLDS * count * (width + 1) ** 2, "a model of these features for each arm")
-    folds = np.random.default_rng(0).integers(FOLDS, size=arms.size, dtype=np.int8)
     cells, centre = arms * FOLDS + folds, rewards.mean()
     fits = _fit(*_normal_equations(features, rewards - centre, cells, count))
     levels, slopes = fits[..., 0] + centre, fits[..., 1:]
@@ -66,5 +65,5 @@ def _fit(grams: Floats, moments: Floats) -> Floats:
 
 
 def _pieces(rows: Ints, width: int) -> Iterator[Ints]:
-    size = int(np.clip(_PRODUCTS_PER_BLOCK // width**2, *_ROWS_PER_BLOCK))
+    size = int(np.clip(_PRODUCTS_PER_BLOCK // width**2, *_BLOCK_ROWS_RANGE))
     return (rows[start : start + size] for start in range(0, rows.size, size))

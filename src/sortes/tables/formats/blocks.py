@@ -4,9 +4,13 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from sortes.core.errors import InputError
+
+T = TypeVar("T")
 
 BLOCK_BYTES = 16 << 20
 MAX_LINE_BYTES = 8 << 20
@@ -25,6 +29,15 @@ def blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
                 yield block if b"\n" in block else block.replace(b"\r", b"\n")
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is not a complete gzip file: {error}") from None
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each made in another thread while the one before is used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def decode(path: Path, block: bytes, first_line: int) -> str:

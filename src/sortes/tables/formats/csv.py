@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from sortes.core.errors import InputError, short_repr
-from sortes.tables.formats.blocks import blocks, decode
+from sortes.tables.formats.blocks import BLOCK_BYTES, ahead, blocks, decode
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header
 
@@ -38,6 +38,10 @@ class _Layout:
     header_lines: int
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        frames = self._frames(columns)
+        return ahead(frames) if self.path.stat().st_size > BLOCK_BYTES else frames
+
+    def _frames(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         line = self.header_lines + 1
         for number, block in enumerate(blocks(self.path)):
             if number == 0:

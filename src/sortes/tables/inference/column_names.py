@@ -13,7 +13,7 @@ _NAMES = {
     "trials": (
         "trials impressions visitors users sessions views pageviews visits exposures sends sent "
         "recipients pulls sample_size",
-        "n count total",
+        "n count total impression",
     ),
     "successes": (
         "successes clicks conversions purchases orders signups opens wins",
@@ -22,7 +22,7 @@ _NAMES = {
     "reward": (
         "reward rewards click clicks clicked conversion conversions converted success successes "
         "purchase purchased revenue outcome",
-        "value amount spend sales profit payoff result response y r",
+        "value amount sales profit payoff result response y r",
     ),
     "sd": ("sd std stdev stddev standard_deviation", ""),
     "mean": ("mean average avg", ""),
@@ -37,6 +37,12 @@ _NAMES = {
         "session_date report_date week_start",
     ),
     "experiment": ("experiment experiment_id experiment_name test test_id test_name", ""),
+    "unit": (
+        "user_id user uid visitor_id visitor customer_id customer unit unit_id member_id person_id "
+        "participant_id participant subject_id patient_id player_id distinct_id",
+        "anonymous_id client_id account_id device_id cookie_id cookie user_pseudo_id "
+        "full_visitor_id user_key user_hash user_name email session_id",
+    ),
     "status": ("status", ""),
     "eligible": ("eligible", ""),
     "state": ("state from_state current_state", "from observation obs s"),
@@ -56,6 +62,13 @@ _NOT_A_COUNT = re.compile(
 )
 
 
+_RATE = re.compile(r"\b(rate|ratio|ctr|cvr|cr|pct|percent|percentage)\b")
+# Words around the name of a count that leave it a count, as in "# of Impressions".
+_AROUND_A_COUNT = re.compile(
+    r"^((number|num|nb|no|n|total|sum|count|unique|link|of) )+| (count|total|sum)$"
+)
+
+
 def key(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
@@ -65,7 +78,9 @@ _KEYS = {
     role: [{key(name) for name in tier.split()} for tier in tiers] for role, tiers in _NAMES.items()
 }
 # Single letters are as likely to be values as names.
-_TELLING = {name for tiers in _KEYS.values() for tier in tiers for name in tier if len(name) > 1}
+_TELLING = frozenset(
+    name for tiers in _KEYS.values() for tier in tiers for name in tier if len(name) > 1
+)
 
 
 def candidates(role: str, columns: Sequence[str]) -> list[str]:
@@ -75,14 +90,42 @@ def candidates(role: str, columns: Sequence[str]) -> list[str]:
     # A remark in brackets, such as a unit, is no part of the name.
     keys = {column: key(re.sub(r"[(\[].*", "", column)) for column in columns}
     tiers = ([column for column in columns if keys[column] in tier] for tier in _KEYS[role])
-    return next(filter(None, tiers), [])
+    usual, vague = tiers
+    if role in ("trials", "successes") and not usual:
+        cores = {column: key(_AROUND_A_COUNT.sub("", _words(column))) for column in columns}
+        usual = [column for column in columns if cores[column] in _KEYS[role][0]]
+    return usual or vague
+
+
+def mentions(role: str, column: str) -> bool:
+    """Whether some word of `column` is a usual name for `role`, as in "ad impressions"."""
+    return not _KEYS[role][0].isdisjoint(_words(column).split())
+
+
+def is_flag(column: str) -> bool:
+    """Whether the name promises only yes and no, as "converted" does."""
+    return key(column) in _KEYS["successes"][1] | {"purchased"}
+
+
+def is_rate(column: str) -> bool:
+    return "%" in column or _RATE.search(_words(column)) is not None
+
+
+def _words(column: str) -> str:
+    """A name in lower case, with a space between words and no remark in brackets."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", column))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def is_usual(role: str, column: str) -> bool:
     """Whether `column` has one of the role's usual names, and not merely a vague one."""
-    return key(column) in _KEYS[role][0]
+    return key(_words(column)) in _KEYS[role][0]
+
+
+def known(cells: Iterable[str]) -> frozenset[str]:
+    """The keys of those `cells` that are names of some role."""
+    return _TELLING.intersection(map(key, cells))
 
 
 def count_known(cells: Iterable[str]) -> int:
-    """How many different names of any role are among `cells`."""
-    return len(_TELLING.intersection(map(key, cells)))
+    return len(known(cells))

@@ -23,7 +23,17 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     # A title fills one cell; a header may leave one empty, above an index.
     enough = max(max(filled) // 2 + 1, min(max(filled), 2))
-    return next((index for index, count in enumerate(filled) if count >= enough), 0)
+    index = next((index for index, count in enumerate(filled) if count >= enough), 0)
+    # Headings that span several columns stand above the names themselves.
+    spans = not all(cell.strip() for cell in rows[index][1:])
+    below = rows[index + 1] if index + 2 < len(rows) else [""]
+    are_names = all(cell.strip() and not _NUMBER.fullmatch(cell) for cell in below)
+    return index + (spans and are_names and any(map(_NUMBER.fullmatch, rows[index + 2])))
+
+
+def is_unnamed(column: str) -> bool:
+    """Whether a column's name was empty, here or when pandas read it."""
+    return re.fullmatch(r"column \[\d+]|Unnamed: \d+", column) is not None
 
 
 def distinct_names(cells: Sequence[object]) -> list[str]:

@@ -27,7 +27,7 @@ def without_totals(rows: Rows, counts: Sequence[str], numbers: Sequence[str]) ->
             totals |= called[coded.codes]
     if not ((counts or numbers) and totals.any()):
         return rows
-    repeats = np.ones(len(rows)) if rows.repeats is None else rows.repeats
+    repeats = np.ones(len(rows)) if rows.merged is None else rows.merged.repeats
     if not counts and repeats[totals].sum() > 1:
         return rows  # These are the events of an arm with such a name.
     cells = np.nan_to_num([rows.values[name] for name in counts or numbers])

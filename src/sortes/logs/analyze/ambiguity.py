@@ -1,0 +1,203 @@
+"""Questions about a table that could be read in two ways. Each says how to answer it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from sortes.core.arrays import Ints
+from sortes.core.errors import InputError, option
+from sortes.logs.analyze.schema import Schema
+from sortes.logs.analyze.table_format import Format, totals_advice
+from sortes.logs.common.grouping import group
+from sortes.posteriors.arm_stats import ArmStats
+from sortes.tables import Categorical, Rows, Table
+from sortes.tables.columns import as_text
+from sortes.tables.inference import column_names
+from sortes.tables.inference.totals import TOTAL
+
+# Traffic that is ramped up on purpose seldom rises for this many periods in a row.
+_MAX_RAMP = 6
+
+
+def check_rows(
+    schema: Schema, rows: Rows, stats: ArmStats, binary: bool, arms: Ints, periods: Categorical
+) -> list[str]:
+    """Ask wherever rows that name no user may not be what they were taken for. Returns notes.
+
+    `arms` has each row's arm, numbered over all the experiments.
+    """
+    table, form, given = schema.table, schema.form, schema.given
+    cells, cell_of_row = group(arms * len(periods.names) + periods.codes)
+    if form.trials:
+        repeated = len(cells) < len(rows) and not schema.pool
+        _check_counts(schema, stats, repeated=repeated)
+        if repeated and stats.trials.max() > 1:
+            _check_repeats(table, rows, cell_of_row)
+            return ["Rows of the same arm were added up."]
+    elif form.count:
+        if not binary:
+            _check_counted_means(table, form, one_per_cell=len(cells) == len(rows))
+    else:
+        events = int(stats.trials.sum())
+        _check_frequencies(table, binary=binary, events=events, rows=len(rows), cells=len(cells))
+        if not binary:
+            one_per_cell = events == len(cells)
+            is_full = events == arms.max() + 1 or events >= 1.5 * len(periods.names)
+            _check_totals(table, form, given, one_per_cell, is_grid=one_per_cell and is_full)
+    return []
+
+
+def check_unit_rows(schema: Schema, stats: ArmStats, binary: bool) -> None:
+    """The same for rows that name their users, and so are no totals over an arm."""
+    _check_counts(schema, stats, repeated=False)
+    table, reward = schema.table, schema.form.reward
+    if reward and not binary and "reward" in table.guessed and column_names.is_flag(reward):
+        raise InputError(
+            f"{table.name}: {reward!r} holds more than 0 and 1; give the code for success with "
+            f"{option('success_value')}, or say {option('reward', reward)} if it is an amount"
+        )
+
+
+def columns_with_totals(table: Table) -> list[str]:
+    """The unused columns that call some rows totals, which must not be added to the rest."""
+    sample = _sample_texts(table, table.unused())
+    return [name for name, texts in sample.items() if texts.str.contains(TOTAL).any()]
+
+
+def _check_counts(schema: Schema, stats: ArmStats, *, repeated: bool) -> None:
+    """Beside "converted", a column such as "visits" may describe a person, and count no trials."""
+    table, trials, successes = schema.table, schema.form.trials, schema.form.successes
+    if not successes or schema.given.keys() & {"trials", "successes"}:
+        return
+    vague = repeated or not column_names.is_usual("successes", successes)
+    is_flag = stats.trials.max() == 1 and stats.trials.min() == 0
+    if is_flag or (stats.totals.max() == 1 < stats.trials.max() and vague):
+        raise InputError(
+            f"{table.name}: if each row is one event, say {option('reward', successes)}; "
+            f"if {trials!r} counts its trials, say {option('trials', trials)}; "
+            f"if it says how often the row happened, say {option('count', trials)}"
+        )
+
+
+def _check_repeats(table: Table, rows: Rows, cell_of_row: Ints) -> None:
+    """Repeated arms may belong to different experiments, if some other column tells them apart."""
+    others = [column for column in table.unused() if column not in table.filters]
+    others = [column for column in others if not _is_measure(column)]
+    if others := _filled(table, others):
+        first, second = np.flatnonzero(cell_of_row == (np.bincount(cell_of_row) > 1).argmax())[:2]
+        arms = rows.labels(table.taken["arm"])
+        raise rows.error(
+            second,
+            f"the arm {arms.names[arms.codes[second]]!r} was already counted on "
+            f"{rows.locate(first)}; say what sets such rows apart ({', '.join(others):.200}) with "
+            f"{option('where')} or, to analyze, with {option('by')}, {option('period')} or "
+            f"{option('unit')}, or add them up with {option('pool', True)}",
+        )
+
+
+def _is_measure(column: str) -> bool:
+    roles = "trials", "successes", "cost"
+    return column_names.is_rate(column) or any(column_names.candidates(r, [column]) for r in roles)
+
+
+def _filled(table: Table, columns: list[str]) -> list[str]:
+    """Without the empty columns that a spreadsheet leaves at the end of each line."""
+    sample = _sample_texts(table, columns)
+    return [name for name in columns if name not in sample or sample[name].count()]
+
+
+def _sample_texts(table: Table, columns: list[str]) -> dict[str, pl.Series]:
+    """The first cells of unused columns, which may be of types that cannot be read."""
+    texts = {}
+    with suppress(InputError):
+        for cells in table.sample(columns) if columns else ():
+            with suppress(InputError):
+                texts[cells.name] = as_text(cells).str.strip_chars().replace("", None)
+    return texts
+
+
+def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None:
+    """Adding up counts that are each a total so far would count most trials many times."""
+    same_arm = np.diff(cell_arms) == 0
+    rising = (np.diff(cells.trials) > 0) & (np.diff(cells.totals) >= 0)
+    if np.bincount(cell_arms).min() >= _MAX_RAMP and rising[same_arm].all():
+        raise InputError(
+            f"{table.name}: every arm's counts rise in every period; if they are running totals, "
+            f"keep only the last with {option('where')}, and if not, say "
+            f"{option('period', table.taken['period'])}"
+        )
+
+
+def _check_frequencies(table: Table, *, binary: bool, events: int, rows: int, cells: int) -> None:
+    """Each reward listed once for each arm, beside a count, is no log of single events."""
+    counts = table.candidates("count") or (table.candidates("trials") if binary else [])
+    if counts and events == rows >= 1.5 * cells:
+        raise InputError(
+            f"{table.name} lists each reward of an arm once; if {counts[0]!r} says how often it "
+            f"happened, say {option('count', counts[0])}"
+        )
+
+
+def _check_counted_means(table: Table, form: Format, *, one_per_cell: bool) -> None:
+    """A mean, taken for a reward that happened so often, would seem to have no spread at all."""
+    reward = str(form.reward)
+    if one_per_cell or column_names.is_rate(reward) or column_names.mentions("mean", reward):
+        raise InputError(
+            f"{table.name}: {reward!r} holds rates, means or totals, and not single rewards; "
+            f"if it is a rate, say {option('trials', form.count)} and {option('rate', reward)} "
+            f"in place of {option('count')}; otherwise {totals_advice()}"
+        )
+
+
+def _check_totals(
+    table: Table, form: Format, given: Mapping[str, str], one_per_cell: bool, *, is_grid: bool
+) -> None:
+    """Totals would otherwise pass for a few large rewards.
+
+    A table `is_grid` if it has one row for each arm, or for each arm in each period.
+    """
+    reward, role = str(form.reward), "cost" if "cost" in table.taken else "reward"
+    if role in given:
+        if one_per_cell and table.candidates("trials"):
+            raise InputError(
+                f"{table.name}: {reward!r} holds totals, which do not show how much single rewards "
+                f"vary; give one row for each event, or {totals_advice()}"
+            )
+        return
+    counts = _unplaced_counts(table, any_name=not column_names.is_usual("reward", reward))
+    if is_grid or counts or column_names.candidates("successes", [reward]):
+        beside = f", beside the counts in {counts[0]!r}" if counts else ""
+        raise InputError(
+            f"{table.name}: {reward!r} looks like totals{beside}; {totals_advice()}; "
+            f"or, if each row is one event, say {option(role, reward)}"
+        )
+
+
+def _unplaced_counts(table: Table, *, any_name: bool) -> list[str]:
+    """The unused columns that hold whole numbers above 1, and whose names suggest a count."""
+    columns = [
+        column
+        for column in table.unused()
+        if column not in table.filters
+        and not column_names.key(column).endswith("id")
+        and (any_name or any(column_names.mentions(r, column) for r in ("trials", "successes")))
+    ]
+    found = []
+    for name, texts in _sample_texts(table, columns).items():
+        whole = texts.str.contains(r"^(\d+|\d{1,3}([ .,']\d{3})+)$")
+        if texts.count() and whole.all() and not texts.is_in(["0", "1"]).all():
+            found.append(name)
+    return found
+
+
+def may_be_durations(column: str, periods: Categorical) -> bool:
+    """Whether a column called time holds small numbers in no order, as durations are."""
+    if column_names.key(column.partition("(")[0]) != "time":
+        return False
+    try:
+        numbers = np.array(periods.names, float)
+    except ValueError:
+        return False
+    return bool(numbers.min() < 1e4 and (np.diff(numbers) < 0).any())

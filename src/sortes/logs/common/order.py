@@ -1,0 +1,28 @@
+"""Telling a log in the order of its decisions from one that a query or a spreadsheet has sorted."""
+
+import math
+
+import numpy as np
+
+from sortes.core.arrays import Floats
+from sortes.logs.common.grouping import Codes
+
+_MAX_ERRORS = 6
+# Sorted rewards cross their median far less often than this share of what chance gives.
+_MIN_CROSSINGS = 0.1
+
+
+def sorted_by(arms: Codes, rewards: Floats, propensities: Floats) -> str | None:
+    """The word "arm" or "reward", if the rows come in runs of it that are too long for chance."""
+    # Whatever the logger, these weights of a repeated arm average at most 1.
+    weights = (arms[1:] == arms[:-1]) / propensities[1:]
+    if weights.sum() - weights.size > _MAX_ERRORS * math.sqrt(np.einsum("i,i", weights, weights)):
+        return "arm"
+    known = rewards[~np.isnan(rewards)]
+    if known.size:
+        median = np.median(known[:: 1 + known.size // 1000])
+        for side in (known > median, known < median):
+            expected = 2 * side.sum() * (1 - side.mean())
+            if (side[1:] != side[:-1]).sum() + 1 < _MIN_CROSSINGS * expected:
+                return "reward"
+    return None
