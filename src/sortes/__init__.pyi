@@ -36,8 +36,11 @@ from .planning.solve import solve as solve
 from .study.check_agent import check_agent as check_agent
 from .study.results.result import Comparison as Comparison
 from .study.results.result import Result as Result
+from .study.results.result import Sweep as Sweep
+from .study.rollout import rollout as rollout
 from .study.simulation import compare as compare
 from .study.simulation import simulate as simulate
+from .study.sweep import sweep as sweep
 from .study.trace import trace as trace
 
 __version__: str

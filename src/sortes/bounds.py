@@ -3,7 +3,7 @@
     comparison.plot(bounds=[bounds.lai_robbins(env), bounds.bandit_lower(arms=10)])
 
 Where only the order of a bound is known, its constants and hidden logarithms are taken as 1, and
-its label says so: compare its shape, not its height.
+its label says so. A plot scales such a curve to end beside the agents, and so shows only its shape.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,6 +22,10 @@ from sortes.interfaces.base import Environment
 FixedArms = Environment | Sequence[float]
 """A bandit with fixed means, or the means of Bernoulli arms."""
 
+_LOWER = "lower bound"
+# A scaled bound ends this factor away from the nearest agent, so that neither hides the other.
+_CLEARANCE = 1.5
+
 
 @dataclass(frozen=True, repr=False)
 class Curve:
@@ -30,9 +34,12 @@ class Curve:
     name: str
     formula: Callable[[Floats], Floats]
     order_only: bool = True
+    is_scaled: bool = False
 
     @property
     def label(self) -> str:
+        if self.is_scaled:
+            return f"{self.name} (shape only)"
         return f"{self.name} (order only)" if self.order_only else self.name
 
     def __call__(self, times: ArrayLike) -> Floats:
@@ -45,7 +52,17 @@ class Curve:
         if height == 0:
             raise InputError(f"{self.name} is 0 at time {time:g}, so it cannot be scaled")
         factor = checks.number("value", value) / height
-        return replace(self, formula=lambda t: factor * self.formula(t), order_only=True)
+        return Curve(self.name, lambda t: factor * self.formula(t), is_scaled=True)
+
+    def beside(self, time: float, regrets: Sequence[float]) -> "Curve":
+        """Where its constant is unknown, the curve scaled to end just beyond some regrets.
+
+        With a constant of 1, it could lie a hundred times too high, and seem to be beaten by that.
+        """
+        is_lower = self.name.startswith(_LOWER)
+        end = min(regrets) / _CLEARANCE if is_lower else max(regrets) * _CLEARANCE
+        is_free = self.order_only and not self.is_scaled and end > 0 and self(time) > 0
+        return self.through(time, end) if is_free else self
 
     def __repr__(self) -> str:
         return f"<Curve: {self.label}>"
@@ -83,7 +100,7 @@ def thompson_worst_case(arms: int) -> Curve:
 
 def bandit_lower(arms: int) -> Curve:
     """Every agent has a problem of N arms that costs it Ω(√(NT))."""
-    return _root("lower bound: √(NT)", _product(arms=arms))
+    return _root(f"{_LOWER}: √(NT)", _product(arms=arms))
 
 
 def two_arm_pulls(gap: float) -> Curve:
@@ -115,7 +132,7 @@ def ucrl2(diameter: float, states: int, actions: int) -> Curve:
 def mdp_lower(diameter: float, states: int, actions: int) -> Curve:
     """Every agent has an MDP that costs it Ω(√(DSAT)) (Jaksch, Ortner and Auer, 2010)."""
     size = _product(diameter=diameter, states=states, actions=actions)
-    return _root("lower bound: √(DSAT)", size)
+    return _root(f"{_LOWER}: √(DSAT)", size)
 
 
 def psrl_bayesian(horizon: int, states: int, actions: int) -> Curve:
@@ -145,7 +162,7 @@ def epochs(states: int, actions: int) -> Curve:
 
 
 def martingale(diameter: float) -> Curve:
-    """The part of the regret that is the luck of the transitions: Õ(D√T)."""
+    """The part of the regret that is the noise of the transitions: Õ(D√T)."""
     return _root("D√T", _product(diameter=diameter) ** 2)
 
 

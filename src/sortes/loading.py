@@ -12,7 +12,7 @@ def load(path: files.PathLike, *, seed: int | None = None) -> Any:
     A loaded bandit or learner makes new random draws, unless `seed` fixes them.
     """
     if zipfile.is_zipfile(files.existing(path)):
-        from sortes.study.results.io import load_study
+        from sortes.study.results.result import load_study
 
         return load_study(path)
     from sortes.online.loading import load_online

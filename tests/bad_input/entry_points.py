@@ -56,6 +56,11 @@ def study():
     return sortes.compare(ARMS, ["greedy"], 10, 2)
 
 
+@functools.cache
+def swept():
+    return sortes.sweep("random-bernoulli:arms={2,3}", ["greedy"], 10, 2)
+
+
 def trace():
     return sortes.trace(RIVER, steps=10, diameters=False)
 
@@ -88,6 +93,8 @@ CALLS = {
     package: {
         "simulate": STUDY | {"agent": "greedy"},
         "compare": STUDY | {"agents": ["greedy"]},
+        "sweep": {"problems": [ARMS], "agents": ["greedy"], "steps": 10, "runs": 2},
+        "rollout": {"env": ARMS, "agent": "greedy"},
         "trace": {"env": RIVER, "steps": 10, "diameters": False},
         "check_agent": {"agent": "greedy"},
         "load": _saved,
@@ -121,6 +128,7 @@ CALLS = {
         "read": {"source": "taxicab.csv"},
     },
     study: {"summary": {}, "plot": {}, "save": {"path": "study.npz"}, "get": {"key": "greedy"}},
+    swept: {"summary": {}, "plot": {}, "slopes": {"against": "arms"}},
     trace: {"plot": {}},
     bandit: {
         "choose": {},
@@ -198,7 +206,15 @@ CALLS = {
 
 # What some functions pass on to others.
 PASSED_ON = {
-    "study.plot": ["bounds", "band", "realized", "log_x", "log_y", "lai_robbins", "title", "ax"],
+    "package.compare": [
+        *("batch", "delay", "fast_forward", "checkpoints"),
+        *("workers", "executor", "resume", "progress"),
+    ],
+    "study.plot": [
+        *("bounds", "band", "realized", "log_x", "log_y"),
+        *("lai_robbins", "title", "size", "ax"),
+    ],
+    "swept.plot": ["title", "size"],
     "mdp.read": [
         *("reward", "cost", "start", "transitions", "state", "action", "next_state"),
         *("probability", "done", "ends", "where", "sheet", "decimal"),

@@ -19,6 +19,8 @@ COMMANDS = [
     (["run"], [ARMS], [*SHORT, "--agent", "greedy"]),
     (["run"], ["headline_counts.csv"], [*SHORT, "--agent", "greedy", "--where", "test_id=spring"]),
     (["run"], ["taxicab.csv"], [*SHORT, "--agent", "q-learning"]),
+    (["sweep"], [ARMS], [*SHORT, "--agent", "greedy"]),
+    (["warm"], [ARMS], ["--agent", "greedy"]),
     (["solve"], ["taxicab.csv"], []),
     (["solve"], ["model.npz"], []),
     (["reproduce"], ["anti-concentration"], ["--list"]),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sortes
-from sortes.cli.run import _default_agents
+from sortes.cli.options.studies import default_agents
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = "--steps", "1e3", "--runs", "5", "--json"
@@ -135,8 +135,8 @@ def test_a_table_of_arms_takes_the_options_that_its_messages_name(cli):
 
 
 def test_a_large_model_gets_no_dense_agent_by_default():
-    assert "psrl" in _default_agents(sortes.envs.RiverSwim(25).problem(1))
-    assert "psrl" not in _default_agents(sortes.envs.Grid(size=21).problem(1))
+    assert "psrl" in default_agents([sortes.envs.RiverSwim(25).problem(1)])
+    assert "psrl" not in default_agents([sortes.envs.Grid(size=21).problem(1)])
 
 
 @pytest.mark.parametrize("line", ['realized = "maybe"', 'steps = "many"', 'plot = "a\\u0000.png"'])

@@ -22,7 +22,6 @@ def test_an_own_agent_on_an_own_environment_has_its_closed_form_regret():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("@sortes.compiled\n", "", "@sortes.compiled NamedTuple"),
         ("def update", "def learn", "the method update"),
         ("np.zeros(problem.arms)", "[0.0] * problem.arms", "totals is a list"),
         ("np.zeros(problem.arms)", "np.random.rand(problem.arms)", "two values"),
@@ -56,9 +55,11 @@ def test_an_edit_takes_effect_in_the_same_process(tmp_path):
         ("sortes.argmax(self.totals, rng)", "0.5", "act must return an int, not float64", 20),
         ("+= reward", "+= reward + missing", "'missing' is not defined", 24),
         ("self.totals[arm]", "self.totals[arm + 1]", "out of bounds", 24),
+        ("argmax(self.totals,", "argmax(self.totals * np.nan,", "no NaN", 20),
+        ("sortes.argmax(self.totals, rng)", "int(rng.beta(0.0, 0.0))", "rng.beta needs", 20),
     ],
 )
 def test_a_fault_is_reported_at_the_users_line(tmp_path, old, new, message, line):
     (tmp_path / "faulty.py").write_text(SOURCE.replace(old, new))
     with pytest.raises(sortes.InputError, match=rf"{message}.*faulty.py, line {line}\)"):
-        sortes.simulate("bernoulli:means=0.5,0.4", str(tmp_path / "faulty.py"), 10, 1)
+        sortes.simulate("bernoulli:means=0.5,0.4", f"{tmp_path}/faulty.py:trials=1", 10, 1)

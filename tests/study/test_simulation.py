@@ -3,6 +3,7 @@ import csv
 import json
 import math
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,10 @@ from scipy import optimize, special, stats
 
 import sortes
 from sortes import InputError, agents, envs
+from sortes.core import jit
+from sortes.core.jit import calls, interpreting
+from sortes.envs.registry import ENVIRONMENTS
+from sortes.study.engine import progress
 
 ARMS = envs.Bernoulli([0.5, 0.4, 0.3])
 
@@ -31,13 +36,14 @@ def test_a_wrong_prior_misses_the_reference_regret():
     assert not agrees(sortes.simulate("random-bernoulli", planted, 1000, 4000), 28.2, 0.3)
 
 
-def plain_regrets(means, steps, runs, draw, reward, batch=1):
+def plain_regrets(means, steps, runs, draw, reward, batch=1, delay=0):
     """Thompson sampling in NumPy, all runs at once."""
     rng, means, rows = np.random.default_rng(0), np.array(means), np.arange(runs)
     pulls, totals = np.zeros((2, runs, means.size))
+    history = []
     for step in range(steps):
-        if step % batch == 0:
-            seen = pulls.copy(), totals.copy()
+        history.append((pulls.copy(), totals.copy()))
+        seen = history[max(step - delay, 0) // batch * batch]
         arms = draw(rng, *seen).argmax(axis=1)
         pulls[rows, arms] += 1
         totals[rows, arms] += reward(rng, means[arms])
@@ -70,10 +76,85 @@ def coin(rng, means):
         ),
     ],
 )
-def test_regret_has_the_law_of_a_plain_loop(env, agent, batch, draw, reward):
+def test_regret_has_the_distribution_of_a_plain_loop(env, agent, batch, draw, reward):
     ours = sortes.simulate(env, agent, 200, 5000, batch=batch).regret[:, -1]
     plain = plain_regrets(env.means, 200, 5000, draw, reward, batch)
     assert stats.ks_2samp(ours.round(6), plain.round(6)).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(("batch", "delay"), [(1, 40), (7, 20)])
+def test_late_rewards_have_the_distribution_of_a_plain_loop(batch, delay):
+    env = envs.Bernoulli([0.8, 0.4, 0.2])
+    ours = sortes.simulate(env, "beta-thompson", 100, 5000, batch=batch, delay=delay).regret[:, -1]
+
+    def p_value(delay):
+        plain = plain_regrets(env.means, 100, 5000, beta_draw, coin, batch, delay)
+        return stats.ks_2samp(ours.round(6), plain.round(6)).pvalue
+
+    assert p_value(delay) > 1e-4 > p_value(delay + 4)
+
+
+def test_each_run_has_its_true_means_and_its_rewards():
+    result = sortes.simulate("random-bernoulli:arms=4", "beta-thompson", 20_000, 21)
+    gaps = result.means.max(axis=1, keepdims=True) - result.means
+    assert np.allclose((gaps * result.visits).sum(axis=1), result.regret[:, -1])
+    earned = result.steps * result.means.max(axis=1) - result.realized_regret[:, -1]
+    assert np.allclose(result.totals.sum(axis=1), earned)
+
+
+def test_a_wrong_arm_is_recommended_as_often_as_the_binomials_say():
+    commit = f"{Path(__file__).parents[2]}/examples/my_agent.py:trials=10"
+    result = sortes.simulate("bernoulli:means=0.6,0.4", commit, 20, 20_000)
+    joint = np.outer(*stats.binom.pmf(np.arange(11), 10, [[0.6], [0.4]]))
+    expected = np.triu(joint, 1).sum() + np.trace(joint) / 2
+    assert result.wrong_arm_probability() == pytest.approx(expected, abs=4 * 0.4 / 20_000**0.5)
+    assert result.wrong_arm_probability("trials") == 0.5
+
+
+def test_a_slow_study_says_how_long_it_will_take(monkeypatch, caplog):
+    def interrupt(message, *args):
+        raise KeyboardInterrupt(message % args)
+
+    monkeypatch.setattr(progress, "_WINDOW_SECONDS", 0.1)
+    monkeypatch.setattr(progress._log, "warning", interrupt)
+    with pytest.raises(
+        KeyboardInterrupt, match=r"beta-thompson will take about [\d,]+ (days|years)"
+    ):
+        sortes.simulate(ARMS, "beta-thompson", 10**12, fast_forward=False)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "riverswim",
+        "chain",
+        "garnet:states=5",
+        "six-arms",
+        "grid:size=3",
+        "queue:capacity=4",
+        "riverswim:horizon=9",
+        "lower-bound",
+        "replacement:states=5",
+    ],
+)
+def test_a_small_model_has_the_same_gaps_interpreted_as_compiled(spec, monkeypatch):
+    expected = ENVIRONMENTS.resolve(spec).start(1)
+    monkeypatch.setattr(calls, "_specialized", {})
+    monkeypatch.setattr(interpreting, "_budget", interpreting._Budget(100))
+    with jit.small_kernels_interpreted():
+        found = ENVIRONMENTS.resolve(spec).start(1)
+    assert not calls._specialized
+    assert np.array_equal(found.gaps, expected.gaps)
+    assert np.array_equal(found.optimal_rewards, expected.optimal_rewards)
+
+
+def test_a_solver_that_is_slow_interpreted_starts_again_compiled(monkeypatch):
+    expected = envs.RiverSwim(30).start(1)
+    monkeypatch.setattr(calls, "_specialized", {})
+    monkeypatch.setattr(interpreting, "_budget", interpreting._Budget(0.01))
+    with jit.small_kernels_interpreted():
+        assert np.array_equal(envs.RiverSwim(30).start(1).gaps, expected.gaps)
+    assert calls._specialized
 
 
 def test_the_lai_robbins_constant_of_bounded_arms_matches_quadrature():
@@ -187,7 +268,9 @@ def test_the_plot_has_bands_and_the_lai_robbins_line(comparison, tmp_path):
         ({"agents": ["psrl"]}, "not bandit ones"),
         ({"env": "gaussian:means=0,1"}, r"needs rewards in \[0, 1\]"),
         ({"env": "bernoulli"}, "needs means"),
-        ({"env": "riverswim", "agents": ["psrl"], "batch": 5}, "batch is for bandit"),
+        ({"env": "riverswim", "agents": ["psrl"], "batch": 5}, "batch=5 is for bandit"),
+        ({"env": "riverswim", "agents": ["psrl"], "delay": 5}, "delay=5 is for bandit"),
+        ({"delay": -1}, "delay must be"),
     ],
 )
 def test_impossible_studies_are_refused(changes, message):

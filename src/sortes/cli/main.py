@@ -17,6 +17,7 @@ from sortes.core.errors import SortesError, on_command_line
 
 COMMANDS = (
     "run",
+    "sweep",
     "list",
     "solve",
     "reproduce",
@@ -27,6 +28,7 @@ COMMANDS = (
     "experiment",
     "forecast",
     "serve",
+    "warm",
 )
 
 

@@ -12,22 +12,22 @@ F = TypeVar("F", bound=Callable[..., None])
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 
-class Report(Protocol):
+class Printable(Protocol):
     """`str` gives the text for a person."""
 
     def to_dict(self) -> dict[str, Any]: ...
 
 
-def show(report: Report, as_json: bool) -> None:
+def show(report: Printable, as_json: bool) -> None:
     print(json.dumps(report.to_dict(), indent=2, allow_nan=False) if as_json else report)
 
 
-def with_options(template: Callable[..., None]) -> Callable[[F], F]:
-    """Put the parameters of `template` in the place of a command's `**options`."""
+def with_options(*templates: Callable[..., None]) -> Callable[[F], F]:
+    """Put the parameters of `templates` in place of a command's `**options`."""
 
     def extend(command: F) -> F:
         *own, _ = signature(command).parameters.values()
-        shared = signature(template).parameters.values()
+        shared = [p for template in templates for p in signature(template).parameters.values()]
         cast(Any, command).__signature__ = Signature([*own, *shared])
         return command
 

@@ -1,4 +1,4 @@
-"""A study written down: a TOML file whose keys are the options of `sortes run`."""
+"""A study written down: a TOML file whose keys are the options of `sortes run` or `sweep`."""
 
 import re
 import tomllib
@@ -14,16 +14,17 @@ from sortes.core.settings import read_value
 VERSION = 1
 MAX_BYTES = 2**24
 _ALIASES = {"agent": "agents", "end": "ends"}
-_LISTS = ("agents", "save", "where", "ends")
+_LISTS = ("problems", "agents", "save", "where", "ends")
 _TYPES = {
-    **dict.fromkeys(("steps", "runs", "seed", "batch", "checkpoints", "workers", "horizon"), int),
+    **dict.fromkeys(("steps", "runs", "seed", "batch", "delay"), int),
+    **dict.fromkeys(("checkpoints", "workers", "horizon"), int),
     **dict.fromkeys(("fast_forward", "realized", "pool"), bool),
 }
 # The library checks these; every other value must be text.
-_NOT_TEXT = {*_TYPES, "problem", "agents", "start", "ends"}
+_NOT_TEXT = {*_TYPES, "problem", "problems", "agents", "size", "start", "ends"}
 
 
-def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
+def read_study(path: str, keys: Collection[str], problem_key: str) -> dict[str, Any]:
     """The file's options, with its paths made relative to its own folder."""
     file = files.existing(path)
     if file.stat().st_size > MAX_BYTES:
@@ -36,7 +37,9 @@ def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
     options = {}
     for typed, value in written.items():
         key = typed.lower().replace("-", "_")
-        key = _ALIASES.get(key, key)
+        key = problem_key if key == "problem" else _ALIASES.get(key, key)
+        if key == "problems" != problem_key:
+            raise InputError(f"{path} lists problems, so it is a sweep; say sortes sweep {path}")
         if key not in keys:
             raise InputError(f"{path}: {unknown('key', typed, sorted(keys))}")
         if key == "where" and isinstance(value, dict):
@@ -48,21 +51,22 @@ def read_study(path: str, keys: Collection[str]) -> dict[str, Any]:
         items = value if key in _LISTS and isinstance(value, list) else [value]
         if key not in _NOT_TEXT and not all(isinstance(item, str) for item in items):
             raise InputError(f"{path}: {typed} must be text in quotes, not {short_repr(value)}")
-        placed = [_placed(key, item, file.parent) for item in items]
-        options[key] = placed if key in _LISTS else placed[0]
-    if "problem" not in options:
+        resolved = [_relative_to(key, item, file.parent) for item in items]
+        options[key] = resolved if key in _LISTS else resolved[0]
+    if not options.get(problem_key):
         raise InputError(f'{path} names no problem; add a line such as problem = "riverswim"')
     return options
 
 
-def _placed(key: str, value: Any, folder: Path) -> Any:
+def _relative_to(key: str, value: Any, folder: Path) -> Any:
     if isinstance(value, dict) and "name" in value:
-        return value | {"name": _placed(key, value["name"], folder)}
+        return value | {"name": _relative_to(key, value["name"], folder)}
     if not isinstance(value, str):
         return value
     if "\0" in value:
         raise InputError(f"{key} must not hold a NUL character, as {short_repr(value)} does")
-    is_code = key in ("problem", "agents") and re.search(r"\.py(:|$)", value)
-    if is_code or key in ("plot", "save", "resume") or (key == "problem" and is_data_file(value)):
+    is_problem = key in ("problem", "problems")
+    is_code = (is_problem or key == "agents") and re.search(r"\.py(:|$)", value)
+    if is_code or key in ("plot", "save", "resume") or (is_problem and is_data_file(value)):
         return str(folder / value)
     return value

@@ -59,9 +59,9 @@ def numbers(
         )
     valid = np.isfinite(array) & (array >= low) & (array <= high)
     if not valid.all():
-        place = np.unravel_index(valid.argmin(), array.shape)
-        where = ", ".join(map(str, place))
-        raise InputError(f"{name}[{where}] must be {_describe(low, high)}, not {array[place]}")
+        index = np.unravel_index(valid.argmin(), array.shape)
+        where = ", ".join(map(str, index))
+        raise InputError(f"{name}[{where}] must be {_describe(low, high)}, not {array[index]}")
     return array
 
 

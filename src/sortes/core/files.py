@@ -22,7 +22,7 @@ def existing(path: PathLike) -> Path:
 
 
 def writable(path: PathLike) -> Path:
-    """`path`, which must be a place for a file. Check it before long work, not after."""
+    """`path`, where a file must be possible to write. Check it before long work, not after."""
     file = _as_path(path)
     if not os.access(file.parent, os.W_OK) or not file.parent.is_dir():
         raise InputError(f"cannot write {file}: the folder {file.parent} is missing or read-only")
@@ -33,7 +33,7 @@ def writable(path: PathLike) -> Path:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a draft, with the same suffix, that takes the place of `path` once it is complete."""
+    """Yield a draft, with the same suffix, that replaces `path` once it is complete."""
     file = writable(path).resolve()
     draft = file.with_name(f".{secrets.token_hex(8)}{''.join(file.suffixes[-2:])}")
     try:
@@ -69,12 +69,12 @@ def as_corrupt_file(source: PathLike) -> Iterator[None]:
 
 def folder(path: PathLike) -> Path:
     """`path` as a folder, which is made if it is missing."""
-    place = _as_path(path)
+    made = _as_path(path)
     try:
-        place.mkdir(parents=True, exist_ok=True)
+        made.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"cannot make the folder {place}: {error.strerror}") from error
-    return place
+        raise InputError(f"cannot make the folder {made}: {error.strerror}") from error
+    return made
 
 
 def _as_path(path: PathLike) -> Path:

@@ -50,9 +50,11 @@ class Registry(Generic[S]):
                 f"an {self.what} must be a spec or an instance of sortes.{self.base.__name__}, "
                 f"not {short_repr(given)}"
             )
+        return self.find(name, allow_files=allow_files).from_options(options)
+
+    def find(self, name: str, *, allow_files: bool = False) -> type[S]:
         in_file = re.fullmatch(r"(.+\.py)(?::(\w+))?", name) if allow_files else None
-        found = self._find_in_file(*in_file.groups()) if in_file else self._find(name)
-        return found.from_options(options)
+        return self._find_in_file(*in_file.groups()) if in_file else self._find(name)
 
     def _find(self, name: str) -> type[S]:
         if ":" in name and ".py" not in name:
@@ -114,7 +116,7 @@ def run_as_module(name: str, path: Path, source: bytes) -> ModuleType:
     except Exception as error:
         del sys.modules[name]
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-        place = f"{path}, line {frames[-1].lineno}" if frames else path
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+        where = f"{path}, line {frames[-1].lineno}" if frames else path
+        raise InputError(f"{where}: {type(error).__name__}: {error}") from error
     vars(module)["__source__"] = source
     return module

@@ -81,6 +81,14 @@ class Settings:
                 raise InputError(f"{cls.name} needs {field}, as in {cls.name}:{field}=...")
         return cls(**values)
 
+    @classmethod
+    def takes_list(cls, setting: str) -> bool:
+        """Whether one value of a setting is itself a list, as `means` is."""
+        hint = typing.get_type_hints(cls).get(setting.strip().lower().replace("-", "_"))
+        return any(
+            typing.get_origin(h) in (Sequence, tuple, list) for h in (hint, *typing.get_args(hint))
+        )
+
     def spec(self, *, defaults: bool = False) -> str:
         """The text form, such as `opsrl:preset=paper`; with `defaults`, of every setting."""
         parts = [self.name]

@@ -1,6 +1,7 @@
 """Plain text for reports. Users' labels stay text: in a terminal, a plot and a spreadsheet."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,7 +30,9 @@ def cell(value: Any) -> str:
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+    if str(value).isprintable():
+        return str(value)
+    return "".join(c if _is_visible(c) else repr(c)[1:-1] for c in str(value))
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -39,6 +42,12 @@ def spreadsheet_safe(text: str) -> str:
 
 def from_spreadsheet(text: str) -> str:
     return text[1:] if text.startswith("'") and _is_formula(text.lstrip("'")) else text
+
+
+def _is_visible(character: str) -> bool:
+    """Other scripts have spaces of their own, and emoji and Persian need the two joiners."""
+    is_space = unicodedata.category(character) == "Zs"
+    return character.isprintable() or is_space or character in "\u200c\u200d"
 
 
 def _is_formula(text: str) -> bool:

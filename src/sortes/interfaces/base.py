@@ -1,8 +1,11 @@
 """What every kind of problem has in common."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
@@ -13,9 +16,11 @@ from sortes.numerics.random.rng import Rng
 BANDIT, CONTEXTUAL_BANDIT, ASSORTMENT = "bandit", "contextual bandit", "assortment"
 CONTINUING, EPISODIC, CONTEXTUAL_MDP = "continuing MDP", "episodic MDP", "contextual MDP"
 
-# The most steps that a match plays before the simulator looks for Ctrl-C.
+# The most steps that an interaction runs before the simulator looks for Ctrl-C.
 STRIDE = 128
 REGRET, REALIZED_REGRET = 0, 1
+# With more arms, their totals and means would be most of a result.
+MAX_ARMS_WITH_TOTALS = 10_000
 
 
 @compiled
@@ -24,8 +29,21 @@ class RegretTracker(NamedTuple):
 
     regrets: Floats
     visits: Ints
+    totals: Floats
+    """The rewards of each arm of a bandit; empty for other problems."""
     lowest_reward: float
     highest_reward: float
+
+    @classmethod
+    def create(cls, problem: "Problem") -> Self:
+        visits = np.zeros(math.prod(problem.visits_shape), np.int64)
+        totals = np.zeros(cls.arms_with_totals(problem))
+        return cls(np.zeros(2), visits, totals, *map(float, problem.reward_range))
+
+    @staticmethod
+    def arms_with_totals(problem: "Problem") -> int:
+        arms = problem.visits_shape[0] if problem.kind == BANDIT else 0
+        return arms if arms <= MAX_ARMS_WITH_TOTALS else 0
 
     def record(self, cell: int, gap: float, optimal_reward: float, reward: float) -> None:
         """Count a step in `visits[cell]`, in which an optimal agent earns `optimal_reward`."""
@@ -37,6 +55,8 @@ class RegretTracker(NamedTuple):
         self, cell: int, steps: int, gap: float, optimal_reward: float, total: float
     ) -> None:
         self.visits[cell] += steps
+        if self.totals.size:
+            self.totals[cell] += total
         self.regrets[REGRET] += steps * gap
         self.regrets[REALIZED_REGRET] += steps * optimal_reward - total
 
@@ -55,7 +75,7 @@ class Interaction(Protocol):
     def tracker(self) -> RegretTracker: ...
 
     def run_steps(self, limit: int, rng: Rng) -> int:
-        """Play up to `limit` steps, in a moment, and return how many."""
+        """Run up to `limit` steps, in a moment, and return how many."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -96,7 +116,7 @@ class Problem(ABC):
 
 @dataclass(frozen=True)
 class Agent(Settings, ABC):
-    """The settings of an algorithm, which start a compiled state for a given problem."""
+    """The settings of an algorithm, which start a state for a given problem."""
 
     kinds: ClassVar[tuple[str, ...]] = (BANDIT,)
     """The kinds of problem that it plays."""
@@ -123,7 +143,7 @@ class Agent(Settings, ABC):
 
 @dataclass(frozen=True)
 class Environment(Settings, ABC):
-    """The settings of a problem, which start a compiled world."""
+    """The settings of a problem, which start a state."""
 
     @abstractmethod
     def problem(self, steps: int) -> Problem:
@@ -131,7 +151,7 @@ class Environment(Settings, ABC):
 
     @abstractmethod
     def start(self, steps: int) -> Any:
-        """A new world, the same at every call: randomness belongs in its `reset` and `step`."""
+        """A new state, the same at every call: randomness belongs in its `reset` and `step`."""
 
     def mean_rewards(self) -> Floats:
         """The (states, actions) mean rewards, for an agent that `knows_rewards`."""

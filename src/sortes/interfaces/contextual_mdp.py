@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from sortes.core import jit
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.base import CONTEXTUAL_MDP, EPISODIC, Interaction, RegretTracker
@@ -39,7 +38,7 @@ class ContextualMDPProblem(MDPProblem):
         return CONTEXTUAL_MDP, EPISODIC
 
     def interaction(self, agent: Any, env: Any, tracker: RegretTracker) -> Interaction:
-        sees_context = jit.is_compiled(type(agent), "begin")
+        sees_context = hasattr(agent, "begin")
         return super().interaction(
             ContextAware(agent, env) if sees_context else agent, env, tracker
         )

@@ -1,12 +1,15 @@
 """Telling the author of an agent what is wrong with it."""
 
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import sortes
 from sortes.agents.registry import AGENTS
 from sortes.core.errors import InputError
 from sortes.core.jit import tree
@@ -22,7 +25,7 @@ from sortes.interfaces.base import (
     Environment,
 )
 from sortes.numerics.random.rng import Rng
-from sortes.study.engine.job import Job
+from sortes.study.engine.job import Job, is_plain
 from sortes.study.simulation import simulate
 
 # A small problem of each kind, on which any learner soon does better than at first.
@@ -35,13 +38,14 @@ SMOKE_PROBLEMS = {
     CONTEXTUAL_MDP: "tidal-river:states=3",
 }
 _INTERPRETED_STEPS, _COMPILED_STEPS = 30, 1000
+_LIBRARIES = str(Path(sortes.__file__).parent), *map(sysconfig.get_path, ("stdlib", "purelib"))
 
 
 def check_agent(agent: Agent | str, env: Environment | str | None = None) -> None:
     """Raise `InputError`, with the cause, unless the agent is fit to simulate.
 
-    It must run interpreted and compiled, keep its state finite, and take all its randomness from
-    the stream that it is given. Without `env`, it meets a small problem of each of its kinds.
+    A compiled one must run interpreted too and keep its state finite. Any must take its randomness
+    from the stream that it is given. Without `env`, it meets a small problem of each of its kinds.
     """
     resolved = AGENTS.resolve(agent, allow_files=True)
     if env is None and not (resolved.kinds and set(resolved.kinds) <= set(SMOKE_PROBLEMS)):
@@ -61,18 +65,22 @@ def check_agent(agent: Agent | str, env: Environment | str | None = None) -> Non
 
 
 def _check_interpreted(job: Job) -> None:
-    interaction, again = job.start(), job.start()
+    problem = job.problem()
+    states = job.states(problem)
+    if any(map(is_plain, states)):
+        return
+    interaction, again = job.fastest(problem, *states), job.start()
     before = dict(tree.leaves(again))
-    for place, leaf in tree.leaves(interaction):
-        if isinstance(leaf, np.ndarray) and not np.array_equal(leaf, before[place], equal_nan=True):
-            raise InputError(f"start gave two values for {place}; draw at random only in act")
+    for path, leaf in tree.leaves(interaction):
+        if isinstance(leaf, np.ndarray) and not np.array_equal(leaf, before[path], equal_nan=True):
+            raise InputError(f"start gave two values for {path}; draw at random only in act")
     rng = Rng.from_seed(0)
     with np.errstate(all="ignore"):
         interaction.env.reset(rng)
         interaction.run_steps(_INTERPRETED_STEPS, rng)
-    for place, leaf in tree.leaves(interaction):
-        if _has_nan(leaf) and not _has_nan(before[place]):
-            raise InputError(f"{place} holds NaN after {_INTERPRETED_STEPS} steps")
+    for path, leaf in tree.leaves(interaction):
+        if _has_nan(leaf) and not _has_nan(before[path]):
+            raise InputError(f"{path} holds NaN after {_INTERPRETED_STEPS} steps")
 
 
 def _has_nan(leaf: Any) -> bool:
@@ -83,11 +91,13 @@ def _has_nan(leaf: Any) -> bool:
 def _blaming(agent: Agent) -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
+        frames = traceback.extract_tb(error.__traceback__)
+        users = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
+        if isinstance(error, InputError) and not users:
+            raise
+        cause = "" if isinstance(error, InputError) else f" with {type(error).__name__}"
+        frame = (users or frames)[-1]
         raise InputError(
-            f"{agent.name} fails with {type(error).__name__}: {error} "
-            f"({frame.filename}, line {frame.lineno})"
+            f"{agent.name} fails{cause}: {error} ({frame.filename}, line {frame.lineno})"
         ) from error

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sortes
-from sortes.study.engine import job, resume
+from sortes.study.engine import resume
 
 STUDY = "bernoulli:means=0.5,0.4,0.3", "beta-thompson", 20_000, 64
 MY_AGENT = str(Path(__file__).parents[3] / "examples" / "my_agent.py")
@@ -22,7 +22,8 @@ def local():
 
 
 def same(a, b):
-    return all(np.array_equal(getattr(a, name), getattr(b, name)) for name in job.Runs._fields)
+    names = "regret", "realized_regret", "visits", "totals", "means"
+    return all(np.array_equal(getattr(a, name), getattr(b, name)) for name in names)
 
 
 def after_chunks(monkeypatch, count, action):
@@ -66,6 +67,32 @@ def test_a_dask_cluster_that_loses_a_worker(local, monkeypatch, tmp_path, cli):
         command = "run", STUDY[0], "--agent", MY_AGENT, "--runs", 3, "--json"
         remote = cli(*command, "--scheduler", cluster.scheduler_address)
         assert (remote.code, remote.out) == (0, cli(*command).out)
+
+
+def test_a_dask_scheduler_that_closes(local, monkeypatch, tmp_path, cli, caplog):
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **settings) as cluster:
+        kept = after_chunks(monkeypatch, 2, cluster.close)
+        done = cli(
+            *("run", STUDY[0], "--agent", STUDY[1], "--steps", STUDY[2], "--runs", STUDY[3]),
+            *("--scheduler", cluster.scheduler_address, "--resume", tmp_path / "runs"),
+            *("--save", tmp_path / "study.npz"),
+        )
+    assert (done.code, len(done.err.splitlines())) == (0, 1)
+    assert "finished runs are kept" in done.err
+    assert sorted(run for chunk in kept for run in chunk) == list(range(64))
+    assert same(sortes.load(tmp_path / "study.npz")[STUDY[1]], local)
+
+
+def test_a_sweep_shares_an_executor_and_its_finished_runs(local, monkeypatch, tmp_path):
+    study = [STUDY[0], "bernoulli:means=0.1,0.2"], "beta-thompson:alpha={1,2}", *STUDY[2:]
+    with ThreadPoolExecutor(2) as pool:
+        first = sortes.sweep(*study, executor=pool, resume=tmp_path)
+    kept = after_chunks(monkeypatch, 0, None)
+    again = sortes.sweep(*study, resume=tmp_path)
+    assert not kept
+    assert same(first.results()[0], local) and all(map(same, first.results(), again.results()))
 
 
 def test_an_interrupted_study_plays_only_what_is_missing(local, monkeypatch, tmp_path):

@@ -12,6 +12,7 @@ from sortes.core import files, text
 from sortes.core.errors import InputError
 from sortes.envs.registry import ENVIRONMENTS
 from sortes.interfaces.base import Environment
+from sortes.study.engine.gymnasium import as_problem
 from sortes.study.simulation import LONGEST_TITLE
 
 _TABLE = ("where", "sheet", "decimal")
@@ -28,6 +29,7 @@ def open_problem(source: Any, options: dict[str, Any]) -> tuple[Environment, str
         _allow(options, fields.intersection(_PLAY), env.name)
         if options:
             return dataclasses.replace(env, **options), None
+        env = as_problem(env)
         return env, source if isinstance(source, str) and len(source) <= LONGEST_TITLE else None
     title = text.cell(", ".join([files.existing(source).name, *options.get("where", ())]))[:200]
     if "label" in options:

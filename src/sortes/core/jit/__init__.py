@@ -6,26 +6,30 @@ are the ways into its compiled form, which is kept on disk under a fingerprint o
 
 from sortes.core.jit.calls import (
     bind,
+    cache_folder,
+    entry_of,
     has_users_code,
     kernel,
-    needs_compiling,
     specialize,
     take_failed_line,
 )
+from sortes.core.jit.interpreting import small_kernels_interpreted
 from sortes.core.jit.marks import CompileError, compiled, compiling, is_compiled
 from sortes.core.jit.primitives import peek, restore
 
 __all__ = [
     "CompileError",
     "bind",
+    "cache_folder",
     "compiled",
     "compiling",
+    "entry_of",
     "has_users_code",
     "is_compiled",
     "kernel",
-    "needs_compiling",
     "peek",
     "restore",
+    "small_kernels_interpreted",
     "specialize",
     "take_failed_line",
 ]

@@ -2,10 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from sortes.core.jit import interpreting
 from sortes.core.jit.marks import F, compiled, is_ours
 
 T = TypeVar("T")
@@ -18,6 +21,9 @@ def kernel(function: F) -> F:
 
     @functools.wraps(function)
     def dispatch(*args: Any) -> Any:
+        if interpreting.allowed.get() and (dispatch, _outline(args)) not in _specialized:
+            with suppress(interpreting.UseCompiledError):
+                return interpreting.interpret(function, args)
         return specialize(dispatch, *args)(*args)
 
     dispatch.py_func = function  # type: ignore[attr-defined]
@@ -54,11 +60,18 @@ def bind(
     return bound(function, state, examples, nogil)
 
 
-def needs_compiling(function: Any, state: Any, *examples: Any, nogil: bool = False) -> bool:
-    """Whether `bind` would have to compile, where it could otherwise load."""
+def entry_of(function: Any, state: Any, *examples: Any, nogil: bool = False) -> Any:
+    """What `bind` would compile, for `ahead.compiling_ahead`."""
     from sortes.core.jit.backend.binding import entry_for
 
-    return entry_for(function, state, examples, nogil).needs_compiling()
+    return entry_for(function, state, examples, nogil)
+
+
+def cache_folder() -> Path | None:
+    """Where compiled code is written, if any folder can be."""
+    from sortes.core.jit.backend import cache
+
+    return cache.writable_folder()
 
 
 def take_failed_line() -> str | None:

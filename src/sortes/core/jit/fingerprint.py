@@ -61,7 +61,7 @@ class Fingerprint:
         used = [function.__globals__[name] for name in names if name in function.__globals__]
         used += [cell.cell_contents for cell in function.__closure__ or ()]
         for module in used:
-            if isinstance(module, ModuleType) and not _is_library(module.__name__):
+            if isinstance(module, ModuleType) and not self._is_library(module.__name__):
                 members = (getattr(module, name) for name in names if name in dir(module))
                 used += [member for member in members if not any(member is u for u in used)]
         return self._name((function.__code__, function.__defaults__, *used))
@@ -86,11 +86,19 @@ class Fingerprint:
         if isinstance(value, ModuleType):
             return value.__name__
         module = getattr(value, "__module__", None) or type(value).__module__
-        if isinstance(value, FunctionType | type) and not _is_library(module):
+        if isinstance(value, FunctionType | type) and not self._is_library(module):
             self._named.append(value)
-        elif not (callable(value) and _is_library(module)):
-            self.cacheable = False
-        return f"{module}.{getattr(value, '__qualname__', getattr(value, '__name__', ''))}"
+        elif not (callable(value) and self._is_library(module) and hasattr(value, "__name__")):
+            return self._opaque(value)
+        return f"{module}.{getattr(value, '__qualname__', value.__name__)}"
+
+    def _opaque(self, value: Any) -> str:
+        """Name a value of a type that compiled code has no use for, or that cannot be read."""
+        self.cacheable = False
+        return type(value).__name__
+
+    def _is_library(self, module: str) -> bool:
+        return module.partition(".")[0] in _LIBRARIES or module.startswith(_BACK_END)
 
 
 def _global_names(code: CodeType) -> Iterator[str]:
@@ -98,7 +106,3 @@ def _global_names(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _global_names(constant)
-
-
-def _is_library(module: str) -> bool:
-    return module.partition(".")[0] in _LIBRARIES or module.startswith(_BACK_END)

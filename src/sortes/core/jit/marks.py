@@ -48,8 +48,8 @@ def compiled(target: Any = None, /, *, inline: bool = True) -> Any:
     return target
 
 
-def is_compiled(cls: type, method: str) -> bool:
-    return method in methods.get(cls, ())
+def is_compiled(cls: type, method: str | None = None) -> bool:
+    return cls in methods and (method is None or method in methods[cls])
 
 
 def is_ours(code: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortes.core.errors import InputError
-from sortes.core.jit import restore
+from sortes.core.jit.primitives import restore
 
 T = TypeVar("T")
 

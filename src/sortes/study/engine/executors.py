@@ -1,9 +1,10 @@
-"""Spreading a job's runs over an executor or a Dask cluster."""
+"""Spreading the runs of a study over an executor or a Dask cluster."""
 
 import logging
 import pickle
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ import sortes
 from sortes.core.errors import InputError, short_repr
 from sortes.core.registry import run_as_module
 from sortes.study.engine.job import Job, Runs
-from sortes.study.engine.loop import Worker
+from sortes.study.engine.loop import Signals
+from sortes.study.engine.task import Task
 from sortes.study.engine.threads import POLL_SECONDS
 
 _log = logging.getLogger(__name__)
@@ -33,37 +35,54 @@ def as_executor(given: Any) -> Any:
     return given
 
 
-def play_on_executor(
-    executor: futures.Executor,
-    job: Job,
-    chunks: Sequence[range],
-    out: Runs,
-    on_chunk: Callable[[range], None],
-    on_progress: Callable[[int], None],
-) -> list[range]:
-    """Fill the rows of `out` that `chunks` name. Returns those lost with a pool that broke."""
-    parcel, left, running, steps = _Parcel.of(job), set(chunks), {}, 0
+class _ExecutorLostError(Exception):
+    pass
+
+
+def run_on_executor(executor: Any, tasks: Sequence[Task], on_progress: Callable[[], None]) -> None:
+    """Do the runs that are left. If the executor stops, those that it did not finish stay left."""
+    jobs = {task: _SerializedJob.create(task.job) for task in tasks if task.chunks}
+    running: dict[futures.Future[Runs | Exception], tuple[Task, range]] = {}
     try:
-        for chunk in chunks:
-            running[executor.submit(_play_chunk, parcel, chunk)] = chunk
+        for task, job in jobs.items():
+            task.signals.append(Signals.create())
+            for chunk in task.chunks:
+                running[_ask(executor.submit, _run_chunk, job, chunk)] = task, chunk
         while running:
-            on_progress(steps)
-            for future in futures.wait(running, POLL_SECONDS, futures.FIRST_COMPLETED).done:
-                chunk = running.pop(future)
-                out.put(chunk, future.result())
-                on_chunk(chunk)
-                left.remove(chunk)
-                steps += len(chunk) * job.steps
-    except futures.BrokenExecutor:
-        _log.warning("The executor lost a worker and stopped; finishing its runs on this machine.")
+            on_progress()
+            done = futures.wait(running, POLL_SECONDS, futures.FIRST_COMPLETED).done
+            # Those that succeeded come first, so that none is lost with a failure.
+            for future in sorted(done, key=lambda f: f.cancelled() or f.exception() is not None):
+                (task, chunk), outcome = running.pop(future), _ask(future.result)
+                if isinstance(outcome, Exception):
+                    raise outcome
+                task.out.put(chunk, outcome)
+                task.signals[-1].steps_done[0] += len(chunk) * task.job.steps
+                task.finish(chunk)
+            # A Dask client that has lost its scheduler leaves its futures waiting.
+            if getattr(getattr(executor, "_client", None), "status", "running") != "running":
+                raise _ExecutorLostError
+    except _ExecutorLostError:
+        if any(task.chunks for task in tasks):
+            _log.warning(
+                "The executor lost a worker or its scheduler, and stopped. "
+                "Its finished runs are kept, and this machine does the rest."
+            )
     finally:
         for future in running:
             future.cancel()
-    return [chunk for chunk in chunks if chunk in left]
+
+
+def _ask(request: Callable[..., Any], *args: Any) -> Any:
+    """A run's own errors come back as values, so whatever is raised here is the executor's."""
+    try:
+        return request(*args)
+    except Exception as error:
+        raise _ExecutorLostError from error
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _SerializedJob:
     """A job, sealed until its task runs: a Dask worker dies of an argument that it cannot open."""
 
     version: str
@@ -72,7 +91,7 @@ class _Parcel:
     job: bytes
 
     @classmethod
-    def of(cls, job: Job) -> Self:
+    def create(cls, job: Job) -> Self:
         modules = [sys.modules.get(type(part).__module__) for part in (job.env, job.agent)]
         loaded = (vars(module) for module in modules if hasattr(module, "__source__"))
         files = [(m["__name__"], Path(m["__file__"]), m["__source__"]) for m in loaded]
@@ -93,9 +112,12 @@ class _Parcel:
             raise InputError(f"{_IMPORTABLE}: {error}") from error
 
 
-def _play_chunk(parcel: _Parcel, chunk: range) -> Runs:
-    job = parcel.open()
-    fresh = job.start()
-    out = Runs.zeros(len(chunk), job.times.size, fresh.tracker.visits.size)
-    Worker(job, fresh).run_steps(chunk.start, out)
-    return out
+def _run_chunk(job: _SerializedJob, chunk: range) -> Runs | Exception:
+    try:
+        task = Task(job.open(), len(chunk))
+        task.worker().run(chunk.start, task.out, lambda: None)
+    except Exception as error:
+        if not isinstance(error, InputError):
+            error.add_note(f"On a worker:\n{traceback.format_exc()}")
+        return error
+    return task.out

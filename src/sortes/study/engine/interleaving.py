@@ -1,4 +1,4 @@
-"""Where runs are played: one at a time, or two of a bandit in turn."""
+"""Where runs take place: one at a time, or two of a bandit in turn."""
 
 from typing import Any, NamedTuple, Self
 
@@ -10,21 +10,20 @@ from sortes.interfaces.bandit import BanditInteraction
 from sortes.interfaces.base import REALIZED_REGRET, REGRET, STRIDE, Interaction
 from sortes.numerics.random.rng import Rng
 from sortes.study.engine.job import Runs
-from sortes.study.fast_forward.skip import FastForward
 
 # With more arms, one run keeps the CPU busy.
-_MOST_PAIRED_ARMS = 64
+_MAX_INTERLEAVED_ARMS = 64
 
 
 @compiled
-class Seat(NamedTuple):
-    """Room for one run at a time."""
+class RunSlot(NamedTuple):
+    """The memory for one run at a time."""
 
     interaction: Any
     rng: Rng
 
     @classmethod
-    def of(cls, seed: int, fresh: Interaction) -> Self:
+    def create(cls, seed: int, fresh: Interaction) -> Self:
         return cls(tree.blank_like(fresh), tree.copy_of(Rng.from_seed(seed)))
 
     @compiled(inline=False)
@@ -42,26 +41,35 @@ class Seat(NamedTuple):
         tracker = self.interaction.tracker
         out.regret[row, column] = tracker.regrets[REGRET]
         out.realized_regret[row, column] = tracker.regrets[REALIZED_REGRET]
-        if column == out.regret.shape[1] - 1:
-            for cell in range(tracker.visits.size):
-                out.visits[row, cell] = tracker.visits[cell]
+
+    def finish(self, out: Runs, row: int) -> None:
+        visits = self.interaction.tracker.visits
+        for cell in range(visits.size):
+            out.visits[row, cell] = visits[cell]
+
+    @compiled(inline=False)
+    def finish_bandit(self, out: Runs, row: int) -> None:
+        self.finish(out, row)
+        for arm in range(out.means.shape[1]):
+            out.totals[row, arm] = self.interaction.tracker.totals[arm]
+            out.means[row, arm] = self.interaction.env.mean(arm)
 
 
 @compiled
-class Pair(NamedTuple):
+class InterleavedRuns(NamedTuple):
     """Two runs of a bandit in step. A round mostly waits on the last, so the CPU overlaps them."""
 
-    first: Seat
-    second: Seat
+    first: RunSlot
+    second: RunSlot
     both: Bools
 
     @classmethod
-    def of(cls, seed: int, fresh: Interaction) -> Self:
+    def create(cls, seed: int, fresh: Interaction) -> Self:
         both = tree.blank_like(np.zeros(1, bool))
-        return cls(Seat.of(seed, fresh), Seat.of(seed, fresh), both)
+        return cls(RunSlot.create(seed, fresh), RunSlot.create(seed, fresh), both)
 
     def begin(self, fresh: Interaction, run: int, runs_left: int) -> int:
-        self.both[0] = runs_left > 1 and fresh.tracker.visits.size <= _MOST_PAIRED_ARMS
+        self.both[0] = runs_left > 1 and fresh.tracker.visits.size <= _MAX_INTERLEAVED_ARMS
         begun = self.first.begin(fresh, run, runs_left)
         return begun + self.second.begin(fresh, run + 1, runs_left) if self.both[0] else begun
 
@@ -70,15 +78,16 @@ class Pair(NamedTuple):
         self.step(rounds, True, self.both[0])
         return rounds
 
-    def step(self, rounds: int, first_plays: bool, second_plays: bool) -> None:
-        first, second = self.first, self.second
+    def step(self, rounds: int, first_steps: bool, second_steps: bool) -> None:
+        first = self.first
+        second = self.second
         for _ in range(rounds):
             # Both choose before either learns, or one's reads would wait on the other's writes.
-            arm = first.interaction.agent.act(first.rng) if first_plays else 0
-            other = second.interaction.agent.act(second.rng) if second_plays else 0
-            if first_plays:
+            arm = first.interaction.agent.act(first.rng) if first_steps else 0
+            other = second.interaction.agent.act(second.rng) if second_steps else 0
+            if first_steps:
                 first.interaction.finish_step(arm, first.rng)
-            if second_plays:
+            if second_steps:
                 second.interaction.finish_step(other, second.rng)
 
     def record(self, out: Runs, row: int, column: int) -> None:
@@ -86,54 +95,61 @@ class Pair(NamedTuple):
         if self.both[0]:
             self.second.record(out, row + 1, column)
 
+    def finish(self, out: Runs, row: int) -> None:
+        self.first.finish_bandit(out, row)
+        if self.both[0]:
+            self.second.finish_bandit(out, row + 1)
+
 
 @compiled
-class SkippingPair(NamedTuple):
-    """Two runs that fast-forward each by itself, and go in step where neither can."""
+class InterleavedFastForward(NamedTuple):
+    """Two runs that fast-forward each by itself, and go in step where neither can.
 
-    pair: Pair
-    ahead: Ints
-    """How many rounds each has played beyond the slower."""
+    Their interactions skip in `run_steps`, and say in `rest` how many rounds to step before that.
+    """
+
+    runs: InterleavedRuns
+    lead: Ints
+    """How many rounds each has come beyond the slower."""
 
     @classmethod
-    def of(cls, seed: int, fresh: Interaction) -> Self:
-        return cls(Pair.of(seed, fresh), tree.blank_like(np.zeros(2, np.int64)))
+    def create(cls, seed: int, fresh: Interaction) -> Self:
+        return cls(InterleavedRuns.create(seed, fresh), tree.blank_like(np.zeros(2, np.int64)))
 
     def begin(self, fresh: Interaction, run: int, runs_left: int) -> int:
-        self.ahead[0] = self.ahead[1] = 0
-        return self.pair.begin(fresh, run, runs_left)
+        self.lead[0] = self.lead[1] = 0
+        return self.runs.begin(fresh, run, runs_left)
 
     def run_steps(self, limit: int) -> int:
         """Returns how far the slower run has come."""
-        first, second, ahead = self.pair.first, self.pair.second, self.ahead
-        if not self.pair.both[0]:
-            ahead[1] = limit
-        left, other_left = limit - ahead[0], limit - ahead[1]
-        played, other = (
-            first.interaction.run_steps(left, first.rng),
-            second.interaction.run_steps(other_left, second.rng),
-        )
-        if played + other == 0:
-            played, other = (
-                min(left, first.interaction.rest[0]),
-                min(other_left, second.interaction.rest[0]),
-            )
-            rounds = min(played if played else STRIDE, other if other else STRIDE, STRIDE)
-            self.pair.step(rounds, played > 0, other > 0)
-            played, other = min(played, rounds), min(other, rounds)
-        slower = min(ahead[0] + played, ahead[1] + other)
-        ahead[0] += played - slower
-        ahead[1] += other - slower
+        first = self.runs.first
+        second = self.runs.second
+        lead = self.lead
+        if not self.runs.both[0]:
+            lead[1] = limit
+        left, other_left = limit - lead[0], limit - lead[1]
+        done = first.interaction.run_steps(left, first.rng)
+        other = second.interaction.run_steps(other_left, second.rng)
+        if done + other == 0:
+            done = min(left, first.interaction.rest[0])
+            other = min(other_left, second.interaction.rest[0])
+            rounds = min(done if done else STRIDE, other if other else STRIDE, STRIDE)
+            self.runs.step(rounds, done > 0, other > 0)
+            done, other = min(done, rounds), min(other, rounds)
+        slower = min(lead[0] + done, lead[1] + other)
+        lead[0] += done - slower
+        lead[1] += other - slower
         return int(slower)
 
     def record(self, out: Runs, row: int, column: int) -> None:
-        self.pair.record(out, row, column)
+        self.runs.record(out, row, column)
+
+    def finish(self, out: Runs, row: int) -> None:
+        self.runs.finish(out, row)
 
 
-Seats = Seat | Pair | SkippingPair
-
-
-def seats_for(seed: int, fresh: Interaction) -> Seats:
-    if isinstance(fresh, FastForward):
-        return SkippingPair.of(seed, fresh)
-    return (Pair if isinstance(fresh, BanditInteraction) else Seat).of(seed, fresh)
+def slots_for(seed: int, fresh: Interaction) -> RunSlot | InterleavedRuns | InterleavedFastForward:
+    if isinstance(fresh, BanditInteraction):
+        return InterleavedRuns.create(seed, fresh)
+    skips_rounds = hasattr(fresh, "rest") and hasattr(fresh, "finish_step")
+    return (InterleavedFastForward if skips_rounds else RunSlot).create(seed, fresh)

@@ -1,6 +1,7 @@
-"""The compiled loop that plays a job's runs."""
+"""The one loop that every simulation runs, compiled or interpreted."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,53 +10,76 @@ from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import peek, tree
 from sortes.interfaces.base import Interaction
-from sortes.study.engine.interleaving import Seats, seats_for
+from sortes.study.engine.interleaving import slots_for
 from sortes.study.engine.job import Job, Runs
 
-STOP, STEPS_DONE = 0, 1
+_NO_RUNS = Runs.create(1, 1, 1, 1, 1)
 
 
-class Worker:
-    """Plays runs of one job on one thread. Another thread may watch or stop it."""
+class Signals(NamedTuple):
+    """How another thread stops a worker, and watches it."""
 
+    stop: Ints
+    steps_done: Ints
+
+    @classmethod
+    def create(cls) -> "Signals":
+        return tree.blank_like(cls(np.zeros(1, np.int64), np.zeros(1, np.int64)))
+
+
+class Work(NamedTuple):
+    slots: Any
+    fresh: Any
+    times: Ints
+    signals: Signals
+
+
+def run_rows(work: Work, first_run: int, out: Runs) -> None:
+    """Fill each row of `out` with a run, starting from the stream `first_run`."""
+    slots = work.slots
+    row, rows = 0, out.regret.shape[0]
+    while row < rows:
+        begun, now = slots.begin(work.fresh, first_run + row, rows - row), 0
+        for column in range(work.times.size):
+            checkpoint = int(work.times[column])
+            while now < checkpoint:
+                if peek(work.signals.stop):
+                    return
+                steps = slots.run_steps(checkpoint - now)
+                now += steps
+                work.signals.steps_done[0] += begun * steps
+            slots.record(out, row, column)
+        slots.finish(out, row)
+        row += begun
+
+
+class Worker(Protocol):
+    """Does runs of one job on one thread."""
+
+    signals: Signals
+
+    def run(self, first_run: int, out: Runs, on_progress: Callable[[], None]) -> None:
+        """A worker that holds the GIL calls `on_progress` often, as no other thread need run."""
+
+
+class CompiledWorker:
     def __init__(self, job: Job, fresh: Interaction) -> None:
-        self.signals = tree.blank_like(np.zeros(2, np.int64))
-        self._name = f"{job.agent.name} on {job.env.name}"
-        self._args = seats_for(job.seed, fresh), fresh, job.times, self.signals
+        self.signals, self._name = Signals.create(), job.name
+        work = Work(slots_for(job.seed, fresh), fresh, job.times, self.signals)
         try:
-            self._play = jit.bind(
-                _play_runs, _Work(*self._args), 0, Runs.zeros(1, 1, 1), nogil=True
-            )
+            self._run_rows = jit.bind(run_rows, work, 0, _NO_RUNS, nogil=True)
         except jit.CompileError as error:
             raise InputError(f"{self._name} does not compile: {error}") from error
 
-    def run_steps(self, first_run: int, out: Runs) -> None:
+    def run(self, first_run: int, out: Runs, on_progress: Callable[[], None]) -> None:
         try:
-            self._play(first_run, out)
+            self._run_rows(first_run, out)
         except (InputError, IndexError) as error:
             line = jit.take_failed_line()
             raise InputError(f"{self._name}: {error}" + (f" ({line})" if line else "")) from error
 
 
-class _Work(NamedTuple):
-    seats: Seats
-    fresh: Interaction
-    times: Ints
-    signals: Ints
-
-
-def _play_runs(work: _Work, first_run: int, out: Runs) -> None:
-    seats, fresh = work.seats, work.fresh
-    times, signals = work.times, work.signals
-    row, rows = 0, out.regret.shape[0]
-    while row < rows:
-        begun, now = seats.begin(fresh, first_run + row, rows - row), 0
-        for column in range(times.size):
-            while now < times[column]:
-                if peek(signals):
-                    return
-                played = seats.run_steps(times[column] - now)
-                now += played
-                signals[STEPS_DONE] += begun * played
-            seats.record(out, row, column)
-        row += begun
+def entry_for(job: Job, fresh: Interaction) -> Any:
+    """What a `CompiledWorker` would compile."""
+    work = Work(slots_for(job.seed, fresh), fresh, job.times, Signals.create())
+    return jit.entry_of(run_rows, work, 0, _NO_RUNS, nogil=True)

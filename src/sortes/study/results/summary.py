@@ -1,32 +1,30 @@
-"""The table of a study's final regrets."""
-
-from __future__ import annotations
+"""The tables of a study's final regrets, and of the differences between agents."""
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from itertools import combinations
+from typing import Any, Self
 
 import numpy as np
-from scipy import special
 
 from sortes.core import text
 from sortes.core.arrays import Floats
+from sortes.core.errors import InputError
+from sortes.study.results.measurements import Measurements
+from sortes.study.results.statistics import LEVEL, Interval, mean_interval, paired_differences
+from sortes.study.results.tables import Bold, Layout, Table
 
-if TYPE_CHECKING:
-    from sortes.study.results.result import Result
+BEST, WORSE, UNCLEAR = "best", "worse", "unclear"
+_TEST = f"paired t-tests at {LEVEL:.0%}, corrected for all pairs of agents"
+_MAX_PAIRED_AGENTS = 500
 
 
-def mean_interval(runs: Floats, realized: bool) -> tuple[Floats, Floats, Floats]:
-    """The mean over runs, and the ends of its 95% Student interval; NaN for a single run."""
-    mean, count = runs.mean(axis=0), len(runs)
-    if count == 1:
-        return mean, mean * math.nan, mean * math.nan
-    radius = special.stdtrit(count - 1, 0.975) * runs.std(axis=0, ddof=1) / math.sqrt(count)
-    # A sum of gaps cannot be negative, whatever the interval of a few runs suggests.
-    floor = -math.inf if realized else 0.0
-    return mean, np.maximum(mean - radius, floor), mean + radius
+def interval_of(result: Measurements, realized: bool, columns: Any = slice(None)) -> Interval:
+    """A sum of gaps cannot be negative, whatever the interval of a few runs suggests."""
+    floor = 0.0 if result.measure(realized) == "regret" else -math.inf
+    return mean_interval(result.curves(realized)[:, columns], floor)
 
 
 @dataclass(frozen=True)
@@ -39,28 +37,40 @@ class Row:
     worst_tenth: float
     """The mean of the worst tenth of the runs."""
     worst: float
+    verdict: str
+    """Whether it has the "best" mean, is significantly "worse" than that, or that is "unclear"."""
 
     @classmethod
-    def of(cls, agent: str, regrets: Floats, realized: bool) -> Self:
-        mean, *ends = map(float, mean_interval(regrets, realized))
-        low, high = (None if math.isnan(end) else end for end in ends)
-        worst = np.sort(regrets)[-math.ceil(regrets.size / 10) :]
-        median = float(np.median(regrets))
-        return cls(agent, mean, low, high, median, float(worst.mean()), float(worst[-1]))
+    def create(cls, result: Measurements, realized: bool, verdict: str) -> Self:
+        mean, low, high = interval_of(result, realized, -1)
+        finals = result.curves(realized)[:, -1]
+        worst = np.sort(finals)[:: _sign(result)][-math.ceil(finals.size / 10) :]
+        ends, middle = (_known(low), _known(high)), float(np.median(finals))
+        tail = float(worst.mean()), float(worst[-1])
+        return cls(result.label, float(mean), *ends, middle, *tail, verdict)
 
 
 @dataclass(frozen=True, repr=False)
-class Summary:
+class Summary(Table):
+    """Several agents on one problem."""
+
     rows: list[Row]
-    results: Sequence[Result]
+    results: Sequence[Measurements]
     realized: bool
 
     @classmethod
-    def of(cls, results: Sequence[Result], realized: bool) -> Self:
-        rows = [
-            Row.of(result.label, result.curves(realized)[:, -1], realized) for result in results
-        ]
+    def create(cls, results: Sequence[Measurements], realized: bool) -> Self:
+        losses = _sign(results[0]) * _finals(results, realized)
+        best = int(losses.mean(axis=0).argmin())
+        _, p_values = paired_differences(losses - losses[:, [best]], len(results))
+        verdicts = [WORSE if p_value < LEVEL else UNCLEAR for p_value in p_values]
+        verdicts[best] = BEST
+        rows = [Row.create(r, realized, v) for r, v in zip(results, verdicts, strict=True)]
         return cls(rows, results, realized)
+
+    def differences(self) -> "Differences":
+        """Each pair of agents: the difference of their means, and whether it is significant."""
+        return Differences.create([self])
 
     def to_dict(self) -> dict[str, Any]:
         first = self.results[0]
@@ -68,28 +78,209 @@ class Summary:
         del setup["agent"]
         agents = [
             dataclasses.asdict(row)
+            | _extras(result)
             | {"spec": result.setup.agent}
             | {"curve": result.curves(self.realized).mean(axis=0).tolist()}
             for row, result in zip(self.rows, self.results, strict=True)
         ]
         sizes = {"steps": first.steps, "runs": first.runs, "times": first.times.tolist()}
-        return setup | sizes | {"realized": self.realized, "agents": agents}
+        measure = {"realized": self.realized, "measure": first.measure(self.realized)}
+        return setup | sizes | measure | {"agents": agents}
 
-    def __repr__(self) -> str:
-        first = self.results[0]
-        batch = f", feedback every {first.setup.batch:,}" if first.setup.batch > 1 else ""
-        heading = (
-            f"{text.cell(first.setup.title)}: {first.steps:,} steps{batch}, "
-            f"{first.runs:,} run{'s' * (first.runs > 1)}, seed {first.setup.seed}"
+    def _records(self) -> list[dict[str, Any]]:
+        pairs = zip(self.rows, self.results, strict=True)
+        return [dataclasses.asdict(row) | _extras(result) for row, result in pairs]
+
+    def _columns(self) -> dict[str, Any]:
+        return _as_columns(self._records())
+
+    def _heading(self) -> str:
+        return f"{text.cell(self.results[0].setup.title)}: {_sizes(self.results[0])}"
+
+    def _notes(self) -> list[str]:
+        return [f"Worse means significantly worse than the best, by {_TEST}."] * self._is_tested()
+
+    def _is_tested(self) -> bool:
+        return len(self.rows) > 1 and self.results[0].runs > 1
+
+    def _layout(self) -> Layout:
+        first, pairs = self.results[0], list(zip(self.rows, self.results, strict=True))
+        columns: dict[str, list[Any]] = {
+            "agent": [result.display_name for result in self.results],
+            f"mean {first.measure(self.realized)}": [row.mean for row in self.rows],
+            "95% interval": [span(row.low, row.high) for row in self.rows],
+            "median": [row.median for row in self.rows],
+            "worst 10%": [row.worst_tenth for row in self.rows],
+            "worst run": [row.worst for row in self.rows],
+        }
+        if first.episodes is not None:
+            for key in ("episodes", "mean_return"):
+                columns[key.replace("_", " ")] = [_extras(result)[key] for _, result in pairs]
+        if self._is_tested():
+            columns["verdict"] = [row.verdict for row in self.rows]
+        return Layout(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+@dataclass(frozen=True, repr=False)
+class SweepSummary(Table):
+    """Several agents on several problems. Markdown and LaTeX give each agent a column."""
+
+    problems: Mapping[str, Summary]
+
+    def differences(self) -> "Differences":
+        """Each pair of agents on each problem, and whether their means differ significantly."""
+        return Differences.create(list(self.problems.values()))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"problems": [summary.to_dict() for summary in self.problems.values()]}
+
+    @property
+    def _first(self) -> Summary:
+        return next(iter(self.problems.values()))
+
+    def _columns(self) -> dict[str, Any]:
+        return _as_columns(
+            [
+                {"problem": problem} | record | result.problem_settings | result.agent_settings
+                for problem, summary in self.problems.items()
+                for record, result in zip(summary._records(), summary.results, strict=True)
+            ]
         )
-        measure = "mean realized regret" if self.realized else "mean regret"
-        header = "agent", measure, "95% interval", "median", "worst 10%", "worst run"
-        rows = (
-            (result.display_name, row.mean, _interval(row), row.median, row.worst_tenth, row.worst)
-            for row, result in zip(self.rows, self.results, strict=True)
+
+    def _heading(self) -> str:
+        first = self._first.results[0]
+        return f"Mean {first.measure(self._first.realized)} after {_sizes(first)}"
+
+    def _notes(self) -> list[str]:
+        return self._first._notes()
+
+    def _paper_notes(self) -> list[str]:
+        note = (
+            "Each ± is half of a 95% interval. Bold marks the best agent on a problem, and those "
+            f"that are not significantly worse, by {_TEST}."
         )
-        return f"{heading}\n\n{text.table(header, rows)}"
+        return [note] * (self._first.results[0].runs > 1)
+
+    def _layout(self) -> Layout:
+        layouts = {problem: summary._layout() for problem, summary in self.problems.items()}
+        header = list(dict.fromkeys(name for layout in layouts.values() for name in layout.header))
+        rows = [
+            (problem, *map(dict(zip(layout.header, row, strict=True)).get, header))
+            for problem, layout in layouts.items()
+            for row in layout.rows
+        ]
+        return Layout(["problem", *header], rows, labels=2)
+
+    def _paper_layout(self) -> Layout:
+        agents = [result.display_name for result in self._first.results]
+        rows = [
+            (problem, *(_mean_cell(row, summary._is_tested()) for row in summary.rows))
+            for problem, summary in self.problems.items()
+        ]
+        return Layout(["problem", *agents], rows)
 
 
-def _interval(row: Row) -> str | None:
-    return None if row.low is None else f"{text.cell(row.low)} to {text.cell(row.high)}"
+@dataclass(frozen=True)
+class Difference:
+    problem: str
+    agent: str
+    other: str
+    difference: float
+    """The agent's mean less the other's."""
+    low: float | None
+    high: float | None
+    p_value: float
+    significant: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Differences(Table):
+    rows: list[Difference]
+    measure: str
+
+    @classmethod
+    def create(cls, summaries: Sequence[Summary]) -> Self:
+        rows, first = [], summaries[0]
+        if len(first.results) > _MAX_PAIRED_AGENTS:
+            raise InputError(f"differences are listed for at most {_MAX_PAIRED_AGENTS} agents")
+        for summary in summaries:
+            results, finals = summary.results, _finals(summary.results, summary.realized)
+            for i, j in combinations(range(len(results)), 2):
+                (mean, low, high), p = paired_differences(finals[:, i] - finals[:, j], len(results))
+                names = results[i].setup.title, results[i].label, results[j].label
+                estimate = float(mean), _known(low), _known(high)
+                rows.append(Difference(*names, *estimate, float(p), bool(p < LEVEL)))
+        return cls(rows, first.results[0].measure(first.realized))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"differences": list(map(dataclasses.asdict, self.rows))}
+
+    def _columns(self) -> dict[str, Any]:
+        names = (field.name for field in dataclasses.fields(Difference))
+        return {name: [getattr(row, name) for row in self.rows] for name in names}
+
+    def _heading(self) -> str:
+        return f"Differences in mean {self.measure}, by {_TEST}"
+
+    def _layout(self) -> Layout:
+        header = "problem", "agent", "less", "difference", "95% interval", "p", "significant"
+        rows = [
+            (
+                *(r.problem, r.agent, r.other, r.difference, span(r.low, r.high)),
+                *(float(f"{r.p_value:.2g}"), "yes" if r.significant else "no"),
+            )
+            for r in self.rows
+        ]
+        return Layout(header, rows, labels=3)
+
+
+def span(low: float | None, high: float | None) -> str | None:
+    return None if low is None else f"{text.cell(low)} to {text.cell(high)}"
+
+
+def _known(value: Any) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def _sign(result: Measurements) -> int:
+    """What turns the result's measure into a loss."""
+    return 1 if result.reward is None else -1
+
+
+def _finals(results: Sequence[Measurements], realized: bool) -> Floats:
+    return np.column_stack([result.curves(realized)[:, -1] for result in results])
+
+
+def _extras(result: Measurements) -> dict[str, float | None]:
+    if result.episodes is not None and result.mean_return is not None:
+        episodes, returns = result.episodes, np.nan_to_num(result.mean_return)
+        mean = float(returns @ episodes / episodes.sum()) if episodes.any() else None
+        return {"episodes": float(episodes.mean()), "mean_return": mean}
+    if result.means is not None:
+        return {"wrong_arm_probability": result.wrong_arm_probability()}
+    return {}
+
+
+def _sizes(result: Measurements) -> str:
+    setup = result.setup
+    batch = f", feedback every {setup.batch:,}" if setup.batch > 1 else ""
+    delay = f", rewards {setup.delay:,} late" if setup.delay else ""
+    runs = f"{result.runs:,} run{'s' * (result.runs > 1)}"
+    return f"{result.steps:,} steps{batch}{delay}, {runs}, seed {setup.seed}"
+
+
+def _mean_cell(row: Row, is_tested: bool) -> str:
+    """The mean, rounded to the first two digits of its uncertainty."""
+    radius = 0.0 if row.high is None else row.high - row.mean
+    if radius > 0 and 1e-6 < abs(row.mean) < 1e15:
+        decimals = min(1 - math.floor(math.log10(radius)), 9)
+        both = (f"{round(x, decimals):,.{max(decimals, 0)}f}" for x in (row.mean, radius))
+        cell = " ± ".join(both)
+    else:
+        cell = text.cell(row.mean)
+    return Bold(cell) if is_tested and row.verdict != WORSE else cell
+
+
+def _as_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [record.get(name) for record in records] for name in names}

@@ -1,0 +1,138 @@
+"""Runs on a Gymnasium environment that publishes no table, so that only its rewards are known.
+
+A `Learner` plays it, and so every agent sees where episodes end and aims at their return.
+"""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import sortes
+from sortes.core.arrays import Floats
+from sortes.core.errors import InputError
+from sortes.envs.registry import as_environment
+from sortes.interfaces.base import Environment
+from sortes.interfaces.mdp import MDPProblem
+from sortes.study.engine.job import Job, Runs
+from sortes.study.engine.loop import Signals
+
+_PROBING_STEPS, _STEPS_PER_SIGNAL = 10_000, 128
+
+
+@dataclass(frozen=True, eq=False)
+class GymnasiumEnvironment(Environment):
+    env: Any
+
+    def spec(self, *, defaults: bool = False) -> str:
+        registered = getattr(self.env, "spec", None)
+        return f"gym:id={registered.id}" if registered else type(self.env).__name__
+
+    def problem(self, steps: int) -> MDPProblem:
+        states, actions = self._sizes
+        return MDPProblem(states=states, actions=actions, steps=steps)
+
+    def start(self, steps: int) -> Any:
+        return copy.deepcopy(self.env)
+
+    @cached_property
+    def _sizes(self) -> tuple[int, int]:
+        learner = sortes.Learner.for_gymnasium(self.env, seed=0)
+        return len(learner.states), len(learner.actions)
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """The environment's attribute of that name, or else the range that random actions meet."""
+        declared = getattr(self.env, "reward_range", None) or getattr(
+            self.env.unwrapped, "reward_range", None
+        )
+        if declared is not None and math.isfinite(declared[1] - declared[0]):
+            return float(declared[0]), float(declared[1])
+        env, rewards = self.start(_PROBING_STEPS), [0.0]
+        env.reset(seed=0)
+        env.action_space.seed(0)
+        for _ in range(_PROBING_STEPS):
+            _, reward, terminated, truncated, _ = env.step(env.action_space.sample())
+            rewards.append(float(reward))
+            if terminated or truncated:
+                env.reset()
+        low, high = min(rewards), max(rewards)
+        return (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
+
+
+def as_problem(given: Any) -> Environment:
+    """As `as_environment`, where a Gymnasium environment, or its spec, need not have a table."""
+    if hasattr(given, "observation_space") and hasattr(given, "unwrapped"):
+        has_table = hasattr(given.unwrapped, "P") or hasattr(given.unwrapped, "mdp")
+        return sortes.envs.Tabular(given) if has_table else GymnasiumEnvironment(given)
+    env = as_environment(given)
+    if env.name == "gym" and isinstance(env, sortes.envs.Gym) and env == type(env)(env.id):
+        from sortes.planning.model.io.gymnasium import make_env
+
+        if not hasattr((made := make_env(env.id)).unwrapped, "P"):
+            return (
+                as_problem(made) if hasattr(made.unwrapped, "mdp") else GymnasiumEnvironment(made)
+            )
+    return env
+
+
+class GymnasiumWorker:
+    def __init__(self, job: Job, env: GymnasiumEnvironment) -> None:
+        self.signals, self._job, self._env = Signals.create(), job, env
+        learns_scale = getattr(job.agent, "learns_reward_scale", False)
+        self._range = None if learns_scale else env.reward_range
+
+    def learner(self, run: int) -> "sortes.Learner":
+        job = self._job
+        seed = int(np.random.default_rng([job.seed, run]).integers(2**53))
+        return sortes.Learner.for_gymnasium(
+            self._env.env, seed, agent=job.agent, reward_range=self._range
+        )
+
+    def run(self, first_run: int, out: Runs, on_progress: Callable[[], None]) -> None:
+        def count(steps: int) -> None:
+            self.signals.steps_done[0] += steps
+            on_progress()
+
+        for row in range(len(out.regret)):
+            env, curve = self._env.start(self._job.steps), out.realized_regret[row]
+            recorded = _Recorded(env, self._job.times.tolist(), curve, self._range, count)
+            returns = self.learner(first_run + row).train(recorded, self._job.steps).returns
+            out.episodes[row] = returns.size, returns.sum()
+
+
+@dataclass
+class _Recorded:
+    """An environment that writes minus its total reward into `curve` at each of `times`."""
+
+    env: Any
+    times: list[int]
+    curve: Floats
+    limits: tuple[float, float] | None
+    count: Callable[[int], None]
+    steps: int = 0
+    column: int = 0
+    total: float = 0.0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.env, name)
+
+    def step(self, action: Any) -> Any:
+        outcome = self.env.step(action)
+        reward = float(outcome[1])
+        if self.limits and not self.limits[0] <= reward <= self.limits[1]:
+            raise InputError(
+                f"the environment paid {reward:g}, outside {self.limits[0]:g} to "
+                f"{self.limits[1]:g}; give it an attribute reward_range = (lowest, highest)"
+            )
+        self.steps, self.total = self.steps + 1, self.total + reward
+        if self.steps == self.times[self.column]:
+            self.curve[self.column] = -self.total
+            self.column += 1
+        if self.steps % _STEPS_PER_SIGNAL == 0:
+            self.count(_STEPS_PER_SIGNAL)
+        return outcome

@@ -1,0 +1,40 @@
+"""The random stream that plain Python agents and environments are given."""
+
+import functools
+import inspect
+from typing import Any
+
+import numpy as np
+
+from sortes.core.jit.proxy import bind_method
+from sortes.numerics.random.rng import Rng
+
+
+class PythonRng(Rng):
+    """An `Rng` whose draws run compiled, with a NumPy generator beside it."""
+
+    _run = 0
+
+    def start_run(self, run: int) -> None:
+        self.start_stream(run)
+        self._run = run
+        vars(self).pop("generator", None)
+
+    @functools.cached_property
+    def generator(self) -> np.random.Generator:
+        """Seeded for this run: for NumPy's draws of whole arrays, and SciPy's `random_state`."""
+        return np.random.default_rng([*self.key.tolist(), self._run])
+
+
+def _compile_on_first_use(name: str, method: Any) -> None:
+    def bound(rng: PythonRng) -> Any:
+        return bind_method(Rng(*rng), method)
+
+    setattr(PythonRng, name, lazy := functools.cached_property(bound))
+    lazy.__set_name__(PythonRng, name)
+
+
+for _name, _method in inspect.getmembers(Rng, inspect.isfunction):
+    # SIMD vectors cannot be handed to Python, so the methods that give them stay interpreted.
+    if not _name.startswith("_") and _method.__annotations__.get("return") is not Any:
+        _compile_on_first_use(_name, _method)
