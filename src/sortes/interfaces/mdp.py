@@ -96,6 +96,7 @@ class MDPInteraction(NamedTuple):
     tracker: RegretTracker
     available: Bools
 
+    @compiled(inline=False)
     def run_steps(self, limit: int, rng: Rng) -> int:
         states, actions = self.available.shape
         steps = min(limit, STRIDE if states * actions <= _SMALL_MODEL else 1)

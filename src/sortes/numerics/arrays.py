@@ -57,17 +57,18 @@ def combine(out: Floats, keep: float, vector: Floats, scale: float, shift: float
         store(out, start, keep * load(out, start, 0.0) + scale * load(vector, start, 0.0) + shift)
 
 
-@compiled(inline=False)
+@compiled
 def softmax(logits: Floats, out: Floats) -> None:
     """Fill `out`, which may be `logits`, with probabilities in proportion to exp(logits)."""
-    top, mass = bounds(logits)[1], load(out, out.size, 0.0)
-    for start in range(0, out.size, SIMD_WIDTH):
-        weights = simd_math.exp(load(logits, start, -math.inf) - top)
-        mass = mass + weights
-        store(out, start, weights)
-    mass = simd_math.total(mass)
-    for start in range(0, out.size, SIMD_WIDTH):
-        store(out, start, load(out, start, 0.0) / mass)
+    # Its callers have a few outcomes, for which plain loops are quicker than SIMD.
+    top, total = -math.inf, 0.0
+    for i in range(logits.size):
+        top = max(top, logits[i])
+    for i in range(logits.size):
+        out[i] = math.exp(logits[i] - top)
+        total += out[i]
+    for i in range(logits.size):
+        out[i] /= total
 
 
 @compiled(inline=False)

@@ -4,7 +4,7 @@ from scipy import optimize, special, stats
 
 from sortes.core.jit import bind
 from sortes.numerics.random.rng import Rng
-from sortes.posteriors.regression.softmax import BATCH, Softmax, pick
+from sortes.posteriors.regression.softmax import BATCH, SoftmaxPosterior, sample_outcome
 
 OUTCOMES, FEATURES = 3, 2
 SIZE = OUTCOMES * FEATURES
@@ -19,8 +19,8 @@ def observations(count, seed=0):
 
 
 def fitted(contexts, outcomes, sd):
-    posterior = Softmax.prior(2, OUTCOMES, FEATURES, float(sd))
-    update = bind(Softmax.update, posterior, 0, contexts[0], 0)
+    posterior = SoftmaxPosterior.create(2, OUTCOMES, FEATURES, float(sd))
+    update = bind(SoftmaxPosterior.update, posterior, 0, contexts[0], 0)
     for context, outcome in zip(contexts, outcomes, strict=True):
         update(1, context, int(outcome))
     return posterior
@@ -29,19 +29,19 @@ def fitted(contexts, outcomes, sd):
 def laplace(contexts, outcomes, sd):
     """The mode by SciPy, and the precision by differences."""
 
-    def slope(w):
-        chances = special.softmax(contexts @ w.reshape(OUTCOMES, FEATURES).T, axis=1)
-        return ((chances - np.eye(OUTCOMES)[outcomes]).T @ contexts).ravel() + w / sd**2
+    def gradient(w):
+        probs = special.softmax(contexts @ w.reshape(OUTCOMES, FEATURES).T, axis=1)
+        return ((probs - np.eye(OUTCOMES)[outcomes]).T @ contexts).ravel() + w / sd**2
 
-    mode = optimize.root(slope, np.zeros(SIZE)).x
-    return mode, optimize.approx_fprime(mode, slope)
+    mode = optimize.root(gradient, np.zeros(SIZE)).x
+    return mode, optimize.approx_fprime(mode, gradient)
 
 
 @pytest.mark.parametrize(("count", "sd"), [(1, 1.5), (12, 1.5), (12, 30), (BATCH, 1.5)])
 def test_it_is_the_laplace_approximation(count, sd):
     data = observations(count)
     posterior, (mode, precision) = fitted(*data, sd), laplace(*data, sd)
-    root = np.triu(posterior.roots[1])
+    root = np.triu(posterior.precision_factors[1])
     assert posterior.modes[1] == pytest.approx(mode, abs=1e-3)
     assert root.T @ root == pytest.approx(precision, rel=0.02, abs=1e-3)
     assert not posterior.modes[0].any()
@@ -50,7 +50,7 @@ def test_it_is_the_laplace_approximation(count, sd):
 def test_old_batches_are_not_forgotten():
     data = observations(40 * BATCH)
     posterior, (mode, precision) = fitted(*data, 1.5), laplace(*data, 1.5)
-    error, root = posterior.modes[1] - mode, np.triu(posterior.roots[1])
+    error, root = posterior.modes[1] - mode, np.triu(posterior.precision_factors[1])
     assert error @ precision @ error < 0.25
     assert np.diag(root.T @ root) == pytest.approx(np.diag(precision), rel=0.05)
 
@@ -67,4 +67,4 @@ def test_draws_follow_the_posterior():
 
 def test_rounding_never_picks_an_impossible_outcome():
     rng = Rng.from_seed(0)
-    assert {pick(np.array([0, 0.3, 0.3, 0]), rng) for _ in range(100)} == {1, 2}
+    assert {sample_outcome(np.array([0, 0.3, 0.3, 0]), rng) for _ in range(100)} == {1, 2}

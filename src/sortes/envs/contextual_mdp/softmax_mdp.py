@@ -15,7 +15,7 @@ from sortes.interfaces.contextual_mdp import ContextualMDPProblem
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.incremental import backward_induction
-from sortes.posteriors.regression.softmax import fill_chances, pick
+from sortes.posteriors.regression.softmax import fill_probs, sample_outcome
 
 MAX_WEIGHTS = 10**6
 MAX_WORK = 10**8
@@ -43,7 +43,7 @@ class SoftmaxEnvState(NamedTuple):
     def begin_episode(self, rng: Rng) -> None:
         self.current[0] = self.current_stage[0] = 0
         for pair in range(self.weights.shape[0]):
-            fill_chances(self.weights[pair], self.context(), self.model.distribution(pair))
+            fill_probs(self.weights[pair], self.context(), self.model.distribution(pair))
         backward_induction(self.model, self.values, self.policy, 0.0, rng)
 
     def state(self) -> int:
@@ -67,7 +67,7 @@ class SoftmaxEnvState(NamedTuple):
 
     def step(self, action: int, rng: Rng) -> tuple[float, int]:
         pair = self.state() * self.actions + action
-        next_state = self.current[0] = pick(self.model.distribution(pair), rng)
+        next_state = self.current[0] = sample_outcome(self.model.distribution(pair), rng)
         self.current_stage[0] += 1
         if self.stage() == self.policy.shape[0]:
             self.episode[0] += 1

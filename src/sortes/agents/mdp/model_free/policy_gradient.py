@@ -17,9 +17,10 @@ from sortes.core.jit import compiled
 from sortes.core.settings import Positive
 from sortes.interfaces.base import EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.arrays import softmax
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.mdp.reward_scale import RewardScale
-from sortes.posteriors.regression.softmax import pick, softmax
+from sortes.posteriors.regression.softmax import sample_outcome
 
 _BASELINE_STEP = 0.1
 
@@ -40,7 +41,7 @@ class PolicyGradientState(NamedTuple):
     def act(self, state: int, rng: Rng) -> int:
         stage = self.step.stage()
         softmax(self.logits[stage, state], self.probs[stage])
-        return pick(self.probs[stage], rng)
+        return sample_outcome(self.probs[stage], rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
         stage = self.step.stage()

@@ -24,12 +24,13 @@ class QTable(NamedTuple):
     def best(self, stage: int, state: int) -> float:
         best = -math.inf
         for action in range(self.values.shape[2]):
-            best = max(best, self.values[stage, state, action])
+            best = max(best, self.values[np.uint64(stage), np.uint64(state), action])
         return best
 
     def learn(self, stage: int, state: int, action: int, target: float) -> None:
         """Move towards `target` by (H + 1)/(H + n) (Jin, Allen-Zhu, Bubeck and Jordan, 2018)."""
-        cell = stage, state, action
+        # Unsigned indexes spare the test for a negative one, which every step would pay for.
+        cell = np.uint64(stage), np.uint64(state), np.uint64(action)
         self.visits[cell] += 1
         step = (self.horizon + 1) / (self.horizon + self.visits[cell])
         self.values[cell] += step * (target - self.values[cell])

@@ -23,7 +23,7 @@ from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
 from sortes.posteriors.mdp.rewards import RewardPosterior
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
-from sortes.posteriors.regression.softmax import BATCH, Softmax, fill_chances
+from sortes.posteriors.regression.softmax import BATCH, SoftmaxPosterior, fill_probs
 
 MAX_WEIGHTS = 256
 MAX_NUMBERS = 2 * 10**7
@@ -31,7 +31,7 @@ MAX_NUMBERS = 2 * 10**7
 
 @compiled
 class ContextualPSRLState(NamedTuple):
-    transitions: Softmax
+    transitions: SoftmaxPosterior
     rewards: RewardPosterior
     counts: TransitionCounts
     pairs: Ints
@@ -47,7 +47,7 @@ class ContextualPSRLState(NamedTuple):
             self.context[feature] = context[feature]
         for choice in range(self.pairs.size):
             self.transitions.sample(self.pairs[choice], self.weights, rng)
-            fill_chances(self.weights, self.context, self.model.distribution(choice))
+            fill_probs(self.weights, self.context, self.model.distribution(choice))
             self.model.rewards[choice] = self.rewards.sample(self.counts, self.pairs[choice], rng)
         self.policy.solve(self.model, rng)
 
@@ -77,7 +77,7 @@ class ContextualPSRL(ModelBased):
         numbers = pairs * (2 * weights**2 + BATCH * (features + 1))
         check_size(self.name, numbers, MAX_NUMBERS, "the count of numbers in its posterior")
         return ContextualPSRLState(
-            transitions=Softmax.prior(pairs, states, features, self.prior_sd),
+            transitions=SoftmaxPosterior.create(pairs, states, features, self.prior_sd),
             rewards=RewardPosterior.create(problem.reward_range, problem.rewards),
             counts=TransitionCounts.create(states, problem.actions, problem.steps),
             pairs=frozen(np.flatnonzero(problem.allowed())),

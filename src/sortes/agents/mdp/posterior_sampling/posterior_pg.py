@@ -24,10 +24,11 @@ from sortes.core.jit import compiled
 from sortes.core.settings import Positive, Range
 from sortes.interfaces.base import EPISODIC
 from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.arrays import softmax
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
 from sortes.posteriors.mdp.posterior import MDPPosterior
-from sortes.posteriors.regression.softmax import pick, softmax
+from sortes.posteriors.regression.softmax import sample_outcome
 
 
 @compiled
@@ -79,7 +80,7 @@ class PosteriorPGState(NamedTuple):
         for i in range(logits.size):
             value += probs[i] * self.q_values[i]
         self.values[stage, state] = value
-        self.actions[stage, state] = model.actions[first + pick(probs, rng)]
+        self.actions[stage, state] = model.actions[first + sample_outcome(probs, rng)]
 
 
 @dataclass(frozen=True)
