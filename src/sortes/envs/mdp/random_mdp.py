@@ -13,6 +13,7 @@ from sortes.envs.mdp.alias import AliasTables
 from sortes.envs.mdp.tabular import MAX_HORIZON, TabularEnvState
 from sortes.interfaces.base import Environment
 from sortes.interfaces.mdp import MDPProblem
+from sortes.numerics.arrays import wide
 from sortes.numerics.random.distributions import fill_dirichlet
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
@@ -48,11 +49,11 @@ class RandomMDPState(NamedTuple):
             tabular.optimal_rewards[0] = self.values[0, 0] / tabular.horizon
         else:
             tabular.optimal_rewards[0] = self.planner.maximize_gain(model, _TOLERANCE, _MAX_ROUNDS)
-            self.fill_gaps(np.int64(0), self.planner.values)
+            self.fill_gaps(wide(0), self.planner.values)
         tabular.reset(rng)
 
     @compiled(inline=False)
-    def fill_gaps(self, stage: int | np.int64, next_values: Floats) -> None:
+    def fill_gaps(self, stage: int, next_values: Floats) -> None:
         model, gaps = self.model, self.tabular.gaps[stage]
         states, actions = gaps.shape
         for state in range(states):

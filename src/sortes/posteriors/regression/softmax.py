@@ -1,4 +1,4 @@
-"""Laplace posteriors for outcomes with the probabilities softmax(Wx), for a context x in [-1, 1]ᵈ."""
+"""Laplace posteriors for outcome probabilities softmax(Wx), with a context x in [-1, 1]ᵈ."""
 
 import math
 from typing import NamedTuple, Self

@@ -19,6 +19,7 @@ import numpy as np
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.envs.mdp.alias import AliasTables
+from sortes.numerics.arrays import wide
 
 STEP, THROUGH, REPEAT = range(3)
 NONE = -1
@@ -136,7 +137,7 @@ def new_grammar(capacity: int) -> Grammar:
     """With capacity for this many rules. Each symbol has a rule, so symbols are no more."""
     ints = np.empty((4, capacity), np.int64)
     parts, floats = np.empty((capacity, 3), np.int64), np.empty((3, capacity))
-    sizes = filled(np.int64(2), np.int64(0))
+    sizes = filled(wide(2), wide(0))
     return Grammar(
         sizes, ints[0], ints[1], parts, floats[0], ints[2], ints[3], floats[1], floats[2]
     )
@@ -151,7 +152,7 @@ def eliminate_all(
     Returns the two symbols of a whole path: its stay at `start`, and then its edge to the sink.
     That edge is NONE if the grammar's capacity is too small.
     """
-    size, none, zero = rows.size + 1, np.int64(NONE), np.int64(0)
+    size, none, zero = rows.size + 1, wide(NONE), wide(0)
     links = np.empty((4, grammar.kinds.size), np.int64)
     graph = Graph(
         filled(size, none),
@@ -171,7 +172,7 @@ def eliminate_all(
     # Each pass takes states that add few edges, and no two neighbours, which keeps rules shallow.
     most_work, turn = 0, 0
     while remaining > 1:
-        kept, least_work, turn = 1, np.int64(2**62), turn + 1
+        kept, least_work, turn = 1, wide(2**62), turn + 1
         for i in range(1, remaining):
             state = states[i]
             work = graph.in_degrees[state] * graph.out_degrees[state]
@@ -197,7 +198,7 @@ def _add_steps(
     Returns how many they are, or 0 if the grammar's capacity is too small.
     """
     sink, found, done = rows.size, 1, 0
-    seen, first_sides = filled(sink, np.int64(0)), filled(sink, np.int64(NONE))
+    seen, first_sides = filled(sink, wide(0)), filled(sink, wide(NONE))
     seen[states[0]] = 1
     weights = np.empty(grammar.kinds.size)
     while done < found:
@@ -218,17 +219,17 @@ def _add_steps(
             total += outcomes.weight(side)
         for side in sides:
             next_state, prob = (
-                np.int64(outcomes.next_states[side]),
+                wide(outcomes.next_states[side]),
                 weights[side - sides.start] / total,
             )
             if prob > 0:
                 ends = rows[next_state] == NONE
                 edge = graph.edge(state, sink if ends else next_state, grammar)
-                grammar.add_rule(np.int64(STEP), edge, (state, side, side), prob, 1.0)
+                grammar.add_rule(wide(STEP), edge, (state, side, side), prob, 1.0)
                 if not (ends or seen[next_state]):
                     seen[next_state], states[found], found = 1, next_state, found + 1
-        edge, early = graph.edge(state, sink, grammar), np.int64(NONE)
-        grammar.add_rule(np.int64(STEP), edge, (state, early, early), end_prob, 0.0)
+        edge, early = graph.edge(state, sink, grammar), wide(NONE)
+        grammar.add_rule(wide(STEP), edge, (state, early, early), end_prob, 0.0)
     return found
 
 
@@ -243,7 +244,7 @@ def _add_stay(state: int, graph: Graph, grammar: Grammar) -> tuple[int, float]:
         return NONE, leaving
     stay, odds = grammar.add_symbol(), grammar.weights[loop] / leaving
     length = odds * grammar.lengths[loop]
-    rule = grammar.add_rule(np.int64(REPEAT), stay, (loop, loop, loop), 1.0, length)
+    rule = grammar.add_rule(wide(REPEAT), stay, (loop, loop, loop), 1.0, length)
     grammar.odds[rule] = odds
     return stay, leaving
 
@@ -267,7 +268,7 @@ def _eliminate(state: int, graph: Graph, grammar: Grammar, touched: Ints, turn: 
                     edge = graph.edge(source, graph.targets[edge_out], grammar)
                     length = grammar.lengths[edge_in] + stay_length + grammar.lengths[edge_out]
                     parts = edge_in, stay, edge_out
-                    grammar.add_rule(np.int64(THROUGH), edge, parts, weight, length)
+                    grammar.add_rule(wide(THROUGH), edge, parts, weight, length)
                 edge_out = graph.next_out[edge_out]
         edge_in = graph.next_in[edge_in]
     edge_out = graph.first_out[state]

@@ -17,6 +17,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.numerics.arrays import wide
 from sortes.numerics.random.rng import Rng
 from sortes.study.fast_forward.mdp_elimination import NONE, REPEAT, STEP, Grammar, filled
 
@@ -60,7 +61,7 @@ class Path(NamedTuple):
         """Sample the path that has these two symbols, and take it as far as the limits allow."""
         for symbol in (last_edge, stay):
             if symbol != NONE:
-                self.push(symbol, np.int64(1))
+                self.push(symbol, wide(1))
                 self.pending[symbol] = 1
         self.sample(self.rest, np.bool_(False), rng)
         walk_length = _WALKED_PER_RULE * self.grammar.rule_count()
@@ -175,9 +176,9 @@ class Path(NamedTuple):
             is_long = copies * grammar.lengths[symbol] > steps and grammar.kinds[rule] != REPEAT
             if may_split and is_long and (top > 0 or copies > 1):
                 return False, True
-            self.pop(np.int64(1))
+            self.pop(wide(1))
             if grammar.kinds[rule] == REPEAT:
-                loops = _loops_of(np.int64(1), rest.passed[rule], rest.applied[rule], rng)
+                loops = _loops_of(wide(1), rest.passed[rule], rest.applied[rule], rng)
                 rest.applied[rule] -= loops
                 rest.passed[rule] -= 1
                 self.push(grammar.parts[rule, 0], loops)
@@ -190,9 +191,9 @@ class Path(NamedTuple):
             rest.applied[rule] -= 1
             if grammar.kinds[rule] != STEP:
                 for part in range(2, -1, -1):
-                    self.push(grammar.parts[rule, part], np.int64(1))
+                    self.push(grammar.parts[rule, part], wide(1))
             elif self.visits_left[grammar.parts[rule, 0]] and self.steps_left[0]:
-                self.take_steps(rule, np.int64(1))
+                self.take_steps(rule, wide(1))
                 self.cost[0] += _WALK_COST
                 walked += 1
             else:
@@ -202,7 +203,7 @@ class Path(NamedTuple):
 
 @compiled(inline=False)
 def new_path(grammar: Grammar, visits_left: Ints, steps_left: int) -> Path:
-    rules, zero, one = grammar.rule_count(), np.int64(0), np.int64(1)
+    rules, zero, one = grammar.rule_count(), wide(0), wide(1)
     step_rules = 0
     while step_rules < rules and grammar.kinds[step_rules] == STEP:
         step_rules += 1

@@ -84,7 +84,7 @@ def _riverswim(context: FigureContext, axes: Axes) -> Iterator[Finding]:
     for agent in list(_AGENTS)[:2]:
         share = Estimate.mean_of(study[agent].regret[:, -1] / bound(times[-1]))
         yield at_most(f"{agent}: RiverSwim regret / DS√(AT)", share, 1, "slide")
-    horizon = problem.states**4 * problem.actions**3
+    horizon = float(problem.states**4 * problem.actions**3)
     late = times >= min(horizon, times[-1])
     highest = np.max([result.regret.mean(axis=0) for result in study.results()], axis=0)
     _draw_slope(axes, times[late], highest[late], 0.5)
