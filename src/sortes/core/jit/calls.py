@@ -14,6 +14,7 @@ from sortes.core.jit.marks import F, compiled, is_ours
 T = TypeVar("T")
 
 _specialized: dict[tuple[Any, ...], Any] = {}
+_bindings: dict[tuple[Any, ...], Any] = {}
 
 
 def kernel(function: F) -> F:
@@ -55,16 +56,12 @@ def bind(
     `state` is unpacked once, here, so a call costs about 0.1 us however many arrays it holds.
     Unless `nogil`, it keeps the GIL and so is atomic. It does not check its arguments' types.
     """
-    from sortes.core.jit.backend.binding import bound
-
-    return bound(function, state, examples, nogil)
+    return cast(Callable[..., T], _binding(function, (state, *examples), nogil).bind(state))
 
 
 def entry_of(function: Any, state: Any, *examples: Any, nogil: bool = False) -> Any:
     """What `bind` would compile, for `ahead.compiling_ahead`."""
-    from sortes.core.jit.backend.binding import entry_for
-
-    return entry_for(function, state, examples, nogil)
+    return _binding(function, (state, *examples), nogil).entry
 
 
 def cache_folder() -> Path | None:
@@ -85,6 +82,15 @@ def has_users_code(state: Any) -> bool:
     if not isinstance(state, tuple):
         return False
     return not (type(state) is tuple or is_ours(type(state))) or any(map(has_users_code, state))
+
+
+def _binding(function: Any, args: tuple[Any, ...], nogil: bool) -> Any:
+    key = function, _outline(args), nogil
+    if key not in _bindings:
+        from sortes.core.jit.backend.binding import Binding
+
+        _bindings[key] = Binding.create(function, args, nogil)
+    return _bindings[key]
 
 
 def _outline(value: Any) -> Any:

@@ -18,10 +18,14 @@ from sortes.core.jit import marks
 ADDRESS = ir.IntType(8).as_pointer()
 
 
+@functools.cache
 def goes_by_address(kind: Any) -> bool:
-    """Users' tuples are left alone: code that takes them may be on disk, in the usual form."""
+    """Our states, and those made of them.
+
+    Users' other tuples are left alone: code that takes them may be on disk, in the usual form.
+    """
     is_state = isinstance(kind, types.BaseNamedTuple) and len(kind) > 0
-    return is_state and marks.is_ours(kind.instance_class)
+    return is_state and (marks.is_ours(kind.instance_class) or any(map(goes_by_address, kind)))
 
 
 def read(builder: Any, address: Any, kind: Any) -> Any:

@@ -5,9 +5,9 @@ Numba would write code to unpack each of its arrays, which takes long to compile
 
 import functools
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType
-from typing import Any, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numba
 import numpy as np
@@ -15,45 +15,58 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.np.numpy_support import as_dtype
 
+from sortes.core.jit import tree
 from sortes.core.jit.backend import addresses
 from sortes.core.jit.backend.entries import Entry
 from sortes.core.jit.marks import CompileError, compiled
 
-
-def bound(function: Any, state: Any, examples: tuple[Any, ...], nogil: bool) -> Callable[..., Any]:
-    if numba.config.DISABLE_JIT:
-        return functools.partial(function, state)
-    entry = entry_for(function, state, examples, nogil)
-    compiled_call, kind = entry.call(), entry.kinds[0]
-    memory = np.zeros(addresses.size_of(kind) // 8 + 1, np.uint64)
-    _lay_out(state, kind, memory.data.cast("B"), 0)
-    call = functools.partial(compiled_call, memory.ctypes.data)
-    call.keeps_alive = state, memory  # type: ignore[attr-defined]
-    return call
+_STATES_HOLD = "a state holds numbers, arrays and other states"
 
 
-def entry_for(function: Any, state: Any, examples: tuple[Any, ...], nogil: bool) -> Entry:
-    try:
-        kind, *others = map(numba.typeof, (state, *examples))
-    except ValueError as error:
-        raise CompileError(f"a state holds numbers, arrays and other states: {error}") from error
-    return Entry(function, (kind, *others), (types.intp, *others), _taking_address, nogil)
+class Binding(NamedTuple):
+    """All that depends only on the types of a state and of the other arguments."""
+
+    entry: Entry
+    size: int
+    leaves: list[tuple[int, Any]]
+    """The offset of each array or constant in the native form, and its struct format or dtype."""
+
+    @classmethod
+    def create(cls, function: Any, args: tuple[Any, ...], nogil: bool) -> Self:
+        try:
+            kind, *others = map(numba.typeof, args)
+        except ValueError as error:
+            raise CompileError(f"{_STATES_HOLD}: {error}") from error
+        entry = Entry(function, (kind, *others), (types.intp, *others), _taking_address, nogil)
+        return cls(entry, addresses.size_of(kind), list(_native_leaves(kind, 0)))
+
+    def bind(self, state: Any) -> Callable[..., Any]:
+        if numba.config.DISABLE_JIT:
+            return functools.partial(self.entry.function, state)
+        memory = np.zeros(self.size // 8 + 1, np.uint64)
+        native = memory.data.cast("B")
+        for (_, value), (offset, form) in zip(tree.leaves(state), self.leaves, strict=True):
+            if isinstance(form, struct.Struct):
+                # The fields of Numba's ArrayModel. With no owner, it counts no references.
+                header = 0, id(value), value.size, value.itemsize, value.ctypes.data
+                form.pack_into(native, offset, *header, *value.shape, *value.strides)
+            elif form is not None:
+                native[offset : offset + form.itemsize] = form.type(value).tobytes()
+        call = functools.partial(self.entry.call(), memory.ctypes.data)
+        call.keeps_alive = state, memory  # type: ignore[attr-defined]
+        return call
 
 
-def _lay_out(value: Any, kind: Any, memory: Any, offset: int) -> None:
+def _native_leaves(kind: Any, offset: int) -> Iterator[tuple[int, Any]]:
     if isinstance(kind, types.BaseTuple):
-        for i, (member, member_kind) in enumerate(zip(value, kind, strict=True)):
-            _lay_out(member, member_kind, memory, offset + addresses.offset_of(kind, i))
+        for i, member in enumerate(kind):
+            yield from _native_leaves(member, offset + addresses.offset_of(kind, i))
     elif isinstance(kind, types.Array):
-        # The fields of Numba's ArrayModel. With no owner, it counts no references.
-        header = 0, id(value), value.size, value.itemsize, value.ctypes.data
-        layout = f"PPnnP{2 * value.ndim}n"
-        struct.pack_into(layout, memory, offset, *header, *value.shape, *value.strides)
-    elif isinstance(kind, types.Number | types.Boolean):
-        native = as_dtype(kind).type(value).tobytes()
-        memory[offset : offset + len(native)] = native
-    elif kind != types.none:
-        raise CompileError(f"a state holds numbers, arrays and other states, not {kind}")
+        yield offset, struct.Struct(f"PPnnP{2 * kind.ndim}n")
+    elif isinstance(kind, types.Number | types.Boolean | types.NoneType):
+        yield offset, None if kind == types.none else as_dtype(kind)
+    else:
+        raise CompileError(f"{_STATES_HOLD}, not {kind}")
 
 
 def _taking_address(function: Callable[..., Any], kinds: tuple[Any, ...]) -> FunctionType:
