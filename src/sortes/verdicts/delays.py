@@ -196,8 +196,10 @@ def _count_older(
             # The arms' decisions are only roughly even within a cohort, which matters if few fail.
             doubt = 2 * math.sqrt(unheard) * (1 - (silent - unheard) / max(trials - unheard, 1.0))
             aged = max(silent - unheard - max(doubt, 0.0), 0.0)
-        # Of decisions that all get answers, the silent ones are the latest.
-        span = (cohorts.ends[row] - cohorts.starts[row]) * silent / trials
+        span = cohorts.ends[row] - cohorts.starts[row]
+        if youngest < window:
+            # Of decisions that all get answers, the silent ones are the latest.
+            span *= silent / trials
         while i < ages.size and ages[i] > youngest:
             out[i] = older + aged * max(youngest + span - ages[i], 0.0) / (span + 1e-300)
             i += 1
