@@ -80,7 +80,7 @@ class ContextualBandit(OnlineAgent):
             model = self._model
             engine = model.engine
             mask = engine.every_arm if eligible is None else self._mask(eligible)
-            if self._has_context and not model.effects.on_arms and engine.stage_plain(x):
+            if self._has_context and not model.effects.on_arms and engine.stage_usual(x):
                 return self._arms.names[engine.choose(mask)]
             row, levels = self._encode(x, learn=False)
             return self._arms.names[model.choose(row, levels, mask)]
@@ -91,7 +91,7 @@ class ContextualBandit(OnlineAgent):
             index, reward, model = self._index(arm), check_reward(self.rewards, reward), self._model
             if index < 0:
                 self._update_removed(arm, reward, self._encode(x, learn=True)[0])
-            elif self._has_context and not model.effects.on_arms and model.engine.stage_plain(x):
+            elif self._has_context and not model.effects.on_arms and model.engine.stage_usual(x):
                 model.engine.update(index, reward)
             else:
                 model.update(index, reward, *self._encode(x, learn=True))

@@ -81,9 +81,13 @@ class ContextualEngine(Engine):
     def updates(self) -> int:
         return int(self._updates[0])
 
-    def stage_plain(self, x: Any) -> bool:
-        """The quick way to `stage` a context, if it is an array or a list of good numbers."""
-        return self.features.copy_plain(x, self._first_row) and self._first_is_in_range()
+    def stage_usual(self, x: Any) -> bool:
+        """The quick way to `stage` a context, if it is good and all that it holds has a column."""
+        if type(x) is not dict:
+            return self.features.copy_plain(x, self._first_row) and self._first_is_in_range()
+        row, levels, novel = self.features.encode(x)
+        self._first_row[: len(row)] = row
+        return not (levels or novel)
 
     def stage(self, row: Any) -> None:
         self._first_row[: len(row)] = row

@@ -150,29 +150,29 @@ class Features:
         if record.keys() != self.names:
             self._check_names(record, is_positional(x))
             novel = self._has_new(record, record.keys() - self.names)
-        numbers = [record.get(name) for name in self.numbers]
+        numbers = list(map(record.get, self.numbers))
         plain = not self.marks and are_plain(numbers)
         if plain and self._only_numbers:
             return numbers, (), novel  # type: ignore[return-value]
         row: list[Any] = [0.0] * len(self.columns)
-        for (name, index), value in zip(self.numbers.items(), numbers, strict=True):
-            row[index] = value if plain else self._filled(index, as_number(name, value))
-            novel |= not plain and name not in self.marks and is_missing(value)
-        for name, index in self.marks.items():
-            row[index] = is_missing(record.get(name)) == (self.columns[index].kind == "missing")
+        if plain:
+            for index, value in zip(self.numbers.values(), numbers, strict=True):
+                row[index] = value
+        else:
+            novel |= self._encode_with_gaps(record, row)
         rare = []
         for name, known in self.levels.items():
-            for level, weight in as_levels(name, record.get(name)).items():
+            value = record.get(name)
+            if type(value) is str and value in known:
+                row[known[value]] = 1.0
+                continue
+            for level, weight in as_levels(name, value).items():
                 if level in known:
                     row[known[level]] = weight
                 else:
                     rare.append((name, level, weight))
                     novel |= len(known) < ONE_HOT_LEVELS
-        return (
-            row,
-            rare,
-            (bool(self._undecided) and self._has_new(record, self._undecided)) or novel,
-        )
+        return row, rare, novel
 
     def encode_many(self, batch: Batch) -> Encoded:
         if batch.matrix is not None and batch.matrix.shape[1:] == self._array_shape:
@@ -195,6 +195,17 @@ class Features:
                     else:
                         rare.setdefault(row, []).append((name, level, weight))
         return Encoded(rows, rare)
+
+    def _encode_with_gaps(self, record: Mapping[Any, Any], row: list[Any]) -> bool:
+        """Fill in the numbers and the marks. Returns whether they call for columns."""
+        novel = bool(self._undecided) and self._has_new(record, self._undecided)
+        for name, index in self.numbers.items():
+            number = as_number(name, record.get(name))
+            row[index] = self._filled(index, number)
+            novel |= math.isnan(number) and name not in self.marks
+        for name, index in self.marks.items():
+            row[index] = is_missing(record.get(name)) == (self.columns[index].kind == "missing")
+        return novel
 
     def _filled(self, index: int, values: Any) -> Any:
         """What a number's column holds for one value or an array of them, with NaN for missing."""

@@ -30,9 +30,9 @@ class Model:
         return int(self._draw(np.array([row], np.float64), [levels], eligible)[0])
 
     def choose_many(self, contexts: Encoded, eligible: Bools) -> Ints:
+        if not (contexts.levels or self.effects.on_arms):
+            return self.engine.choose_many(contexts.rows, eligible)
         rows, (affected, levels) = contexts.rows, self._affected(contexts)
-        if not affected.any():
-            return self.engine.choose_many(rows, eligible)
         chosen = np.empty(len(rows), np.int64)
         chosen[~affected] = self.engine.choose_many(rows[~affected], eligible)
         chosen[affected] = self._draw(rows[affected], levels, eligible)
