@@ -149,6 +149,7 @@ CALLS = {
         "check": {"x": X},
         "choose": {"x": X},
         "choose_many": {"contexts": [X]},
+        "choose_top": {"count": 2, "x": X},
         "allocation": {"x": X},
         "allocation_many": {"contexts": [X]},
         "update": {"arm": "A", "reward": 1, "x": X},
@@ -170,6 +171,7 @@ CALLS = {
         "from_dict": lambda: {"saved": assortment().to_dict()},
     },
     learner: {
+        "for_gymnasium": lambda: {"env": gymnasium.make("FrozenLake-v1")},
         "act": {"state": 0},
         "update": {"state": 0, "action": 1, "reward": 1, "next_state": 2},
         "observe": {"state": 0, "action": 1, "reward": 1, "next_state": 2, "count": 3},
