@@ -1,7 +1,7 @@
 """`Learner` on Gymnasium's toy-text tasks, with its defaults and no wrapper.
 
 The reported policy is evaluated exactly on the task's own table: on FrozenLake, its probability of
-winning within the time limit of 100 steps, and on CliffWalking its return, of which the best is -13.
+winning within the time limit of 100 steps, and on CliffWalking its return, which is at best -13.
 Blackjack has no table, so the policy plays 50,000 hands; the best play returns about -0.04.
 """
 

@@ -12,7 +12,7 @@ from sortes.core.errors import InputError, short_repr, unknown
 
 Label = str | int | float | tuple[Any, ...]
 
-_MAX_DEPTH = 8
+_MAX_DEPTH, _MAX_PARTS = 8, 10_000
 # JSON could not hold an integer of thousands of digits.
 _MAX_BITS = 4096
 
@@ -53,7 +53,7 @@ class Labels:
         except KeyError:
             raise unknown(self.what, name, self.names) from None
         except TypeError:
-            is_row = isinstance(name, np.ndarray) and name.ndim == 1
+            is_row = isinstance(name, np.ndarray) and name.ndim == 1 and name.size <= _MAX_PARTS
             found = _plain(from_json(name.tolist() if is_row else name))
         if found is None or found not in self.indexes:
             raise unknown(self.what, name, self.names)
@@ -95,7 +95,7 @@ def _plain(name: Any, depth: int = 0) -> Label | None:
         return int(name) if int(name).bit_length() <= _MAX_BITS else None
     if isinstance(name, float | np.floating):
         return float(name) if math.isfinite(name) else None
-    if isinstance(name, tuple) and depth < _MAX_DEPTH:
+    if isinstance(name, tuple) and depth < _MAX_DEPTH and len(name) <= _MAX_PARTS:
         parts = tuple(_plain(part, depth + 1) for part in name)
         return None if None in parts else parts
     return None

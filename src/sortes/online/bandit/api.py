@@ -170,6 +170,7 @@ class Bandit(OnlineAgent):
         """
         with self._lock:
             arms, priors = self._arms.names, self._priors
+            control = None if control is None else arms[self._arms.index(control)]
             stats = ArmStats(*(column.copy() for column in self._engine.stats))
             engine = self._engine
             if engine.can_refit:
