@@ -43,6 +43,7 @@ _RANGES = {
     "coefficients": (-_VAST, _VAST),
     "paused": (0, 1),
     "cov_sqrt": (-_VAST, _VAST),
+    "score_widths": (1, _VAST),
 }
 # Files before version 3 lack these, and their models are fitted anew.
 _SINCE_VERSION_3 = {
@@ -53,6 +54,7 @@ _SINCE_VERSION_3 = {
     "merges_left",
     "paused",
     "cov_sqrt",
+    "score_widths",
 }
 # Sums of products of more columns than this are saved as their Cholesky factors.
 _MAX_PLAIN_COLUMNS = 64

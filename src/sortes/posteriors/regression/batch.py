@@ -21,6 +21,7 @@ _MAX_COLUMNS = 32
 def argmax(
     posterior: LinearPosterior,
     rule: ScoreRule,
+    widths: Floats,
     rows: Floats,
     eligible: Bools,
     rng: Rng,
@@ -29,13 +30,14 @@ def argmax(
     if posterior.input.size > _MAX_COLUMNS or rule.spread == 0:
         return None
     chosen = np.empty(len(rows), np.int64)
-    _argmax_by_eights((posterior, rule, rng), rows, eligible, chosen)
+    _argmax_by_eights((posterior, rule, rng), widths, rows, eligible, chosen)
     return chosen
 
 
 @kernel
 def _argmax_by_eights(
     state: tuple[LinearPosterior, ScoreRule, Rng],
+    widths: Floats,
     rows: Floats,
     eligible: Bools,
     chosen: Ints,
@@ -54,7 +56,7 @@ def _argmax_by_eights(
             if eligible[arm]:
                 multiple = rule.optimism + rule.spread * rng.normal_lanes()
                 sd = sqrt(_variances(block, posterior.cov_sqrt[arm], zero))
-                score = multiple * sd
+                score = multiple * widths[arm] * sd
                 for i in range(row.size):
                     score = score + load_all(block, i * SIMD_WIDTH) * posterior.coef[arm, i]
                 winner, best = where(score > best, arm, winner), where(score > best, score, best)

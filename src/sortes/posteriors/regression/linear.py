@@ -155,6 +155,15 @@ class LinearPosterior(NamedTuple):
             _refit(self)
         return expected
 
+    def was_just_refitted(self) -> bool:
+        return self.standardizer.rounds_since_fit() == 0
+
+    @compiled(inline=False)
+    def relative_noise(self, model: int) -> float:
+        """The variance of one model's own residuals, over the noise that all are taken to share."""
+        squares = self.stats.residuals(model, self.standardizer, self.coef[model], self.work[0])
+        return float((squares / self.noise[0] + 1) / (self.stats.weights[model] + 1))
+
     @compiled(inline=False)
     def restore(self) -> None:
         """Go on from `stored`. A stored square root is kept if it gives the right variances."""

@@ -28,7 +28,7 @@ class Regression(Protocol):
 
 
 class ScoreRule(NamedTuple):
-    """A score is its mean plus (optimism + spread · a standard normal) · its sd."""
+    """A score is its mean plus (optimism + spread · a standard normal) · its width · its sd."""
 
     spread: float
     optimism: float = 0.0
@@ -36,6 +36,8 @@ class ScoreRule(NamedTuple):
 
 @compiled
 class Scores(NamedTuple):
+    widths: Floats
+    """A factor on each arm's standard deviation."""
     means: Floats
     multiples: Floats
     lows: Floats
@@ -46,7 +48,7 @@ class Scores(NamedTuple):
     @classmethod
     def create(cls, arms: int, shared: bool) -> Self:
         means, multiples, lows, highs = (np.zeros(arms) for _ in range(4))
-        return cls(means, multiples, lows, highs, shared)
+        return cls(np.ones(arms), means, multiples, lows, highs, shared)
 
     def argmax(
         self, posterior: Regression, rule: ScoreRule, context: Floats, eligible: Bools, rng: Rng
@@ -66,6 +68,7 @@ class Scores(NamedTuple):
                 highs[arm] = posterior.sd_bound(model)
             for start in range(0, means.size, SIMD_WIDTH):
                 multiple = rule.optimism + rule.spread * rng.normal_lanes()
+                multiple = multiple * load(self.widths, start, 0.0)
                 mean, reach = load(means, start, 0.0), multiple * load(highs, start, 0.0)
                 store(multiples, start, multiple)
                 store(lows, start, mean + where(reach < 0.0, reach, 0.0))

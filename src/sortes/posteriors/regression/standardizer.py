@@ -73,6 +73,9 @@ class Standardizer(NamedTuple):
         """The number of rounds, less what has been forgotten."""
         return float(self.clock[_WEIGHT])
 
+    def rounds_since_fit(self) -> float:
+        return float(self.clock[_SINCE_FIT])
+
     def columns_in_use(self) -> int:
         """The intercept, and the features that have varied."""
         count = 0

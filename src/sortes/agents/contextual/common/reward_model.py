@@ -47,6 +47,7 @@ class RewardModel(NamedTuple):
             sds[arm] = self.posterior.sd(model)
 
     def draws(self, rule: ScoreRule, means: Floats, sds: Floats, eligible: Bools) -> Draws:
+        sds = self.scores.widths * sds
         return Draws(eligible, means + rule.optimism * sds, rule.spread * sds)
 
     def loadings(self, context: Floats) -> Floats | None:
@@ -58,4 +59,4 @@ class RewardModel(NamedTuple):
         """None where one row at a time is as quick."""
         if self.history.shared or not isinstance(self.posterior, LinearPosterior):
             return None
-        return batch.argmax(self.posterior, rule, rows, eligible, rng)
+        return batch.argmax(self.posterior, rule, self.scores.widths, rows, eligible, rng)

@@ -6,9 +6,11 @@ problem costs little more than knowing it to be one, and any other is still lear
 by far the most expensive, so it pauses while it is clearly behind.
 
 Varied contexts explore by themselves, so the draws are narrower than the posterior, and lean
-upward instead. Every arm also has a floor, so that none is ever dropped.
+upward instead. They are wider for an arm that is noisier than the rest. Every arm also has a floor,
+so that none is ever dropped.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple, Self, cast
 
@@ -60,6 +62,8 @@ class Ensemble(NamedTuple):
             agent(half_life=half_life).start(clicks).model._replace(history=kernel.history)
             for agent in (LinearThompson, LogisticThompson)
         )
+        # The logistic model knows each arm's noise from its mean.
+        kernel = kernel._replace(scores=linear.scores)
         first, second, third = (
             ScoreRule(scale * tuned.spread, scale * tuned.optimism)
             for scale in (1.0, tuned.logistic_scale, tuned.kernel_scale)
@@ -121,6 +125,10 @@ class Ensemble(NamedTuple):
             else:
                 continue
             selector.add_error(member, min(abs(reward - expected), worst), rounds)
+        linear, widths = self.floor.linear, self.kernel.scores.widths
+        if linear.was_just_refitted() and not history.shared:
+            for other in range(widths.size):
+                widths[other] = math.sqrt(max(linear.relative_noise(other), 1.0))
         limit = self.tuned.resume_at if process.paused[0] else self.tuned.pause_at
         process.set_paused(selector.kernel_deficit(seen.weight()) > limit)
 
@@ -164,6 +172,7 @@ class Ensemble(NamedTuple):
 
     def stored(self) -> Stored:
         stored = self.history.stored() | self.selector.stored()
+        stored["score_widths"] = "a", self.kernel.scores.widths
         members = (*self.regressions, self.kernel)
         for prefix, member in zip(("linear", "logistic", "kernel"), members, strict=True):
             stored |= {f"{prefix}_{name}": kept for name, kept in member.posterior.stored().items()}
