@@ -37,7 +37,6 @@ def test_a_request_without_a_context_settles_nothing(create, location):
         assert experiment.report().extra["settings"]["contextual"]
 
 
-@pytest.mark.xfail(reason="PENDING")
 def test_a_new_or_missing_feature_fails_no_decision_and_is_learned_and_exported(create, tmp_path):
     e = create(agent=AGENT)
     other = Experiment.open(tmp_path / "shop.db", "banner")

@@ -101,7 +101,7 @@ class ContextualModel:
             self._teach(batch)
 
     def to_json(self) -> str | None:
-        if getattr(self._bandit, "_saved_numbers", 0) > MAX_SAVED_NUMBERS:
+        if self._bandit._saved_numbers > MAX_SAVED_NUMBERS:
             return None
         saved = {
             "bandit": self._bandit.to_dict(),
@@ -131,7 +131,12 @@ class ContextualModel:
         if any(arm.past[0] for arm in config.arms):
             raise InputError("an experiment that starts from past counts cannot take a context")
         bandit = ContextualBandit(
-            len(config.arms), config.rewards, agent=config.agent, half_life=config.half_life, seed=0
+            len(config.arms),
+            config.rewards,
+            agent=config.agent,
+            half_life=config.half_life,
+            new_features=True,
+            seed=0,
         )
         first = self._store.numbered(self._first)
         if first is not None and first.context is not None:

@@ -5,6 +5,9 @@ import threading
 import weakref
 from typing import Protocol
 
+# Handlers run in the reverse of this order, and a thread takes a database's lock before a bandit's.
+import sortes.online.forks  # noqa: F401
+
 
 class Reconnecting(Protocol):
     lock: threading.RLock
