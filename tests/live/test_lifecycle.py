@@ -273,7 +273,6 @@ def test_exist_ok_opens_the_same_experiment_and_no_other(create, location, caplo
             create(location, exist_ok=True, **different)
 
 
-@pytest.mark.xfail(reason="PENDING")
 def test_the_commands(cli, tmp_path):
     store = tmp_path / "shop.db"
 

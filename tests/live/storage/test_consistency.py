@@ -127,13 +127,16 @@ def saved_model(path):
 
 
 def test_a_large_model_is_left_out_of_snapshots(create, tmp_path):
-    e, rng = create(arms=70, agent="linear-thompson"), np.random.default_rng(0)
-    contexts = rng.normal(size=(500, 768)).round(2)
-    # Few arms are eligible at a time only to keep this test quick.
-    made = e.decide_many({"context": x, "eligible": [i % 70]} for i, x in enumerate(contexts))
+    e = create(agent="linear-thompson")
+    contexts = np.random.default_rng(0).normal(size=(400, 768)).round(2)
+    made = e.decide_many({"context": context} for context in contexts)
+    e.decide(context=contexts[0])
     e.reward_many({d.id: 1 for d in made})
-    e.decide_many({"context": x, "eligible": [0]} for x in contexts)
-    assert e.decide(context=contexts[0]).id.startswith("1001-")
+    assert json.loads(saved_model(tmp_path / "shop.db"))["lessons"] == 0
+    e.decide(context=contexts[0])
+    with closing(schema.open_database(tmp_path / "shop.db")) as database:
+        database.run("DELETE FROM sortes_snapshots")
+    e.decide_many(2000)
     assert saved_model(tmp_path / "shop.db") is None
 
 

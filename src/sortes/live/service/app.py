@@ -15,7 +15,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 import sortes
 from sortes.core import checks, files
 from sortes.core.errors import InputError, SortesError
+from sortes.live.creation import new_config
 from sortes.live.errors import UnreachableError
+from sortes.live.policy import Policy
 from sortes.live.service import routes, schemas
 from sortes.live.service.auth import Guard, Tokens, is_loopback
 from sortes.live.service.errors import log, refusal
@@ -23,6 +25,8 @@ from sortes.live.service.fast_routes import FastRoutes
 from sortes.live.service.group_commit import GroupCommitQueue
 from sortes.live.service.metrics import ExperimentMetrics, Timing
 from sortes.live.service.pages import add_pages
+from sortes.live.state.aggregates import Aggregates
+from sortes.live.storage.rows import Record
 from sortes.posteriors.prob_best import always_compile
 
 MAX_CONNECTIONS = 4096
@@ -145,6 +149,12 @@ def _app_once_the_database_is_up(database: files.PathLike, *tokens: str | None) 
 def _prepare(queue: GroupCommitQueue) -> None:
     """Compile and read before the first request, not during it."""
     always_compile()
+    config = new_config(2)
+    aggregates = Aggregates(config)
+    aggregates.add_decision(Record(1, "", 0.0, 0, 0.5, f"{config.active:x}", None, None, None))
+    policy = Policy(aggregates, config)
+    policy.refresh(config, 0.0)
+    policy.split(config.active)
     for name in queue.names():
         try:
             queue.prepare(name)

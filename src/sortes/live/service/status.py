@@ -42,9 +42,7 @@ def details(experiment: Experiment) -> dict[str, Any]:
     ]
     return _summary(report, timeline) | {
         "report": report.to_dict(),
-        "ranked": [
-            {"arm": row.arm, "index": indexes[row.arm], "text": report.cells(row)} for row in ranked
-        ],
+        "ranked": [{"arm": row.arm, "index": indexes[row.arm]} for row in ranked],
         "charts": {
             "start": timeline["start"],
             "seconds": timeline["seconds"],

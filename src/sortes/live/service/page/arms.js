@@ -48,7 +48,7 @@ function badges({ arm, barely_tried }, report, ended) {
     badge(arm === report.control, "Control"),
     badge(report.paused.includes(arm), "Paused", "idle"),
     badge(hasFigures && barely_tried, "Barely tried"),
-    badge(!ended && Object.hasOwn(report.settings.shares ?? {}, arm), "Fixed share"),
+    badge(!ended && Object.hasOwn(report.settings.shares, arm), "Fixed share"),
   ];
 }
 
