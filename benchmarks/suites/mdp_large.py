@@ -1,33 +1,50 @@
-"""One run of a million steps of the default opsrl on large models."""
+"""Regret of the default opsrl on large models with natural labels, beside r-max.
+
+Each problem has three runs of 100,000 steps, which `opsrl` continues to 1,000,000. R-max knows a
+pair after one visit, which suits these models best. Times are CPU seconds for a run.
+"""
 
 import time
 
 import sortes
 from benchmarks.harness import show
+from benchmarks.tuning.mdp_problems import instance
 from sortes import envs
 
-STEPS = 10**6
+STEPS, LONG_STEPS, RUNS = 10**5, 10**6, 3
 
 
 def problems(data):
+    yield "Taxi", envs.Gym(id="Taxi-v4")
+    yield "rainy Taxi", envs.Gym(id="Taxi-v4", is_rainy=True)
+    yield "short queue", envs.Queue(capacity=60)
+    yield "long queue", envs.Queue(capacity=400)
+    yield "inventory", envs.Inventory(capacity=60, demand=12)
+    yield "shop", instance("shop", 20, size=200)
+    yield "reservoir", instance("reservoir", 20, size=200)
+    yield "open grid", envs.Grid(size=12, rooms=1)
     yield "grid of 4 rooms", envs.Grid(size=23, rooms=4)
     yield "river", envs.RiverSwim(states=200)
-    yield "garnet", envs.Garnet(states=2000, actions=5, successors=5)
     if data is not None:
         yield "ICU-Sepsis", envs.Tabular(sortes.MDP.read(data / "icu_sepsis.npz"))
 
 
+def regrets(env, agent, checkpoints):
+    options = {"checkpoints": checkpoints, "workers": 1, "progress": False}
+    return sortes.simulate(env, agent, checkpoints[-1], RUNS, **options).regret.T
+
+
 def rows(data):
     for name, env in problems(data):
-        sortes.simulate(env, "opsrl", steps=1, runs=1)
-        began = time.perf_counter()
-        result = sortes.simulate(env, "opsrl", STEPS, runs=1, checkpoints=10, progress=False)
-        seconds, regret = time.perf_counter() - began, result.regret[0]
-        best = STEPS * env.start(STEPS).par()
-        late = 10 * (regret[-1] - regret[-2]) / best
-        yield [name, env.played.states, env.played.actions, seconds, regret[-1] / best, late]
+        regrets(env, "opsrl", [1])
+        began = time.process_time()
+        short, long = regrets(env, "opsrl", [STEPS, LONG_STEPS])
+        seconds = (time.process_time() - began) / RUNS
+        r_max = regrets(env, "r-max:threshold=1", [STEPS]).mean()
+        figures = short.mean(), short.max(), r_max, long.mean(), long.max(), seconds
+        yield [name, env.played.states, env.played.actions, *figures]
 
 
 def main(data):
-    header = "problem", "states", "actions", "seconds", "share of reward lost", "in the last tenth"
-    show(header, rows(data))
+    header = ["problem", "states", "actions", "mean at 1e5", "worst run", "r-max's mean"]
+    show([*header, "mean at 1e6", "worst run", "seconds"], rows(data))

@@ -1,35 +1,54 @@
-"""Regret of the default opsrl on MDPs that it was not tuned on, against compiled rivals."""
+"""Regret of the default opsrl on MDPs that it was not tuned on, against compiled baselines.
+
+Each figure is a geometric mean over a family's instances, of the mean or the worst of their runs.
+The instances have shuffled labels, and half of them pay Bernoulli rewards. IMED-RL has the index of
+statisticalrl, and `psrl` its default settings.
+"""
 
 import numpy as np
 from scipy.stats import gmean
 
+import sortes
 from benchmarks.harness import show
-from benchmarks.mdp_families import FAMILIES, instance, regrets
+from benchmarks.mdp_families import FAMILIES, instance
 
-# The two rivals are set as statisticalrl has them.
-AGENTS = "opsrl", "imed-rl", "psrl:prior=1:rewards=beta"
-HEADER = "family", "opsrl", "/ IMED-RL", "/ PSRL", "worst run / IMED-RL's", "worst run / PSRL's"
-
-
-def compared(name, scores):
-    """`scores` is (instances, agents, 2): the mean and the worst regret of each."""
-    (mean, worst), *rivals = gmean(scores, axis=0)
-    return [name, mean, *(mean / r[0] for r in rivals), *(worst / r[1] for r in rivals)]
+# Lower numbers were looked at while the agent was designed.
+INSTANCES = range(10, 14)
+# The baseline, its name, the steps at which it is compared, and the runs.
+COMPARISONS = [
+    ("imed-rl:index=package", "IMED-RL", [2000, 20_000], 5),
+    ("psrl", "psrl", [10**7], 5),
+]
 
 
-def rows(steps, instances, runs):
-    scores = np.zeros((len(FAMILIES), instances, len(AGENTS), 2))
-    for family, table in zip(FAMILIES, scores, strict=True):
-        for number in range(instances):
-            env = instance(family, number)
-            for place, agent in enumerate(AGENTS):
-                lost = regrets(env, agent, steps, runs)
-                table[number, place] = lost.mean(), lost.max()
-        yield compared(family, table)
-    yield compared("all", np.concatenate(scores))
+def mean_and_worst(env, agent, steps, runs):
+    """(checkpoints, 2)"""
+    options = {"checkpoints": steps, "workers": 1, "progress": False}
+    lost = sortes.simulate(env, agent, steps[-1], runs, **options).regret[:, -len(steps) :]
+    return np.column_stack([lost.mean(axis=0), lost.max(axis=0)])
+
+
+def row(name, scores):
+    """`scores` is (instances, 2 agents, checkpoints, 2)."""
+    ours, theirs = gmean(scores, axis=0)
+    return [name, *np.column_stack([ours, ours / theirs]).ravel()]
+
+
+def rows(baseline, steps, runs):
+    everything = []
+    for family in FAMILIES:
+        problems = (instance(family, number) for number in INSTANCES)
+        scores = [
+            [mean_and_worst(env, agent, steps, runs) for agent in ("opsrl", baseline)]
+            for env in problems
+        ]
+        everything += scores
+        yield row(family, scores)
+    yield row("all", everything)
 
 
 def main(data):
-    for steps, instances, runs in ((2000, 4, 10), (20_000, 4, 10), (200_000, 2, 5)):
-        print(f"{steps:,} steps; geometric means over {instances} instances of {runs} runs\n")
-        show(HEADER, rows(steps, instances, runs))
+    for baseline, name, steps, runs in COMPARISONS:
+        columns = "mean at {:,}", "worst run", f"mean / {name}'s", f"worst / {name}'s"
+        header = [column.format(step) for step in steps for column in columns]
+        show(["family", *header], rows(baseline, steps, runs))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import sortes
 from sortes import envs
+from sortes.agents.mdp.default.hyperparameters import Hyperparameters
 
 RIVER = envs.RiverSwim(states=6).mdp
 
@@ -100,3 +101,23 @@ def test_it_plays_only_actions_that_exist_on_any_model(states, actions, seed, ho
     mdp = sortes.MDP(transitions / transitions.sum(2, keepdims=True), rewards, available=available)
     result = sortes.simulate(envs.Tabular(mdp, horizon=horizon), "opsrl", 300, 1)
     assert result.visits[0][available].sum() == 300
+
+
+def test_natural_labels_save_regret():
+    mdp = envs.Grid(size=12, rooms=1).mdp
+    rng = np.random.default_rng(0)
+    states, actions = rng.permutation(mdp.states), rng.random(mdp.rewards.shape).argsort(axis=1)
+    state, action, next_state, *rest = mdp.outcomes()
+    columns = states[state], actions[state, action], states[next_state], *rest
+    shuffled = sortes.MDP.from_outcomes(*columns, int(states[0]))
+    natural, unnatural = (regret(model, steps=20_000, runs=3).mean() for model in (mdp, shuffled))
+    assert natural < 0.7 * unnatural
+
+
+def test_it_is_shown_as_tuned_and_its_numbers_are_settings():
+    study = sortes.compare(RIVER, ["opsrl", "opsrl:tail=20"], steps=5000, runs=5)
+    assert "opsrl (tuned)" in str(study)
+    assert study["opsrl"].regret[:, -1].mean() < study["opsrl:tail=20"].regret[:, -1].mean()
+    assert len(Hyperparameters._fields) <= 12
+    with pytest.raises(sortes.InputError, match="tail is a setting of preset=tuned"):
+        sortes.agents.OPSRL(preset="lecture", tail=1)

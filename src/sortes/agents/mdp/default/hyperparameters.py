@@ -6,27 +6,27 @@ from typing import NamedTuple
 class Hyperparameters(NamedTuple):
     """None has a unit, since rewards are rescaled to [0, 1]. All are positive."""
 
-    samples_by_state: float = 0.15
+    samples_by_state: float = 0.1
     """ψ, the number of samples of a pair, is this times its state's mean visits over its own..."""
-    samples_by_age: float = 0.02
+    samples_by_age: float = 0.012
     """...plus this times the mean visits of all pairs over its own."""
-    reward_spread: float = 0.9
+    reward_spread: float = 0.85
     """The factor on the posterior standard deviation of a mean reward."""
     transition_spread: float = 0.75
     """The same for the value of the next state."""
-    tail: float = 0.7
+    tail: float = 0.65
     """The pseudo-count of the best outcome that was never seen, for each unit of ln ψ."""
-    rarity: float = 2.5
+    rarity: float = 2.0
     """How many pairs are expected to be exceptions, which hide such an outcome."""
     curiosity: float = 10.0
     """The odds that an untried action is a discovery, when one pair has been tried."""
-    prize: float = 5.0
+    prize: float = 3.0
     """A discovery's reward, as a multiple of the room for improvement times ln(age)."""
     ambition: float = 0.15
     """The share of the mean reward's shortfall that counts as room for improvement."""
-    headroom: float = 1.0
+    headroom: float = 0.8
     """With no range given, how far the top may lie above the rewards seen, in their range."""
-    growth: float = 0.25
+    growth: float = 0.2
     """An epoch ends when the visits of some pair have grown by this share."""
-    vagueness: float = 0.1
+    vagueness: float = 0.05
     """The squared deviation from which each variance of the rewards' prior is estimated."""

@@ -1,0 +1,121 @@
+"""A hunt for small MDPs on which the default opsrl does worst against psrl, in 1e6 steps.
+
+A random search is followed by a local one from the worst finds, which are then run again with new
+seeds. In the ratio, psrl's regret counts as at least that of 30 steps at the full range of mean
+rewards. No agent can do without that allowance: with no range given, a reward of 0 looks like a
+rare large one until it has been tried about a hundred times. A run is stuck if the second half of
+it loses over 5% of the gap between the best and the worst mean reward, at each step.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import sortes
+from benchmarks.harness import show
+from benchmarks.tuning.mdp_problems import NOISES, UnknownRange
+from sortes import envs
+
+STEPS, ALLOWANCE, STUCK = 10**6, 30, 0.05
+RANDOM_TRIES, LOCAL_TRIES, FINDS = 30, 15, 4
+SEARCH_RUNS, FINAL_RUNS, FINAL_PSRL_RUNS = 4, 200, 20
+KINDS = [(known, episodic) for known in (True, False) for episodic in (False, True)]
+
+
+class Candidate(NamedTuple):
+    logits: np.ndarray
+    """(states, actions, states)"""
+    log_means: np.ndarray
+    noises: np.ndarray
+    """The name of each pair's noise."""
+    known_range: bool
+    horizon: int | None
+
+    @classmethod
+    def draw(cls, rng, known_range, episodic):
+        states, actions = rng.integers(1, 6), rng.integers(2, 4)
+        logits = rng.normal(0, rng.uniform(1, 5), (states, actions, states))
+        log_means = rng.normal(0, rng.uniform(0.2, 2), (states, actions))
+        noises = rng.choice(["steady", rng.choice(list(NOISES))], (states, actions))
+        return cls(logits, log_means, noises, known_range, 20 if episodic else None)
+
+    def neighbour(self, rng):
+        changes = rng.random(self.noises.shape) < 0.15
+        return self._replace(
+            logits=self.logits + rng.normal(0, 0.7, self.logits.shape),
+            log_means=self.log_means + rng.normal(0, 0.25, self.log_means.shape),
+            noises=np.where(changes, rng.choice(list(NOISES), changes.shape), self.noises),
+        )
+
+    def env(self):
+        """Transitions rarer than 1 in 1,000 are left out, and the highest reward is 1."""
+        probs = np.exp(self.logits - self.logits.max(axis=2, keepdims=True))
+        probs[probs < 1e-3] = 0
+        probs /= probs.sum(axis=2, keepdims=True)
+        rows = [
+            (s, a, to, probs[s, a, to] * prob, np.exp(self.log_means[s, a]) * multiple)
+            for s, a, to in np.argwhere(probs)
+            for multiple, prob in zip(*NOISES[self.noises[s, a]], strict=True)
+        ]
+        *columns, rewards = map(np.array, zip(*rows, strict=True))
+        mdp = sortes.MDP.from_outcomes(*columns, rewards / rewards.max())
+        return (envs.Tabular if self.known_range else UnknownRange)(mdp, horizon=self.horizon)
+
+
+def regrets(env, agent, runs, seed):
+    options = {"checkpoints": [STEPS // 2, STEPS], "workers": 1, "progress": False}
+    return sortes.simulate(env, agent, STEPS, runs, seed, **options).regret
+
+
+def ratio(env, ours, theirs):
+    return ours[:, -1].mean() / max(theirs[:, -1].mean(), ALLOWANCE * np.ptp(env.mdp.rewards))
+
+
+def score(candidate, seed):
+    try:
+        env = candidate.env()
+        ours = regrets(env, "opsrl", SEARCH_RUNS, seed)
+    except sortes.InputError:
+        # The optimal gain depends on the state, so regret has no meaning.
+        return 0.0
+    # Episodic psrl plans for every episode, and is slow.
+    return ratio(env, ours, regrets(env, "psrl", 1 if env.horizon else SEARCH_RUNS, seed))
+
+
+def hunt(known_range, episodic, rng):
+    """The worst candidate of one kind."""
+    candidates = [Candidate.draw(rng, known_range, episodic) for _ in range(RANDOM_TRIES)]
+    scores = [score(candidate, 0) for candidate in candidates]
+    # A second look keeps the search from following mere bad luck.
+    finds = [candidates[i] for i in np.argsort(scores)[-FINDS:]]
+    worst, highest = max(((find, score(find, 1)) for find in finds), key=lambda pair: pair[1])
+    for seed in range(2, 2 + LOCAL_TRIES):
+        neighbour = worst.neighbour(rng)
+        if (found := score(neighbour, seed)) > highest:
+            found = min(found, score(neighbour, seed + LOCAL_TRIES))
+        if found > highest:
+            worst, highest = neighbour, found
+    return worst
+
+
+def rows():
+    for number, (known_range, episodic) in enumerate(KINDS):
+        worst = hunt(known_range, episodic, np.random.default_rng(number))
+        env = worst.env()
+        ours = regrets(env, "opsrl", FINAL_RUNS, 1000)
+        theirs = regrets(env, "psrl", FINAL_PSRL_RUNS, 1000)
+        stuck = (np.diff(ours) > STUCK * np.ptp(env.mdp.rewards) * STEPS / 2).sum()
+        yield [
+            "known" if known_range else "unknown",
+            "episodic" if episodic else "continuing",
+            "{} x {}".format(*worst.noises.shape),
+            ", ".join(sorted(set(worst.noises.ravel()))),
+            *(figure(lost[:, -1]) for lost in (ours, theirs) for figure in (np.mean, np.max)),
+            ratio(env, ours, theirs),
+            int(stuck),
+        ]
+
+
+def main(data):
+    header = ["range", "kind", "states x actions", "rewards", "mean regret", "worst run"]
+    show([*header, "psrl's mean", "its worst run", "ratio", f"stuck of {FINAL_RUNS}"], rows())

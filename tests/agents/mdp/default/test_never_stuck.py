@@ -1,0 +1,52 @@
+"""A small sure reward against a larger one that is seldom seen."""
+
+import math
+from dataclasses import dataclass
+
+import pytest
+
+import sortes
+from sortes import envs
+
+STEPS = 10**5
+
+
+@dataclass(frozen=True)
+class UnknownRange(envs.Tabular):
+    def reward_range(self):
+        return -math.inf, math.inf
+
+
+def model(*rows):
+    return sortes.MDP.from_outcomes(*zip(*rows, strict=True))
+
+
+SWAPS = model(
+    *[(s, 0, 1 - s, 1.0, 0.1) for s in (0, 1)],
+    *[(s, 1, 1 - s, 0.2, 1.0) for s in (0, 1)],
+    *[(s, 1, s, 0.8, 0.0) for s in (0, 1)],
+)
+JACKPOT = model((0, 0, 0, 1.0, 1.0), (0, 1, 0, 0.1, 20.0), (0, 1, 0, 0.9, 0.0))
+# The far state pays for staying, and one try in twenty gets there.
+DOOR = model(
+    (0, 0, 0, 1.0, 0.1), (0, 1, 1, 0.05, 0.0), (0, 1, 0, 0.95, 0.0),
+    (1, 0, 1, 0.9, 1.0), (1, 0, 0, 0.1, 1.0), (1, 1, 0, 1.0, 0.0),
+)  # fmt: skip
+
+
+def stuck_runs(env, agent="opsrl"):
+    """A stuck run loses at least 0.05 per step in each of these problems."""
+    result = sortes.simulate(env, agent, STEPS, runs=40, checkpoints=2, workers=1)
+    return (result.regret[:, -1] - result.regret[:, -2] > 0.025 * STEPS / 2).sum()
+
+
+@pytest.mark.parametrize("horizon", [None, 30])
+@pytest.mark.parametrize("kind", [envs.Tabular, UnknownRange])
+@pytest.mark.parametrize("mdp", [SWAPS, JACKPOT, DOOR], ids=["swaps", "jackpot", "door"])
+def test_no_run_is_stuck(mdp, kind, horizon):
+    assert stuck_runs(kind(mdp, horizon=horizon)) == 0
+
+
+def test_runs_do_stick_if_optimism_does_not_grow():
+    agent = "opsrl:samples_by_state=1e-6:samples_by_age=1e-6"
+    assert stuck_runs(envs.Tabular(JACKPOT), agent) > 10
