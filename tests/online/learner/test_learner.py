@@ -139,7 +139,10 @@ def test_vast_counts_still_save_and_load():
     learner = machine()
     for _ in range(2000):
         learner.observe("worn", "fix", -20, "new", 10**15)
-    assert Learner.from_dict(learner.to_dict()).act("worn") == "fix"
+    loaded = Learner.from_dict(learner.to_dict())
+    # Beside such counts the other action is neglected, so the agent may well try it.
+    assert loaded.act("worn") == learner.act("worn")
+    assert loaded.report().policy["worn"] == "fix"
 
 
 @pytest.mark.parametrize(

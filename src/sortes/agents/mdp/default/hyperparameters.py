@@ -14,7 +14,7 @@ class Hyperparameters(NamedTuple):
     """The factor on the posterior standard deviation of a mean reward."""
     transition_spread: float = 0.75
     """The same for the value of the next state."""
-    tail: float = 0.65
+    tail: float = 0.9
     """The pseudo-count of the best outcome that was never seen, for each unit of ln ψ."""
     rarity: float = 2.0
     """How many pairs are expected to be exceptions, which hide such an outcome."""
@@ -24,7 +24,7 @@ class Hyperparameters(NamedTuple):
     """A discovery's reward, as a multiple of the room for improvement times ln(age)."""
     ambition: float = 0.15
     """The share of the mean reward's shortfall that counts as room for improvement."""
-    headroom: float = 0.8
+    headroom: float = 0.7
     """With no range given, how far the top may lie above the rewards seen, in their range."""
     growth: float = 0.2
     """An epoch ends when the visits of some pair have grown by this share."""

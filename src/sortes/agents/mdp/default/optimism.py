@@ -51,6 +51,7 @@ class Optimism(NamedTuple):
         summary = record(
             age=0.0,  # The mean visits of the pairs that were tried.
             prize=0.0,
+            suspicion=1.0,  # The factor on the odds that a better reward is hidden somewhere.
             mean=0.0,  # Of the value of a state drawn from `anywhere`.
             variance=0.0,
             unseen=0.0,  # The probability that such a state was never visited.
@@ -74,6 +75,7 @@ class Optimism(NamedTuple):
         # every step pays the best one seen.
         promise = 1 - rewards.peak if posterior.rewards.has_range() else rewards.earned
         room = promise**2 + self.tuned.ambition * max(1 - rewards.earned, _MIN_SHORTFALL)
+        self.summary[0].suspicion = 1 + promise**2 / self.tuned.ambition
         self.summary[0].age = age = decisions / (rewards.tried + 1)
         self.summary[0].prize = self.tuned.prize * room * math.log(math.e + age)
 
@@ -104,9 +106,10 @@ class Optimism(NamedTuple):
         rng: Rng,
     ) -> None:
         """Give `state` a choice in `model` for each of its actions: that pair's best sample."""
+        summary = self.summary[0]
         visits, actions = _visits_and_actions(posterior, state)
         neglect = self.tuned.samples_by_state * visits / actions
-        neglect += self.tuned.samples_by_age * self.summary[0].age
+        neglect += self.tuned.samples_by_age * summary.age
         for action in range(posterior.counts.actions):
             if not posterior.available[state, action]:
                 continue
@@ -117,11 +120,11 @@ class Optimism(NamedTuple):
                 odds = self.tuned.curiosity * (1 + neglect)
                 odds /= (1 + alpha) * math.sqrt(1 + posterior.rewards.fitted[0].tried)
                 # A state that was never visited may be out of reach, so its prize stays low.
-                prize = self.summary[0].prize * (1 + neglect if visits else 1.0)
+                prize = summary.prize * (1 + neglect if visits else 1.0)
                 model.rewards[model.count[0] - 1] += odds / (1 + odds) * prize
                 _divert(model, self.home[0], odds / (1 + odds))
             elif values[self.best_unseen[0]] > values[self.best[0]]:
-                count = self.tail(self.summary[0].unseen * self.summary[0].age / (n + 1))
+                count = self.tail(summary.suspicion * summary.unseen * summary.age / (n + 1))
                 _divert(model, self.best_unseen[0], count / (count + n + 1 + alpha))
 
     def raise_to_best_sample(
@@ -151,11 +154,12 @@ class Optimism(NamedTuple):
         to_best = min(value_gain / value_room, 1.0) if value_room > 0 else 0.0
 
         # In the tail, a pair may be an exception, about which the prior tells nothing.
-        exceptions = tuned.rarity / (1 + rewards.fitted[0].tried) * neglect / (n + 1)
+        exceptions = tuned.rarity * summary.suspicion / (1 + rewards.fitted[0].tried)
+        exceptions *= neglect / (n + 1)
         top = 1.0 if rewards.has_range() else 1.0 + tuned.headroom * math.sqrt(exceptions)
         count = self.tail(exceptions)
         exceptional = count / (count + n + 1)
-        count = self.tail(tuned.rarity * rewards.fitted[0].noisy_share * neglect / reward_evidence)
+        count = self.tail(rewards.fitted[0].noisy_share * neglect / reward_evidence)
         jackpot = max(exceptional, count / (count + reward_evidence))
 
         if self.known_rewards.size:
