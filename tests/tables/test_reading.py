@@ -1,4 +1,5 @@
 import gzip
+import json
 import logging
 from decimal import Decimal
 from pathlib import Path
@@ -272,3 +273,13 @@ def test_any_text_is_read_or_refused(file, pieces):
             assert len({len(column) for column in read(file(start + "".join(pieces)))}) == 1
         except InputError as error:
             assert "table.csv" in str(error)
+
+
+def test_an_empty_last_column_changes_no_seeded_result(file, cli):
+    lines = ["colour,size,label", *(f"c{i % 3},{i % 7},{i % 2}" for i in range(40))]
+    options = "--label", "label", "--agent", "linear-thompson", "--steps", 40, "--runs", 2, "--json"
+    clean, padded = (
+        json.loads(cli("run", file(f"{end}\n".join([*lines, ""])), *options).out)
+        for end in ("", ",")
+    )
+    assert clean["agents"][0]["regret"] == padded["agents"][0]["regret"]

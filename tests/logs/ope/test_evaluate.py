@@ -338,3 +338,9 @@ def test_results_as_frames():
 def test_an_uneven_log_is_not_taken_for_a_uniform_one():
     log = logged(MEANS[:2], 5000, [0.6, 0.4], np.random.default_rng(11))
     assert "times as often" in sortes.evaluate(log, propensity="uniform").verdict
+
+
+def test_short_bursts_of_one_arm_are_not_taken_for_sorting():
+    log = equal_arms(np.random.default_rng(13), 10)
+    bursts = log.with_columns(pl.col("arm").gather(pl.int_range(pl.len()) * 9 // 10))
+    assert sortes.replay(bursts, "beta-thompson", runs=1).steps > 0

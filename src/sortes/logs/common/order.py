@@ -14,10 +14,13 @@ _MIN_CROSSINGS = 0.1
 
 def sorted_by(arms: Codes, rewards: Floats, propensities: Floats) -> str | None:
     """The word "arm" or "reward", if the rows come in runs of it that are too long for chance."""
-    # Whatever the logger, these weights of a repeated arm average at most 1.
-    weights = (arms[1:] == arms[:-1]) / propensities[1:]
-    if weights.sum() - weights.size > _MAX_ERRORS * math.sqrt(np.einsum("i,i", weights, weights)):
-        return "arm"
+    # Real logs have short bursts, so a sorted one must repeat most arms that chance would change.
+    repeats = arms[1:] == arms[:-1]
+    if repeats.sum() > (repeats.size + propensities[1:].sum()) / 2:
+        # Whatever the logger, these weights average at most 1.
+        weights = repeats / propensities[1:]
+        if weights.sum() - weights.size > _MAX_ERRORS * math.sqrt((weights**2).sum()):
+            return "arm"
     known = rewards[~np.isnan(rewards)]
     if known.size:
         median = np.median(known[:: 1 + known.size // 1000])

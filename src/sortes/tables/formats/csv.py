@@ -26,7 +26,8 @@ def open_delimited(path: Path) -> Source:
     sample = decode(path, next(blocks(path, _SAMPLE_BYTES), b""), 1)
     if not sample.strip():
         raise InputError(f"{path} is empty")
-    _, layout = max((_try_layout(path, sample, mark) for mark in _SEPARATORS), key=lambda t: t[0])
+    marks = [mark for mark in _SEPARATORS if mark == "," or mark in sample]
+    _, layout = max((_try_layout(path, sample, mark) for mark in marks), key=lambda t: t[0])
     return Source(str(path), layout.columns, layout.batches, "line {}".format, layout.separator)
 
 

@@ -28,7 +28,8 @@ def scan(cells: pl.Series, decimal: str | None) -> Scanned:
         return Scanned(cells.cast(pl.Float64).to_numpy(), np.empty(0, np.int64), cells.clear())
     values = cells.cast(pl.Float64, strict=False)
     odd = values.is_null() & cells.is_not_null()
-    if decimal == "," or not _proves_point(cells.head(100)):
+    has_points = cells.str.contains(".", literal=True).any()
+    if has_points and (decimal == "," or not _proves_point(cells.head(100))):
         odd |= cells.str.contains(AMBIGUOUS_POINT).fill_null(False)
     if odd.any():
         values = values.set(odd, None)
