@@ -33,6 +33,7 @@ def test_the_lemmas_of_the_proof_hold(trace):
 
 def test_it_prints_and_plots(trace, tmp_path):
     assert "concentration term" in str(trace)
+    assert trace.to_frame()["length"].sum() == trace.starts[-1] + trace.lengths[-1]
     assert len(trace.plot(tmp_path / "trace.png").axes) == 4
     quick = sortes.trace(RIVER, "psrl", 1, diameters=False).to_dict()
     assert json.loads(json.dumps(quick, allow_nan=False))["sampled_diameters"] == [None]

@@ -11,6 +11,7 @@ from sortes.agents.registry import AGENTS
 from sortes.core import checks, files, jit, text
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
+from sortes.core.report import Report
 from sortes.envs.mdp.tabular import TabularEnvironment
 from sortes.envs.registry import as_environment
 from sortes.interfaces.base import REALIZED_REGRET, Agent, Environment
@@ -31,8 +32,8 @@ _STRIDE = 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
-    """Each array has an entry an epoch. The two terms add up to the realized regret."""
+class Trace(Report):
+    """Each array has an entry for each epoch. The two terms add up to the realized regret."""
 
     agent: str
     gain: float
@@ -58,6 +59,19 @@ class Trace:
         numbers = {name: value for name, value in vars(self).items() if name != "agent"}
         finite = {name: np.ma.masked_invalid(value).tolist() for name, value in numbers.items()}
         return {"agent": self.agent, **finite}
+
+    def _heading(self) -> str:
+        return f"{self.agent}: the true gain is {text.cell(self.gain)}"
+
+    def _columns(self) -> dict[str, Any]:
+        return {
+            "start": self.starts,
+            "length": self.lengths,
+            "sampled_gain": self.sampled_gains,
+            "optimism": self.optimism,
+            "concentration": self.concentration,
+            "sampled_diameter": self.sampled_diameters,
+        }
 
     def __str__(self) -> str:
         lines: list[tuple[str, Any]] = [
@@ -125,7 +139,9 @@ def trace(
     interaction: Any = job.start()
     sampler = interaction.agent
     if not isinstance(getattr(sampler, "policy", None), AverageRewardPolicy):
-        raise InputError(f"a trace needs opsrl, psrl or tsde, not {agent.name}")
+        raise InputError(
+            f"a trace needs a posterior sampler, such as opsrl, psrl or tsde, not {agent.name}"
+        )
     rng = Rng.from_seed(job.seed)
     interaction.env.reset(rng)
     true_diameter = _diameter(env.played) if diameters else math.nan
@@ -138,7 +154,7 @@ def trace(
         now += played
         if sampler.policy.solved[0] > len(epochs):
             sampled = _diameter(_extended(sampler.model)) if diameters else math.nan
-            # An agent that solved on a scale of its own converts the gain itself.
+            # An agent that plans on a scale of its own converts the gain itself.
             gain = sampler.gain() if offers(sampler, "gain") else sampler.policy.gain[0]
             epochs.append((now - 1, regret, gain, sampled))
 
@@ -149,7 +165,7 @@ def trace(
     regrets = np.diff(regrets_before, append=interaction.tracker.regrets[REALIZED_REGRET])
     optimism = lengths * (gain - sampled_gains)
     return Trace(
-        agent=agent.spec(),
+        agent=agent.display_name() or agent.spec(),
         gain=gain,
         diameter=true_diameter,
         epoch_bound=interaction.tracker.visits.size * math.log2(max(steps, 2)),

@@ -97,6 +97,7 @@ def short_runs_skip(monkeypatch):
         (Alternating(), "none"),
         (Alternating(), "bernoulli"),
         ("psrl", "bernoulli"),
+        ("opsrl", "bernoulli"),
         ("ucrl2:width=0.05", "none"),
     ],
     ids=str,

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from sortes import MDP, Rng
+from sortes import MDP, Rng, envs
 from sortes.core.jit import kernel
 from sortes.envs.mdp.alias import AliasTables
 from sortes.study.fast_forward.mdp_elimination import NONE, eliminate_all, new_grammar
@@ -160,3 +160,14 @@ def test_counts_are_a_path_that_stops_exactly_at_a_limit(size, scale, seed):
         left = visits_left - counts.sum(axis=1)
         assert min(left.min(), scale - counts.sum()) >= 0
         assert left[surplus.argmax()] == 0 or counts.sum() == scale
+
+
+def test_a_grammar_never_outgrows_its_capacity():
+    """Interpreted, so that an index out of bounds raises."""
+    outcomes, fitted = AliasTables.create(envs.Garnet(8, 1, 3).mdp), []
+    with np.errstate(divide="ignore"):
+        for capacity in range(1, 120):
+            _, last_edge = eliminate_all(outcomes, np.arange(8), 0, 1e-6, new_grammar(capacity))
+            fitted.append(last_edge != NONE)
+    assert not fitted[0]
+    assert fitted[-1]

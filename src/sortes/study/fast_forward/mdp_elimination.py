@@ -170,19 +170,19 @@ def eliminate_all(
     states, touched = filled(size, start), filled(size, zero)
     remaining = _add_steps(outcomes, rows, end_prob, states, graph, grammar)
     # Each pass takes states that add few edges, and no two neighbours, which keeps rules shallow.
-    most_work, turn = 0, 0
+    max_work, turn = 0, 0
     while remaining > 1:
         kept, least_work, turn = 1, wide(2**62), turn + 1
         for i in range(1, remaining):
             state = states[i]
             work = graph.in_degrees[state] * graph.out_degrees[state]
-            if work > most_work or touched[state] == turn:
+            if work > max_work or touched[state] == turn:
                 states[kept], kept, least_work = state, kept + 1, min(least_work, work)
             elif grammar.rule_count() + work + 2 > grammar.kinds.size:
                 return NONE, NONE
             else:
                 _eliminate(state, graph, grammar, touched, turn)
-        remaining, most_work = kept, least_work + least_work // 4
+        remaining, max_work = kept, least_work + least_work // 4
     if remaining == 0:
         return NONE, NONE
     graph.focus(start)
@@ -200,28 +200,15 @@ def _add_steps(
     sink, found, done = rows.size, 1, 0
     seen, first_sides = filled(sink, wide(0)), filled(sink, wide(NONE))
     seen[states[0]] = 1
-    weights = np.empty(grammar.kinds.size)
+    probs = np.empty(grammar.kinds.size)
     while done < found:
         state, done = states[done], done + 1
         sides = outcomes.sides(rows[state])
         if grammar.rule_count() + len(sides) + 2 > grammar.kinds.size:
             return 0
-        # The alias method cuts an outcome into several sides, and the first stands for them all.
-        total = 0.0
+        _merge_sides(outcomes, rows[state], first_sides, probs)
         for side in sides:
-            first = first_sides[outcomes.next_states[side]]
-            if not (
-                sides.start <= first < side and outcomes.rewards[first] == outcomes.rewards[side]
-            ):
-                first = first_sides[outcomes.next_states[side]] = side
-            weights[side - sides.start] = 0.0
-            weights[first - sides.start] += outcomes.weight(side)
-            total += outcomes.weight(side)
-        for side in sides:
-            next_state, prob = (
-                wide(outcomes.next_states[side]),
-                weights[side - sides.start] / total,
-            )
+            next_state, prob = wide(outcomes.next_states[side]), probs[side - sides.start]
             if prob > 0:
                 ends = rows[next_state] == NONE
                 edge = graph.edge(state, sink if ends else next_state, grammar)
@@ -231,6 +218,22 @@ def _add_steps(
         edge, early = graph.edge(state, sink, grammar), wide(NONE)
         grammar.add_rule(wide(STEP), edge, (state, early, early), end_prob, 0.0)
     return found
+
+
+@compiled
+def _merge_sides(outcomes: AliasTables, row: int, first_sides: Ints, probs: Floats) -> None:
+    """The alias method cuts an outcome into several sides. Give the first all their probability."""
+    sides, total = outcomes.sides(row), 0.0
+    for side in sides:
+        next_state, reward = outcomes.next_states[side], outcomes.rewards[side]
+        first = first_sides[next_state]
+        if not (sides.start <= first < side and outcomes.rewards[first] == reward):
+            first = first_sides[next_state] = side
+        probs[side - sides.start] = 0.0
+        probs[first - sides.start] += outcomes.weight(side)
+        total += outcomes.weight(side)
+    for i in range(len(sides)):
+        probs[i] /= total
 
 
 @compiled(inline=False)

@@ -5,6 +5,7 @@ import pytest
 
 import sortes
 from sortes import InputError, MDPProblem, Rng, agents, envs
+from sortes.agents.registry import AGENTS
 
 RIVER = envs.RiverSwim(states=6)
 
@@ -92,3 +93,23 @@ def test_a_missing_action_is_never_played():
 def test_bad_settings_are_named(agent, cause):
     with pytest.raises(InputError, match=cause):
         sortes.simulate(RIVER, agent)
+
+
+@pytest.mark.parametrize(
+    ("spec", "epochs"), [("psrl", 25), ("tsde", 25), ("psrl:min_epoch=1", 100)]
+)
+def test_in_a_large_model_first_visits_do_not_end_an_epoch_at_once(spec, epochs):
+    agent, started = AGENTS.resolve(spec).start(MDPProblem(states=256, actions=4)), 0
+    for state in range(100):
+        if agent.epochs.over():
+            agent.epochs.start()
+            started += 1
+        agent.update(state, 0, 0.0, state + 1, None)
+    assert started == epochs
+
+
+def test_a_large_learner_is_saved_in_the_middle_of_its_shortest_epoch():
+    learner = sortes.Learner(256, 4, seed=0, agent="psrl")
+    learner.update(0, learner.act(0), 0.0, 1)
+    loaded = sortes.Learner.from_dict(learner.to_dict())
+    assert [loaded.act(state) for state in range(50)] == [learner.act(state) for state in range(50)]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.mdp import Commitment, MDPProblem
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
@@ -72,11 +72,11 @@ class FixedEpochs(NamedTuple):
     """Every epoch has the same number of steps, as an episode does."""
 
     length: int
-    steps_left: Ints
+    steps_left: Floats
 
     @classmethod
     def create(cls, length: int) -> Self:
-        return cls(checks.integer("length", length, 1), np.zeros(1, np.int64))
+        return cls(checks.integer("length", length, 1), np.zeros(1))
 
     def over(self) -> bool:
         return bool(self.steps_left[0] <= 0)
@@ -85,7 +85,7 @@ class FixedEpochs(NamedTuple):
         self.steps_left[0] = self.length
 
     def update(self, state: int, action: int, count: float = 1.0) -> None:
-        self.steps_left[0] -= int(count)
+        self.steps_left[0] -= count
 
     def commitment(self, state: int, action: int) -> Commitment:
         return action, math.inf, float(self.steps_left[0])

@@ -1,4 +1,4 @@
-"""The rival MDP learners beside statisticalrl's and rlberry's: speed, and IMED-RL's regret."""
+"""The baseline MDP agents beside statisticalrl's and rlberry's: speed, and IMED-RL's regret."""
 
 import numpy as np
 
