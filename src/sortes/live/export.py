@@ -53,19 +53,21 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 counted = "presumed" if zeros_left[record.arm] >= 0 else WAITING
                 status = "expired" if record.time <= closing else counted
                 reward = None if status == WAITING else 0.0
-            context = _features(record.context)
-            yield [
+            row = [
                 record.id,
-                datetime.fromtimestamp(record.time, UTC).isoformat("T", "microseconds")[:-6] + "Z",
+                _timestamp(record.time),
                 names[record.arm],
                 record.propensity,
                 None if reward is None else repr(reward).removesuffix(".0"),
                 status,
                 record.unit and spreadsheet_safe(record.unit),
                 eligible(record.eligible),
-                *(f"{probability:.6g}" if probability else None for probability in pending),
-                *(_cell(context.get(feature)) for feature in features),
+                *_pending_cells(pending),
             ]
+            if features:
+                context = _features(record.context)
+                row += [_cell(context.get(feature)) for feature in features]
+            yield row
 
     return _chunks(rows(), store)
 
@@ -94,6 +96,21 @@ def _feature_names(store: Store, head: Head) -> list[str]:
             break
         names.update(_features(context))
     return list(names)[:MAX_CONTEXT_COLUMNS]
+
+
+def _timestamp(time: float) -> str:
+    minute, microseconds = divmod(1_000_000 * int(time) + round(time % 1 * 1e6), 60_000_000)
+    return f"{_minute(minute)}:{microseconds / 1e6:09.6f}Z"
+
+
+@functools.lru_cache(16)
+def _minute(minute: int) -> str:
+    return f"{datetime.fromtimestamp(60 * minute, UTC):%Y-%m-%dT%H:%M}"
+
+
+@functools.lru_cache(1024)
+def _pending_cells(pending: tuple[float, float]) -> list[str | None]:
+    return [f"{probability:.6g}" if probability else None for probability in pending]
 
 
 def _features(context: str | None) -> dict[str, Any]:
