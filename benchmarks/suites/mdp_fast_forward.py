@@ -16,8 +16,9 @@ PROBLEMS = {
     "riverswim": AGENTS,
     "garnet:states=6:noise=bernoulli": AGENTS,
     "grid:size=10:rooms=1": ("psrl", "opsrl", "ucrl2", "ucrl3", "scal"),
-    "jump-riverswim:states=60": ("psrl", "ucrl2"),
 }
+# Here a skip is expensive, and it must not make a run slower.
+HARD = "jump-riverswim:states=60", "jump-riverswim:states=200", "garnet:states=500:actions=2"
 SHORT, LONG = 2 * 10**6, 2 * 10**7
 SIZED = {
     "garnet": lambda states: envs.Garnet(states, successors=5),
@@ -49,6 +50,21 @@ def speedups():
             yield [spec, agent, 1e9 * per_step, skipping, *row]
 
 
+def worst_cases():
+    cases = [(spec, "ucrl2", None) for spec in HARD]
+    for spec, agent, checkpoints in [
+        *cases,
+        ("riverswim", "tsde", None),
+        ("riverswim", "psrl", 10**4),
+    ]:
+        env = ENVIRONMENTS.resolve(spec)
+        stepping, skipping = (
+            seconds(env, agent, LONG, checkpoints=checkpoints, fast_forward=on)
+            for on in (False, True)
+        )
+        yield [spec, agent, checkpoints or "default", stepping, skipping, stepping / skipping]
+
+
 def growth():
     for agent in ("psrl", "tsde"):
         for name, make in SIZED.items():
@@ -59,4 +75,8 @@ def growth():
 def main(data):
     speeds = [f"times as fast at {steps}" for steps in ("2e6", "2e7", "1e9", "1e12")]
     show(["problem", "agent", "ns per step", "seconds for 1e12 steps", *speeds], speedups())
+    show(
+        ["2e7 steps of", "agent", "checkpoints", "stepping", "skipping", "times as fast"],
+        worst_cases(),
+    )
     show(["agent", "1e4 steps of", "250 states", "1,000 states", "ratio"], growth())

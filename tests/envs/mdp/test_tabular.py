@@ -100,6 +100,15 @@ def test_a_pause_is_added_only_where_never_ending_has_a_cost(costs, gain):
     assert envs.Tabular(mdp).start(1).optimal_reward() == pytest.approx(gain)
 
 
+@pytest.mark.parametrize("horizon", [None, 3])
+@pytest.mark.parametrize("penalty", [-1e4, -1e10, -1e14])
+def test_a_penalty_that_forbids_an_action_hides_no_gap(penalty, horizon):
+    mdp = MDP(np.eye(2)[[[0, 1, 0], [1, 1, 1]]], [[1, 0, 1], [3, 3 - 1e-6, penalty]])
+    env = envs.Tabular(mdp, horizon=horizon).start(1)
+    assert env.gaps[0, 1] == pytest.approx([0, 1e-6, 3 - penalty])
+    assert env.gaps[0, 0] == pytest.approx([2, 0, 2])
+
+
 def test_a_gain_that_depends_on_the_state_is_refused_unless_out_of_reach():
     model = np.eye(3)[[[1, 2], [1, 1], [2, 2]]], [[0, 0], [0.8, 0.8], [0.2, 0.2]]
     with pytest.raises(InputError, match="gain depends on the state"):

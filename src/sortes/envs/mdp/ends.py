@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from sortes.envs.mdp.optimal_gaps import reachable_model
-from sortes.planning.criteria.average import average_reward
+from sortes.core.arrays import Floats
+from sortes.envs.mdp.optimal_gaps import reachable_gains
 from sortes.planning.model import transforms
 from sortes.planning.model.mdp import MDP
 
 # With pauses, the best policy pays at most this share of the cost per step of never ending.
 _SHARE_OF_ENDLESS_COST = 0.1
 _MAX_PAUSE = 2**20
-# Gains are compared to within this share of the largest reward.
-_TOLERANCE = 1e-7
 
 
 def continuing_model(mdp: MDP) -> MDP:
@@ -23,11 +21,10 @@ def continuing_model(mdp: MDP) -> MDP:
     played = mdp.restarted()
     if played is mdp or mdp.choices.rewards.min() >= 0:
         return played
-    tolerance = _TOLERANCE * float(np.abs(mdp.choices.rewards).max())
-    endless_gain, pause = _endless_gain(mdp, tolerance), 1
-    if not -np.inf < endless_gain < -tolerance:
+    endless_cost, pause = _endless_cost(mdp), 1
+    if endless_cost == 0:
         return played
-    while _best_gain(played, tolerance) < _SHARE_OF_ENDLESS_COST * endless_gain:
+    while -_best_gain(played) > _SHARE_OF_ENDLESS_COST * endless_cost:
         if pause > _MAX_PAUSE:
             # No policy is likely to end, so no pause would help.
             return mdp.restarted()
@@ -35,21 +32,21 @@ def continuing_model(mdp: MDP) -> MDP:
     return played
 
 
-def _endless_gain(mdp: MDP, tolerance: float) -> float:
-    """The highest gain of a policy that never ends, or -inf if every policy does."""
+def _endless_cost(mdp: MDP) -> float:
+    """The least cost per step of a policy that never ends; 0 if it has none, or every one ends."""
     model, lowest = mdp.choices, float(mdp.choices.rewards.min())
     at_end = mdp.ends[transforms.choice_states(model)]
     model = model._replace(rewards=np.where(at_end, 2 * lowest, model.rewards))
-    gain = average_reward(reachable_model(model, mdp.start > 0)[0], tolerance).gain.max()
-    return float(gain) if gain > 1.5 * lowest else -np.inf
+    gains = reachable_gains(model, mdp.start > 0).gains
+    gain = float(gains.gain.max())
+    return -gain if 1.5 * lowest < gain < -gains.error else 0.0
 
 
-def _best_gain(mdp: MDP, tolerance: float) -> float:
-    model, _ = reachable_model(mdp.choices, mdp.start > 0)
-    return float(average_reward(model, tolerance).gain.max())
+def _best_gain(mdp: MDP) -> float:
+    return float(reachable_gains(mdp.choices, mdp.start > 0).gains.gain.max())
 
 
-def _with_pause(mdp: MDP, start: np.ndarray, pause: int) -> MDP:
+def _with_pause(mdp: MDP, start: Floats, pause: int) -> MDP:
     """Each step at an end leads to a fresh start with probability 1 / `pause`."""
     state, action, next_state, prob, reward = mdp.outcomes()
     at_end, starts = mdp.ends[state], np.flatnonzero(start)

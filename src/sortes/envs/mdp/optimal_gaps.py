@@ -1,24 +1,49 @@
 """What regret in an MDP is measured against: each action's gap, and the optimal reward."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
 from sortes.core.errors import InputError
-from sortes.planning.criteria.average import average_reward
+from sortes.planning.criteria.average import Gains, average_reward
 from sortes.planning.criteria.finite_horizon import finite_horizon
 from sortes.planning.model import graph, transforms
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.sparse import SparseMDP
 
-# As shares of the largest reward. Smaller gaps are ties, or rounding would add up over a long run.
+# These are shares of the scale of the rewards. Smaller gaps are ties, or rounding would add up over
+# a long run.
 _TARGET_ERROR, _TIE, _MAX_ERROR = 1e-10, 1e-9, 1e-7
+# A reward this many times as large as any that the best policy collects does not set the scale.
+_OUTLIER = 100
 
 
-def reachable_model(model: SparseMDP, starts: Bools) -> tuple[SparseMDP, Bools]:
-    """The part of a model that a run can reach, and which states those are."""
-    reached = graph.reachable(model, starts)
-    kept, counts = reached[transforms.choice_states(model)], np.diff(model.first)[reached]
-    return transforms.select(model, np.flatnonzero(kept), counts, np.cumsum(reached) - 1), reached
+class ReachableGains(NamedTuple):
+    """The solution of the part of a model that a run can reach."""
+
+    reached: Bools
+    model: SparseMDP
+    gains: Gains
+    scale: float
+
+
+def reachable_gains(whole: SparseMDP, starts: Bools) -> ReachableGains:
+    """A large penalty that only forbids an action costs the other rewards no precision."""
+    reached = graph.reachable(whole, starts)
+    kept, counts = reached[transforms.choice_states(whole)], np.diff(whole.first)[reached]
+    model = transforms.select(whole, np.flatnonzero(kept), counts, np.cumsum(reached) - 1)
+    sizes = np.abs(model.rewards)
+    scale = float(sizes.max()) or 1.0
+    while True:
+        gains = average_reward(model, _TARGET_ERROR * scale)
+        visited = graph.reachable(transforms.markov_chain(model, gains.policy), starts[reached])
+        used = float(
+            sizes[gains.policy[visited]].max() or sizes.min(where=sizes > 0, initial=scale)
+        )
+        if _OUTLIER * used > scale:
+            return ReachableGains(reached, model, gains, scale)
+        scale = used
 
 
 def continuing_gaps(mdp: MDP) -> tuple[Floats, Floats]:
@@ -26,10 +51,8 @@ def continuing_gaps(mdp: MDP) -> tuple[Floats, Floats]:
 
     With one gain there, the expected sum of gaps is the expected regret to within the bias span.
     """
-    model, reached = reachable_model(mdp.choices, mdp.start > 0)
-    kept = reached[transforms.choice_states(mdp.choices)]
-    scale = float(np.abs(model.rewards).max()) or 1.0
-    gain, bias, _, error, residual, _ = average_reward(model, _TARGET_ERROR * scale)
+    reached, model, gains, scale = reachable_gains(mdp.choices, mdp.start > 0)
+    gain, bias, _, error, residual, _ = gains
     if np.ptp(gain) > 2 * error + _TIE * scale:
         best, worst = np.flatnonzero(reached)[[gain.argmax(), gain.argmin()]]
         raise InputError(
@@ -41,11 +64,13 @@ def continuing_gaps(mdp: MDP) -> tuple[Floats, Floats]:
     if not max(error, residual) <= _MAX_ERROR * scale:
         raise InputError(
             f"the gaps are certain only to {max(error, residual):.1e}, too loosely for a regret: "
-            "some states take too long to reach; give a horizon to make the run episodic"
+            "some states take too long to reach, or have a huge penalty on every action; "
+            "give a horizon to make the run episodic"
         )
+    kept = reached[transforms.choice_states(mdp.choices)]
     gaps = np.zeros(kept.size)
     gaps[kept] = transforms.gaps(model, model.rewards + transforms.expected_next(model, bias))
-    gaps[gaps < _TIE * scale] = 0.0
+    gaps[gaps < max(_TIE * scale, residual)] = 0.0
     return mdp.tabulate(gaps, 0.0)[np.newaxis], np.full(mdp.states, gain.max())
 
 
