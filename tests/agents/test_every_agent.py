@@ -9,6 +9,7 @@ from sortes.study.check_agent import SMOKE_PROBLEMS
 
 PAIRINGS = [(name, kind) for name, agent in AGENTS.classes().items() for kind in agent.kinds]
 RUNS = 40
+NOT_FOR_REGRET = {"uniform", "top-two-thompson"}
 
 
 @pytest.mark.parametrize(("name", "kind"), PAIRINGS)
@@ -25,6 +26,8 @@ def test_interface_seeding_and_learning(name, kind):
     assert np.array_equal(regrets(500, 1)[2], regrets(500, 1, workers=2)[2])
     assert not np.array_equal(regrets(500, 1)[2], regrets(500, 2)[2])
 
+    if name in NOT_FOR_REGRET:
+        return
     # Agents that follow a proof's constants need long runs; the others are spared them.
     for steps in (1500, 20_000, 600_000, 6_000_000):
         regret, times, _ = regrets(steps, 3)

@@ -7,6 +7,8 @@ from .bandit.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandit.gaussian_thompson import GaussianThompson as GaussianThompson
 from .bandit.greedy import Greedy as Greedy
 from .bandit.kl_ucb import KLUCB as KLUCB
+from .bandit.npts import NPTS as NPTS
+from .bandit.top_two_thompson import TopTwoThompson as TopTwoThompson
 from .bandit.ucb1 import UCB1 as UCB1
 from .contextual.kernel_thompson import KernelThompson as KernelThompson
 from .contextual.linear_thompson import LinearThompson as LinearThompson
@@ -29,3 +31,4 @@ from .mdp.posterior_sampling.posterior_pg import PosteriorPG as PosteriorPG
 from .mdp.posterior_sampling.psrl import PSRL as PSRL
 from .mdp.posterior_sampling.tsde import TSDE as TSDE
 from .thompson import Thompson as Thompson
+from .uniform import Uniform as Uniform

@@ -8,6 +8,9 @@ from .bandit.drifting import Drifting as Drifting
 from .bandit.drifting import Switching as Switching
 from .bandit.gaussian import Gaussian as Gaussian
 from .bandit.gaussian import RandomGaussian as RandomGaussian
+from .bandit.heavy_tailed import Pareto as Pareto
+from .bandit.heavy_tailed import StudentT as StudentT
+from .bandit.poisson import Poisson as Poisson
 from .bandit.revenue import Revenue as Revenue
 from .contextual.labelled import Labelled as Labelled
 from .contextual.linear import Linear as Linear

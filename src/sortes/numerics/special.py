@@ -63,30 +63,43 @@ def _continued_fraction(a: float, b: float, x: float) -> float:
 
 
 @compiled
-def kl_upper_bound(mean: float, divergence: float, last_step: float) -> float:
-    """The q above `mean` with KL(mean ‖ q) = divergence.
+def bernoulli_kl(p: float, q: float) -> float:
+    """KL(p ‖ q), for both inside (0, 1)."""
+    return p * math.log(p / q) + (1 - p) * math.log1p((q - p) / (1 - q))
 
-    Newton's method runs on u = ln((1 - mean) / (1 - q)), in which the divergence is convex. It ends
-    on a step below `last_step` times u, which leaves a relative error of about its square.
-    """
+
+@compiled
+def kl_upper_bound(mean: float, divergence: float, last_step: float) -> float:
+    """The q above `mean` with KL(mean ‖ q) = divergence."""
     rest = 1 - mean
     if rest <= 0 or divergence <= 0:
         return min(mean, 1.0)
     if divergence > 40 * rest:  # Then q rounds to 1.
         return 1.0
+    return mean + rest * one_minus_exp(kl_upper_exponent(mean, divergence, last_step))
+
+
+@compiled
+def kl_upper_exponent(mean: float, divergence: float, last_step: float) -> float:
+    """That bound as u = ln((1 - mean) / (1 - q)), for a mean below 1 and a divergence above 0.
+
+    The divergence is convex in u, so Newton's method converges. It ends on a step below `last_step`
+    times u, which leaves a relative error of about its square.
+    """
+    rest = 1 - mean
     u = (math.sqrt(2 * mean * rest * divergence) + divergence) / rest
     for _ in range(50):
-        gain = rest * _rise(u)
+        gain = rest * one_minus_exp(u)
         reached = rest * u - (mean * log1p(gain / mean) if mean > 1e-300 else 0.0)
         step = (reached - divergence) * (mean + gain) / gain
         u -= step
         if abs(step) < last_step * u:
             break
-    return mean + rest * _rise(u)
+    return u
 
 
 @compiled
-def _rise(x: float) -> float:
+def one_minus_exp(x: float) -> float:
     """1 - exp(-x)"""
     return 1 - math.exp(-x) if x > _SMALL else -math.expm1(-x)
 

@@ -19,6 +19,12 @@ class Beta(NamedTuple):
     def sample_lanes(self, start: int, rng: Rng) -> Vec:
         return beta_lanes(self.alphas, self.betas, start, rng)
 
+    def moments(self, arm: int) -> tuple[float, float]:
+        """The mean and the variance."""
+        size = self.alphas[arm] + self.betas[arm]
+        mean = self.alphas[arm] / size
+        return mean, mean * (self.betas[arm] / size) / (size + 1)
+
     def observe(self, arm: int, trials: float, total: float) -> None:
         self.alphas[arm] += total
         self.betas[arm] += trials - total

@@ -22,6 +22,10 @@ class Gaussian(NamedTuple):
         # Written so that the root and the division run side by side.
         return multiply_add(noise, sqrt(weight), load(self.totals, start, 0.0)) * (1.0 / weight)
 
+    def moments(self, arm: int) -> tuple[float, float]:
+        """The mean and the variance."""
+        return self.totals[arm] / self.weights[arm], self.sd**2 / self.weights[arm]
+
     def observe(self, arm: int, trials: float, total: float) -> None:
         self.totals[arm] += total
         self.weights[arm] += trials

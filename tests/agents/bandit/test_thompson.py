@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import sortes
-from sortes import Bandit, envs
-from sortes.posteriors.empirical_bayes import LEARNED, Pooled
+from sortes import Bandit, BanditProblem, Rng, agents, envs
+from sortes.agents.registry import AGENTS
 
 UNBOUNDED = -math.inf, math.inf
 
@@ -22,23 +22,29 @@ def assert_lower(ours, theirs, ratio):
     assert ours.mean() + 3 * error < ratio * theirs.mean()
 
 
+def started(arms, reward_range=UNBOUNDED, binary=False):
+    problem = BanditProblem(arms=arms, reward_range=reward_range, binary=binary)
+    return agents.Thompson().start(problem)
+
+
 def fitted(rewards, binary=False):
-    pooled = Pooled.start(len(rewards), (0, 1) if binary else UNBOUNDED, binary)
+    model = started(len(rewards), (0, 1) if binary else UNBOUNDED, binary).model
     for arm, own in enumerate(rewards):
-        pooled.ledger.add(arm, own.size, own.sum(), own.var() * own.size)
-        pooled.ledger.extend_range(own.min(), own.max())
-    pooled.fit()
-    return pooled
+        model.stats.add(arm, own.size, own.sum(), own.var() * own.size)
+    model.fit(float(rewards.min()))
+    return model
 
 
-def test_the_pooled_prior_recovers_the_law_of_the_rates():
-    rng, law = np.random.default_rng(0), stats.beta(6, 114)
-    rates = law.rvs(500, random_state=rng)
-    learned = stats.beta(
-        *fitted(rng.random((500, 1000)) < rates[:, None], binary=True).shared[LEARNED]
-    )
-    assert learned.mean() == pytest.approx(law.mean(), abs=4 * law.std() / math.sqrt(500))
-    assert learned.std() == pytest.approx(law.std(), rel=4 / math.sqrt(500))
+def beta_of(mean, strength):
+    return stats.beta(mean * strength, (1 - mean) * strength)
+
+
+def test_the_learned_prior_recovers_the_distribution_of_the_rates():
+    rng, truth = np.random.default_rng(0), stats.beta(6, 114)
+    model = fitted(rng.random((500, 1000)) < truth.rvs((500, 1), random_state=rng), binary=True)
+    learned = beta_of(model.prior_mean[0], model.prior_strength[0])
+    assert learned.mean() == pytest.approx(truth.mean(), abs=4 * truth.std() / math.sqrt(500))
+    assert learned.std() == pytest.approx(truth.std(), rel=4 / math.sqrt(500))
 
 
 @pytest.mark.parametrize(
@@ -51,10 +57,11 @@ def test_the_pooled_prior_recovers_the_law_of_the_rates():
 def test_the_posterior_is_as_wide_as_the_standard_error(draw):
     rewards = draw(np.random.default_rng(0), (3, 20_000)) * np.array([[1], [1 + 1e-5], [1]])
     rewards[2] = rewards[2].mean() + 2 * (rewards[2] - rewards[2].mean())
-    pooled = fitted(rewards)
+    model = fitted(rewards)
     for arm, own in enumerate(rewards):
-        expected = pooled.noise.scaled_sd(stats.sem(own))
-        assert stats.beta.std(*pooled.shapes(arm, LEARNED)) == pytest.approx(expected, rel=0.03)
+        posterior = beta_of(*model.posterior(arm, model.dispersion.of_arm(model.stats, arm)))
+        width = model.dispersion.width[0]
+        assert posterior.std() * width == pytest.approx(stats.sem(own), rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +83,61 @@ def test_it_loses_less_than_the_textbook_agent(means, steps, batch, ratio):
 def test_no_run_sticks_to_a_worse_arm():
     late = sortes.simulate(envs.Bernoulli([0.9, 0.7]), "thompson", 10_000, 2000, checkpoints=2)
     assert np.diff(late.regret).max() < 0.5 * 5000 * 0.2
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        envs.Revenue([1, 0.2], [0.1, 1], sigma=0, cap=1),
+        envs.Revenue([1, 0.1], [1, 20], sigma=0),
+        envs.Revenue([1, 0.005], [0.002, 1], sigma=0, cap=1),
+        envs.Revenue([1, 0.04], [3, 150], sigma=0),
+    ],
+)
+def test_a_sure_reward_never_hides_a_larger_rare_one(env):
+    visits = sortes.simulate(env, "thompson", 10**6, 200, workers=1, checkpoints=1).visits
+    assert visits[:, 1].min() > 0.5 * 10**6
+
+
+@pytest.mark.parametrize("reward_range", [(-5, 5), (-5, math.inf), UNBOUNDED])
+@pytest.mark.parametrize("unlucky", [[0], [-1] * 12, [0.3, 0.31], [-2, -1, -3, -2], [0] * 9 + [1]])
+@pytest.mark.parametrize("others", [[], [-4]])
+def test_any_dropped_arm_comes_back(reward_range, unlucky, others):
+    """While a steady leader gets every round, the dropped arm's probability does not vanish."""
+    state = started(2 + len(others), reward_range)
+    for arm, reward in [*((1, r) for r in unlucky), *((2, r) for r in others), (0, 1)]:
+        state.update(arm, float(reward), None)
+    state.arm_stats().add(0, 1e12, 1e12, 0.0)
+    state.start_epoch()
+    assert state.probabilities(np.array([0, 1]))[1] > 1e-3
+
+
+def test_its_probabilities_are_those_of_its_choices():
+    state, rng = started(3), Rng.from_seed(0)
+    for arm, reward in enumerate([1.0, 0.2, 0.9, 0.4, 1.1, 0.5, 1.3, 0.7, 0.3] * 2):
+        state.update(arm % 3, reward, rng)
+    counts = np.bincount([state.act(rng) for _ in range(4000)], minlength=3)
+    assert stats.chisquare(counts, 4000 * state.probabilities(np.arange(3))).pvalue > 1e-3
+
+
+def test_its_rule_changes_only_at_epochs():
+    state, rng, rules = started(2, (0, 1), binary=True), Rng.from_seed(0), set()
+    for _ in range(5000):
+        state.update(0, rng.bernoulli(0.5), rng)
+        rules.add(state.sampler.means.tobytes())
+    assert 100 < len(rules) < 300
+
+
+def test_users_can_set_every_tuned_number():
+    tuned = started(2).tuned
+    assert len(tuned) <= 12
+    for name, value in tuned._asdict().items():
+        agent = AGENTS.resolve(f"thompson:{name}={value / 2 + 0.01}")
+        assert agent.start(BanditProblem(arms=2)).tuned == tuned._replace(
+            **{name: value / 2 + 0.01}
+        )
+    with pytest.raises(sortes.InputError, match="spread"):
+        sortes.simulate("logistic", "thompson:spread=0.9", 10, 1)
 
 
 def test_regret_grows_no_faster_than_the_lai_robbins_line():

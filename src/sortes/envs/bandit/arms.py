@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Protocol, Self
+from typing import Annotated, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,7 +29,7 @@ class RewardDistribution(Protocol):
 class Arms(NamedTuple):
     """The means are fixed, or new in each run from U[0, 1] or N(0, 1)."""
 
-    reward_distribution: RewardDistribution
+    reward_distribution: Any
     means: Floats
     best: Floats
     prior: int
@@ -53,7 +53,18 @@ class Arms(NamedTuple):
         return float(self.best[0])
 
     def step(self, arm: int, rng: Rng) -> float:
-        return self.reward_distribution.draw(self.means[arm], rng)
+        return float(self.reward_distribution.draw(self.means[arm], rng))
+
+    # Fast-forward calls these where the distribution has them.
+
+    def reward_sums(self, arm: int, trials: int, rng: Rng) -> Any:
+        return self.reward_distribution.reward_sums(self.means[arm], trials, rng)
+
+    def reward_total(self, arm: int, trials: int, rng: Rng) -> Any:
+        return self.reward_distribution.reward_total(self.means[arm], trials, rng)
+
+    def reward_spread(self, arm: int) -> Any:
+        return self.reward_distribution.reward_spread(self.means[arm])
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,14 @@ class BernoulliReward(NamedTuple):
     def draw(self, mean: float, rng: Rng) -> float:
         return rng.bernoulli(mean)
 
-    def total(self, mean: float, trials: int, rng: Rng) -> float:
+    def reward_sums(self, mean: float, trials: int, rng: Rng) -> tuple[float, float]:
+        successes = self.reward_total(mean, trials, rng)
+        return successes, successes * (trials - successes) / trials
+
+    def reward_total(self, mean: float, trials: int, rng: Rng) -> float:
         return float(rng.binomial(trials, mean))
 
-    def spread(self, mean: float) -> tuple[float, float]:
+    def reward_spread(self, mean: float) -> tuple[float, float]:
         return mean * (1 - mean), mean if mean < 1 else 0.0
 
 

@@ -29,10 +29,15 @@ class GaussianReward(NamedTuple):
     def draw(self, mean: float, rng: Rng) -> float:
         return mean + self.sd * rng.normal()
 
-    def total(self, mean: float, trials: int, rng: Rng) -> float:
+    def reward_sums(self, mean: float, trials: int, rng: Rng) -> tuple[float, float]:
+        """The squared deviations are chi-squared, and independent of the total."""
+        chi_squared = 2 * rng.gamma((trials - 1) / 2) if trials > 1 else 0.0
+        return self.reward_total(mean, trials, rng), self.sd**2 * chi_squared
+
+    def reward_total(self, mean: float, trials: int, rng: Rng) -> float:
         return trials * mean + self.sd * math.sqrt(trials) * rng.normal()
 
-    def spread(self, mean: float) -> tuple[float, float]:
+    def reward_spread(self, mean: float) -> tuple[float, float]:
         """Gaussian noise meets Bernstein's inequality with the variance alone."""
         return self.sd**2, 0.0
 

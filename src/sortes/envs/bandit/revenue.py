@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
@@ -15,6 +16,7 @@ from sortes.envs.bandit.arms import LARGEST_SETTING, check_arms
 from sortes.interfaces.bandit import BanditProblem
 from sortes.interfaces.base import Environment
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.arm_stats import between_sum_sq_dev
 
 _AMOUNTS = Range(1 / LARGEST_SETTING, LARGEST_SETTING)
 
@@ -40,7 +42,26 @@ class RevenueArms(NamedTuple):
     def step(self, arm: int, rng: Rng) -> float:
         if rng.uniform() >= self.rates[arm]:
             return 0.0
+        return self.sale(arm, rng)
+
+    def sale(self, arm: int, rng: Rng) -> float:
         return min(float(self.medians[arm]) * math.exp(self.sigma * rng.normal()), self.cap)
+
+    def reward_sums(self, arm: int, trials: int, rng: Rng) -> tuple[float, float]:
+        sales, total, sum_sq_dev = rng.binomial(trials, self.rates[arm]), 0.0, 0.0
+        if self.sigma == 0:
+            total = sales * min(self.medians[arm], self.cap)
+        else:
+            for before in range(sales):
+                amount = self.sale(arm, rng)
+                sum_sq_dev += between_sum_sq_dev(float(before), total, 1.0, amount)
+                total += amount
+        zeros = float(trials - sales)
+        return total, sum_sq_dev + between_sum_sq_dev(float(sales), total, zeros, 0.0)
+
+    def max_summed_rewards(self) -> int:
+        """Amounts that vary are drawn one by one, which takes time."""
+        return checks.MAX_COUNT if self.sigma == 0 else 10**5
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,18 @@ def argmax_of_samples(sampler: VectorSampler, out: Floats, rng: Rng) -> int:
 
 
 @compiled
+class Normals(NamedTuple):
+    """Independent normal distributions, as a sampler."""
+
+    means: Floats
+    sds: Floats
+
+    def sample_lanes(self, start: int, rng: Rng) -> Vec:
+        noise = rng.normal_lanes(self.means.size - start)
+        return multiply_add(noise, load(self.sds, start, 0.0), load(self.means, start, 0.0))
+
+
+@compiled
 class _Bounds(NamedTuple):
     """Upper bounds, as samples that do not vary."""
 

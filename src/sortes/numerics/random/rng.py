@@ -40,7 +40,7 @@ class Rng(NamedTuple):
         key = np.random.SeedSequence(seed).generate_state(4, np.uint64).astype(np.uint64)
         words = np.zeros(4 * SIMD_WIDTH, np.uint64)
         # The blocks end in padding for lanes that are read but not used.
-        rng = cls(np.zeros(3 * _BLOCK + SIMD_WIDTH), np.zeros(3, np.int64), words, key)
+        rng = cls(np.ones(3 * _BLOCK + SIMD_WIDTH), np.zeros(3, np.int64), words, key)
         rng.start_stream(stream)
         return rng
 

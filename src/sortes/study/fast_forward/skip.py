@@ -41,17 +41,12 @@ _SHORTEST_REST = 512
 _FLAG_COST, _SCAN_COST, _ENVELOPE_COST, _STEP_COST = 150.0, 0.7, 50.0, 20.0
 
 
-class SummableReward(Protocol):
-    def total(self, mean: float, trials: int, rng: Rng) -> float:
+class SummableEnvState(BanditEnvState, Protocol):
+    def reward_total(self, arm: int, trials: int, rng: Rng) -> float:
         """The sum of the rewards of many trials."""
 
-    def spread(self, mean: float) -> tuple[float, float]:
+    def reward_spread(self, arm: int) -> tuple[float, float]:
         """A reward's variance, and how far below its mean it can fall."""
-
-
-class SummableEnvState(BanditEnvState, Protocol):
-    @property
-    def reward_distribution(self) -> SummableReward: ...
 
 
 class Window(NamedTuple):
@@ -124,7 +119,7 @@ class FastForward(NamedTuple):
     def worst_posterior(self, leader: int, rounds: int) -> ArmPosterior:
         """A posterior whose lower tail covers that of any the leader can have in the window."""
         now = self.tails.posterior_of(leader)
-        variance, depth = self.env.reward_distribution.spread(self.env.mean(leader))
+        variance, depth = self.env.reward_spread(leader)
         # Bernstein's maximal inequality bounds how far a sum of rewards can ever lag.
         lag = math.sqrt(2 * variance * rounds * _LOG_RISK) + 2 / 3 * depth * _LOG_RISK
         total = now.total + self.agent.totals[leader] - lag
@@ -205,7 +200,7 @@ class FastForward(NamedTuple):
         while trials > 0:
             spill = 0 if agent.batch == 1 else (agent.filled[0] + trials) % agent.batch
             part = trials - spill if spill < trials else trials
-            total = self.env.reward_distribution.total(self.env.mean(arm), part, rng)
+            total = self.env.reward_total(arm, part, rng)
             self.tracker.record_many(arm, part, best - self.env.mean(arm), best, total)
             for i in range(agent.add(arm, part, total)):
                 self.watch(window, agent.held_arms[i])

@@ -1,142 +1,148 @@
-"""The default agent's state: sharpened posterior draws, and now and then an optimistic round.
+"""The default agent's state: narrow normal draws, centred between a mean and an upper bound.
 
-Sharpening alone would let an unlucky best arm starve. The optimistic rounds prevent that: they play
-the highest upper bound, which for a neglected arm keeps rising. The costly parts, the pooled prior
-and the bounds, are refitted only as the counts grow by a tenth or so.
+An arm that is not played sees its bound rise with the rounds, to the top of the range or without
+limit, and its draws follow. So no arm can be dropped for good. The distributions are held through
+epochs, and are computed from counts and sums, so that a simulation can skip ahead.
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sortes.agents.bandit.common.probabilities import prob_largest, prob_largest_beta
+from sortes.agents.bandit.common.probabilities import prob_largest_normal
+from sortes.agents.bandit.default.hyperparameters import Hyperparameters
+from sortes.agents.bandit.default.upper_bound import bound_exponent, doubted_variance, unseen_jump
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
-from sortes.numerics.arrays import argmax
-from sortes.numerics.random.distributions import argmax_of_samples
+from sortes.interfaces.bandit import BanditProblem
+from sortes.numerics.arrays import bounds
+from sortes.numerics.random.distributions import Normals, argmax_of_samples
 from sortes.numerics.random.rng import Rng
-from sortes.numerics.special import kl_upper_bound, log1p
-from sortes.posteriors.arm_stats import ArmStats
-from sortes.posteriors.beta import Beta
-from sortes.posteriors.empirical_bayes import LEARNED, VAGUE, Pooled
+from sortes.numerics.special import log1p, one_minus_exp
+from sortes.posteriors.arm_stats import LOWEST, ArmStats
+from sortes.posteriors.dispersion import Dispersion
+from sortes.posteriors.empirical_bayes import EmpiricalBayes
 
-OPTIMISM, _SHARPNESS, _HORIZON, _TRUST, _ROUNDS_LEFT = range(5)
-
-_FULL_SHARPNESS = 4.0
-_OPTIMISM, _EARLY_OPTIMISM = 0.23, 0.5
-_EARLY_ROUNDS_AN_ARM = 8
-# How far a bound allows for a rare high reward that a noisy arm has not yet shown.
-_TAIL_RISK = 0.1
+# An arm's distribution is held until its trials have grown by the first share. The prior and all
+# arms are fitted again when the rounds have grown by the second. Smaller shares only cost time.
+_ARM_GROWTH, _EPOCH_GROWTH = 1 / 32, 1 / 8
+# Only this many of an arm's first rewards are read singly. Each ends an epoch of that arm.
+_EARLY_TRIALS = 1 / _ARM_GROWTH
 
 
 @compiled
-class Tempered(NamedTuple):
-    pooled: Pooled
-    sharpened: Beta
-    draws: Floats
-    bounds: Floats
-    bonuses: Floats
-    refit_trials: Floats
-    dials: Floats
+class ThompsonState(NamedTuple):
+    model: EmpiricalBayes
+    sampler: Normals
+    theta: Floats
+    lowest: Floats
+    """The lowest of each arm's early rewards."""
+    rounds: Floats
+    """The rounds before this epoch."""
+    rounds_left: Floats
+    trials_left: Floats
+    """Until the next epoch of all arms, and of each arm."""
+    tuned: Hyperparameters
 
     @classmethod
-    def start(cls, pooled: Pooled) -> Self:
-        arms = pooled.ledger.trials.size
-        draws, bounds, bonuses, refit_trials = (np.zeros(arms) for _ in range(4))
-        uniform = Beta(np.ones(arms), np.ones(arms))
-        return cls(pooled, uniform, draws, bounds, bonuses, refit_trials, np.zeros(5))
+    def create(cls, problem: BanditProblem, tuned: Hyperparameters) -> Self:
+        arms = problem.arms
+        dispersion = Dispersion.create(problem.reward_range, problem.binary, tuned.noise_pooling)
+        max_surprise = tuned.max_surprise * math.log(arms + 1)
+        return cls(
+            EmpiricalBayes.create(arms, dispersion, tuned.vague_arms, max_surprise),
+            Normals(np.zeros(arms), np.ones(arms)),
+            theta=np.zeros(arms),
+            lowest=np.full(arms, math.inf),
+            rounds=np.zeros(1),
+            rounds_left=np.ones(1),
+            trials_left=np.ones(arms),
+            tuned=tuned,
+        )
 
-    def arm_stats(self) -> ArmStats:
-        return self.pooled.ledger
+    def act(self, rng: Rng) -> int:
+        return argmax_of_samples(self.sampler, self.theta, rng)
+
+    def update(self, arm: int, reward: float, rng: Rng) -> None:
+        self.model.stats.record(arm, reward)
+        if self.model.stats.trials[arm] <= _EARLY_TRIALS:
+            self.lowest[arm] = min(self.lowest[arm], reward)
+        self.count_down(arm, 1.0)
+
+    def count_down(self, arm: int, trials: float) -> None:
+        """Count trials that `arm_stats` already holds. They must not outlast their epoch."""
+        self.rounds_left[0] -= trials
+        self.trials_left[arm] -= trials
+        if min(self.rounds_left[0], self.trials_left[arm]) <= 0:
+            self.end_epoch(arm)
+
+    @compiled(inline=False)
+    def end_epoch(self, arm: int) -> None:
+        stats = self.model.stats
+        if self.rounds_left[0] > 0 and not self.model.dispersion.is_outgrown(stats, arm):
+            self.fit_arms(arm, arm + 1)
+        else:
+            self.start_epoch()
+
+    @compiled(inline=False)
+    def start_epoch(self) -> None:
+        self.model.fit(bounds(self.lowest)[0])
+        arms, rounds = self.theta.size, 0.0
+        for trials in self.model.stats.trials:
+            rounds += trials
+        self.rounds[0] = rounds
+        self.rounds_left[0] = 1 + int(_EPOCH_GROWTH * (rounds + arms / 2))
+        self.fit_arms(0, arms)
+
+    @compiled(inline=False)
+    def fit_arms(self, first: int, end: int) -> None:
+        """Set these arms' distributions, and how long they are held."""
+        tuned, model, arms = self.tuned, self.model, self.theta.size
+        horizon = tuned.horizon * (self.rounds[0] + arms) / arms**tuned.crowding
+        for arm in range(first, end):
+            phi = model.dispersion.of_arm(model.stats, arm)
+            mean, strength = model.posterior(arm, phi)
+            trials = strength * phi
+            level = log1p(horizon / trials)
+
+            jump, variance = phi, phi * mean * (1 - mean)
+            if model.dispersion.high < math.inf:
+                jump = max(jump, level / tuned.top_patience)
+            elif model.stats.trials[arm] > 0:
+                jump = max(jump, unseen_jump(model, arm, self.lowest[arm], level, tuned))
+                variance = max(variance, doubted_variance(model, arm, level, tuned))
+            u = bound_exponent(mean, variance, min(jump, 1.0), level / trials)
+
+            growth = max(1 - tuned.spread - tuned.optimism, 0.0) * min(level / tuned.patience, 1.0)
+            optimism = tuned.optimism + growth
+            centre = mean + (1 - mean) * one_minus_exp(optimism * u)
+            # A normal posterior has its bound √(2·level) standard deviations above its mean.
+            sd = (1 - centre) * one_minus_exp(tuned.spread * u) / math.sqrt(2 * level)
+            self.sampler.means[arm], self.sampler.sds[arm] = centre, max(sd, 1e-15 * centre)
+            self.trials_left[arm] = 1 + int(_ARM_GROWTH * model.stats.trials[arm])
+
+    def scores(self, rng: Rng) -> Floats:
+        self.act(rng)
+        return self.theta
 
     def probabilities(self, eligible: Ints) -> Floats:
-        optimism, (alphas, betas) = float(self.dials[OPTIMISM]), self.sharpened
-        drawn = prob_largest_beta(alphas[eligible], betas[eligible])
-        return optimism * prob_largest(self.bounds[eligible]) + (1 - optimism) * drawn
+        return prob_largest_normal(self.sampler.means[eligible], self.sampler.sds[eligible])
 
     def set_prior(self, arms: Ints, first: Floats, second: Floats, real: bool) -> bool:
         if not real:
-            mean = first / (first + second)
-            first, second = mean, np.sqrt(mean * (1 - mean) / (first + second + 1))
-        self.pooled.prior_means[arms], self.pooled.prior_sds[arms] = first, second
+            size = first + second
+            first, second = first / size, np.sqrt(first * second / (size + 1)) / size
+        self.model.given_means[arms], self.model.given_sds[arms] = first, second
         return True
 
-    def scores(self, rng: Rng) -> Floats:
-        if rng.uniform() < self.dials[OPTIMISM]:
-            return self.bounds
-        argmax_of_samples(self.sharpened, self.draws, rng)
-        return self.draws
+    def arm_stats(self) -> ArmStats:
+        return self.model.stats
 
-    def act(self, rng: Rng) -> int:
-        if rng.uniform() < self.dials[OPTIMISM]:
-            return argmax(self.bounds, rng)
-        return argmax_of_samples(self.sharpened, self.draws, rng)
-
-    def update(self, arm: int, reward: float, rng: Rng) -> None:
-        ledger, noise = self.pooled.ledger, self.pooled.noise
-        is_extreme = ledger.record(arm, reward)
-        self.dials[_ROUNDS_LEFT] -= 1
-        if is_extreme or self.dials[_ROUNDS_LEFT] < 0:
-            self.refit()
-        elif ledger.trials[arm] > self.refit_trials[arm]:
-            self.refit_arms(arm, arm + 1)
-        else:
-            trials = self.dials[_SHARPNESS] * noise.worths[arm]
-            self.sharpened.observe(arm, trials, trials * noise.scaled(reward))
-            alpha, beta = self.sharpened.alphas[arm], self.sharpened.betas[arm]
-            self.bounds[arm] = alpha / (alpha + beta) + self.bonuses[arm]
-
-    @compiled(inline=False)
     def refit(self) -> None:
-        self.pooled.fit()
-        arms, rounds = self.draws.size, 0.0
-        for trials in self.pooled.ledger.trials:
-            rounds += trials
-        early = _EARLY_ROUNDS_AN_ARM * arms
-        # Up to two rewards, it is plain Thompson sampling.
-        optimism = _OPTIMISM + _EARLY_OPTIMISM * early / (rounds + early)
-        self.dials[OPTIMISM] = optimism if rounds > 2 else 0.0
-        self.dials[_SHARPNESS] = min(1 + max(rounds - 2, 0.0) / 10, _FULL_SHARPNESS)
-        self.dials[_HORIZON] = 2.2 * (rounds + early) / arms**0.7
-        self.dials[_TRUST] = min(arms / 12, 3.0)
-        self.dials[_ROUNDS_LEFT] = rounds / 8 + arms / 16
-        self.refit_arms(0, arms)
+        for arm in range(self.lowest.size):
+            self.lowest[arm] = self.model.stats.extremes[LOWEST]
+        self.start_epoch()
 
-    @compiled(inline=False)
-    def refit_arms(self, first: int, end: int) -> None:
-        for arm in range(first, end):
-            self.refit_arm(arm)
-
-    def refit_arm(self, arm: int) -> None:
-        ledger = self.pooled.ledger
-        alpha, beta = self.pooled.shapes(arm, LEARNED)
-        self.sharpened.alphas[arm] = alpha * self.dials[_SHARPNESS]
-        self.sharpened.betas[arm] = beta * self.dials[_SHARPNESS]
-        if ledger.trials[arm] == 0:
-            # Drawn a little low, since it also gets the optimistic rounds until its rewards come.
-            doubt = math.sqrt(1 / alpha + 1 / beta)
-            self.sharpened.betas[arm] *= 1 + doubt * (self.dials[_SHARPNESS] - 1) / 10
-        mean = alpha / (alpha + beta)
-        # The second bound rescues an arm that is better than the learned prior can believe.
-        trust = self.dials[_TRUST]
-        bound = max(self.upper_bound(arm, LEARNED, 0.0), self.upper_bound(arm, VAGUE, trust))
-        self.bonuses[arm], self.bounds[arm] = bound - mean, bound
-        self.refit_trials[arm] = ledger.trials[arm] * (1 + 1 / 16)
-
-    def upper_bound(self, arm: int, prior: int, discount: float) -> float:
-        """KL-UCB+, at a level that grows from 0.7 to 1 times ln(horizon / pulls)."""
-        noise = self.pooled.noise
-        alpha, beta = self.pooled.shapes(arm, prior)
-        mean, pulls = alpha / (alpha + beta), (alpha + beta) / noise.worths[arm]
-        neglect = log1p(self.dials[_HORIZON] / pulls)
-        level = neglect * (0.7 + 0.3 * neglect / (neglect + 12)) - discount
-        if level < 0:
-            return 0.0
-        if noise.binary:
-            return kl_upper_bound(mean, level / (alpha + beta), 0.2)
-        # As with Student's t, a few rewards may understate the noise.
-        bound = kl_upper_bound(mean, level * (1 + 4 / (pulls + 6)) / (alpha + beta), 0.2)
-        # An arm that always paid the same has shown nothing of its noise.
-        risk = 1.0 if noise.is_constant(self.pooled.ledger, arm) else _TAIL_RISK
-        return max(bound, 1 - (1 - mean) * math.exp(-risk * level / (pulls + 1)))
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part for name, part in self._asdict().items() if name != "theta"}

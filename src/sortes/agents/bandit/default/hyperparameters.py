@@ -1,0 +1,34 @@
+"""Every tuned number of the default `thompson` for bandits.
+
+docs/default-thompson.md has the design, and benchmarks/tuning/thompson_search.py tunes them. An
+arm's level is ln(1 + horizon · t / (n · K^crowding)), with t rounds, n trials and K arms.
+"""
+
+from typing import NamedTuple
+
+
+class Hyperparameters(NamedTuple):
+    spread: float = 0.3
+    """The standard deviation of a draw, as a share of the posterior's."""
+    optimism: float = 0.1
+    """How far a draw is centred toward the upper bound, at level 0."""
+    patience: float = 11.0
+    """The level at which optimism has grown to 1 - spread, so that draws reach the whole bound."""
+    horizon: float = 2.0
+    """How far ahead the level looks, as a multiple of the rounds so far."""
+    crowding: float = 0.7
+    """The power of the number of arms by which that is divided."""
+    vague_arms: float = 1.0
+    """How many arms with a vague prior count in the fit of the shared prior."""
+    max_surprise: float = 1.0
+    """Under the shared prior, the best arm costs at most this many times ln(K + 1) nats."""
+    noise_pooling: float = 4.0
+    """How many of an arm's own rewards the noise of all arms counts as."""
+    noise_trust: float = 4.5
+    """The level beyond which an arm may be far noisier than it has seemed, with no known top."""
+    top_patience: float = 4.0
+    """The level at which an unseen reward may be as high as the known top of the range."""
+    jackpot: float = 0.5
+    """With no known top, an unseen reward may be this times level² times the gap to the best."""
+    jackpot_focus: float = 8.0
+    """How sharply that is kept to the arms that show a sign of skew."""
