@@ -1,4 +1,8 @@
-"""The regret of the default thompson over that of textbook Thompson sampling, on many families."""
+"""The regret of the default thompson over that of textbook Thompson sampling, on many families.
+
+None of the families was tuned on. Each is played with 2, 5, 20 and 100 arms for 1,000, 10,000 and
+100,000 rounds. A ratio is the geometric mean over those sizes; the longest have 10 runs.
+"""
 
 import numpy as np
 from scipy.stats import gmean
@@ -22,8 +26,8 @@ def shop(rng, arms, sigma, cap=None):
     return envs.Revenue(rates, amounts, sigma, cap)
 
 
-def bernoulli(law):
-    return lambda rng, arms: envs.Bernoulli(rng.permutation(law(rng, arms)))
+def bernoulli(draw_means):
+    return lambda rng, arms: envs.Bernoulli(rng.permutation(draw_means(rng, arms)))
 
 
 UNIT = {
@@ -58,7 +62,7 @@ def regrets(env, agent, steps, runs, seed, **options):
     return sortes.simulate(env, agent, steps, runs, seed, **options).regret
 
 
-def family(name, make, rival=lambda env: "beta-thompson", batches=None):
+def family(name, make, baseline=lambda env: "beta-thompson", batches=None):
     """Each size is played on many instances; the ratios are of mean and of tail regret."""
     rng, means, tails = np.random.default_rng([SEED, *name.encode()]), [], []
     for arms, steps in SIZES:
@@ -72,7 +76,7 @@ def family(name, make, rival=lambda env: "beta-thompson", batches=None):
                     for i, env in enumerate(problems)
                 ]
             )
-            for pick in (lambda env: "thompson", rival)
+            for pick in (lambda env: "thompson", baseline)
         )
         means.append(ours.mean() / theirs.mean())
         tails.append(np.quantile(ours, 0.99) / np.quantile(theirs, 0.99))
@@ -90,10 +94,10 @@ def with_total(rows):
 
 
 def long_runs():
+    times = [10**4, 10**6, 10**9]
     for means in ([0.5, 0.45], [0.5, *[0.4] * 9], [0.1, *[0.05, 0.02, 0.01] * 3]):
         for agent in ("thompson", "beta-thompson"):
-            times = [10**n for n in (4, 5, 6, 7)]
-            regret = regrets(envs.Bernoulli(means), agent, 10**7, 12, SEED, checkpoints=times)
+            regret = regrets(envs.Bernoulli(means), agent, times[-1], 200, SEED, checkpoints=times)
             yield f"{agent}, {len(means)} arms, best {means[0]}", *regret.mean(axis=0), regret.max()
 
 
@@ -125,7 +129,7 @@ def main(data):
     show(("the same, in 20 batches", *columns), with_total(rows))
     rows = (family(name, make, informed) for name, make in REAL.items())
     show(("over gaussian-thompson told the noise", *columns), with_total(rows))
-    show(("regret at", "1e4 rounds", "1e5", "1e6", "1e7", "worst run"), long_runs())
+    show(("regret at", "1e4 rounds", "1e6", "1e9", "worst of 200 runs"), long_runs())
     show(("dynamic regret", "no forgetting", "half-life 300", "1,000", "3,000"), drifting())
     if data is not None:
         show(

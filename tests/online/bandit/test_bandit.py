@@ -83,12 +83,13 @@ def test_the_top_arms_differ_and_come_best_first():
     assert bandit.choose_top(1, eligible=["A", "C"]) == ["C"]
 
 
-@pytest.mark.parametrize("agent", ["thompson", "beta-thompson"])
-def test_one_win_against_one_loss_gets_five_sixths(agent):
+# The default draws from normal distributions that only resemble the posteriors.
+@pytest.mark.parametrize(("agent", "error"), [("thompson", 0.01), ("beta-thompson", 1e-7)])
+def test_one_win_against_one_loss_gets_five_sixths(agent, error):
     learned = with_counts({"A": (1, 1), "B": (1, 0)}, agent=agent, prior=(1, 1))
     believed = Bandit(["A", "B"], agent=agent, prior={"A": (2, 1), "B": (1, 2)})
     for bandit in (learned, believed):
-        assert bandit.allocation() == pytest.approx({"A": 5 / 6, "B": 1 / 6})
+        assert bandit.allocation() == pytest.approx({"A": 5 / 6, "B": 1 / 6}, abs=error)
         assert column(bandit, "p_best") == pytest.approx([5 / 6, 1 / 6])
 
 

@@ -29,6 +29,9 @@ from sortes.posteriors.empirical_bayes import EmpiricalBayes
 _ARM_GROWTH, _EPOCH_GROWTH = 1 / 32, 1 / 8
 # Only this many of an arm's first rewards are read singly. Each ends an epoch of that arm.
 _EARLY_TRIALS = 1 / _ARM_GROWTH
+# Draws narrow over this many rounds, and an untried arm's never do. Where rewards come late, that
+# keeps the first few from deciding all the traffic.
+_OPENING_ROUNDS = 16
 
 
 @compiled
@@ -100,6 +103,7 @@ class ThompsonState(NamedTuple):
         """Set these arms' distributions, and how long they are held."""
         tuned, model, arms = self.tuned, self.model, self.theta.size
         horizon = tuned.horizon * (self.rounds[0] + arms) / arms**tuned.crowding
+        narrowing = min(max(self.rounds[0] - 2, 0.0) / _OPENING_ROUNDS, 1.0)
         for arm in range(first, end):
             phi = model.dispersion.of_arm(model.stats, arm)
             mean, strength = model.posterior(arm, phi)
@@ -115,10 +119,11 @@ class ThompsonState(NamedTuple):
             u = bound_exponent(mean, variance, min(jump, 1.0), level / trials)
 
             growth = max(1 - tuned.spread - tuned.optimism, 0.0) * min(level / tuned.patience, 1.0)
-            optimism = tuned.optimism + growth
+            share = narrowing if model.stats.trials[arm] > 0 else 0.0
+            optimism, spread = share * (tuned.optimism + growth), 1 + share * (tuned.spread - 1)
             centre = mean + (1 - mean) * one_minus_exp(optimism * u)
             # A normal posterior has its bound √(2·level) standard deviations above its mean.
-            sd = (1 - centre) * one_minus_exp(tuned.spread * u) / math.sqrt(2 * level)
+            sd = (1 - centre) * one_minus_exp(spread * u) / math.sqrt(2 * level)
             self.sampler.means[arm], self.sampler.sds[arm] = centre, max(sd, 1e-15 * centre)
             self.trials_left[arm] = 1 + int(_ARM_GROWTH * model.stats.trials[arm])
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 class Hyperparameters(NamedTuple):
     spread: float = 0.3
     """The standard deviation of a draw, as a share of the posterior's."""
-    optimism: float = 0.1
+    optimism: float = 0.16
     """How far a draw is centred toward the upper bound, at level 0."""
-    patience: float = 11.0
+    patience: float = 10.0
     """The level at which optimism has grown to 1 - spread, so that draws reach the whole bound."""
     horizon: float = 2.0
     """How far ahead the level looks, as a multiple of the rounds so far."""
@@ -30,5 +30,5 @@ class Hyperparameters(NamedTuple):
     """The level at which an unseen reward may be as high as the known top of the range."""
     jackpot: float = 0.5
     """With no known top, an unseen reward may be this times level² times the gap to the best."""
-    jackpot_focus: float = 8.0
+    jackpot_focus: float = 2.0
     """How sharply that is kept to the arms that show a sign of skew."""

@@ -12,6 +12,8 @@ from sortes.posteriors.empirical_bayes import EmpiricalBayes
 
 # Rewards that differ by less than this share of a typical one count as equal.
 _ROUNDING = 1e-7
+# A single reward shows nothing of skew. Any value above 0 gets its arm a second trial in time.
+_ONE_REWARD = 0.125
 
 
 @compiled
@@ -34,7 +36,7 @@ def unseen_jump(
 
     Noise that is even-sided and like the other arms' hides little. The jump is largest for an arm
     that shows a sign of skew: it mostly pays its `lowest` reward, or is far noisier than the rest,
-    or its noise reaches down toward a zero that no reward crosses.
+    or its noise reaches down toward a known floor.
     """
     stats, dispersion = model.stats, model.dispersion
     trials, sum_sq_dev = stats.trials[arm], stats.sum_sq_dev[arm]
@@ -42,13 +44,13 @@ def unseen_jump(
     variance = sum_sq_dev / trials + (_ROUNDING * dispersion.typical[0]) ** 2 + 1e-300
     # No reward's squared deviation exceeds the sum of them all.
     height = min(max(mean - lowest, 0.0), math.sqrt(sum_sq_dev))
-    # This is the share of rewards at the lowest, if they take two values. One reward cannot tell.
-    rarity = variance / (variance + height * height) if trials > 1.5 else 0.5
-    excess_noise = 2 * sum_sq_dev / trials / (variance + dispersion.pooled_variance[0]) - 1
-    near_zero = variance / (variance + mean * mean) if dispersion.floor[0] >= 0 else 0.0
-    suspicion = max(rarity, excess_noise, near_zero ** (1 / 3)) ** tuned.jackpot_focus
+    # Each of these lies in [0, 1]. For normal noise, alike in all arms, two are below 1/2.
+    at_lowest = variance / (variance + height * height)
+    noise_share = variance / (variance + 3 * dispersion.pooled_variance[0])
+    near_floor = variance / (variance + (mean - dispersion.low) ** 2)
+    skew = max(2 * at_lowest - 1, 2 * noise_share - 1, near_floor) if trials > 1.5 else _ONE_REWARD
     below_best = model.best_mean[0] - dispersion.scaled(mean - height)
-    return float(tuned.jackpot * level**2 * suspicion * below_best)
+    return float(tuned.jackpot * level**2 * skew**tuned.jackpot_focus * below_best)
 
 
 @compiled

@@ -1,0 +1,3 @@
+from benchmarks.tuning.bandit_failures import __doc__, main
+
+__all__ = ["__doc__", "main"]
