@@ -23,7 +23,7 @@ from sortes.interfaces.base import (
 )
 from sortes.interfaces.mdp import MDPInteraction, MDPProblem
 from sortes.study.engine.batching import queued
-from sortes.study.fast_forward.dispatch import with_shortcuts
+from sortes.study.fast_forward.dispatch import skipping
 from sortes.study.fast_forward.mdp import with_fast_forward
 
 
@@ -107,8 +107,10 @@ class Job:
         """Join two compiled states, so that they skip steps where they can."""
         tracker = RegretTracker.create(problem)
         interaction = problem.interaction(agent, env, tracker)
-        if isinstance(interaction, BanditInteraction) and not self.delay:
-            return with_shortcuts(interaction, self.steps, self.batch, self.fast_forward)
+        may_skip = self.fast_forward and not self.delay
+        if may_skip and isinstance(interaction, BanditInteraction):
+            faster = skipping(interaction, self.steps, self.batch)
+            return faster or self.stepping(problem, agent, env, tracker)
         if self.fast_forward and isinstance(interaction, MDPInteraction):
             return with_fast_forward(interaction, self.steps)
         return self.stepping(problem, agent, env, tracker)

@@ -1,4 +1,4 @@
-"""Picking the fastest way to play a bandit."""
+"""Choosing how a bandit's runs can be fast-forwarded."""
 
 from typing import Any
 
@@ -11,31 +11,18 @@ from sortes.envs.bandit.bernoulli import BernoulliReward
 from sortes.interfaces.bandit import BanditInteraction
 from sortes.interfaces.base import Interaction
 from sortes.interfaces.capabilities import offers
-from sortes.study.engine.batching import Queued
 from sortes.study.fast_forward.envelopes import BetaTails, GaussianTails
 from sortes.study.fast_forward.held_draws import HeldDrawsFastForward
 from sortes.study.fast_forward.skip import FastForward
 from sortes.study.fast_forward.summed import Summed
 
-MAX_QUEUED_BATCH = 10**7
 # A shorter run has little worth skipping, and is spared the time to compile the skipping.
 _SHORTEST_CONJUGATE_RUN, _SHORTEST_DEFAULT_RUN = 2000, 20_000
 _BETA_DRAW_COST, _GAUSSIAN_DRAW_COST = 5.0, 1.0
 
 
-def with_shortcuts(
-    interaction: BanditInteraction, steps: int, batch: int, fast_forward: bool
-) -> Interaction:
-    if fast_forward and (skipping := _skipping(interaction, steps, batch)):
-        return skipping
-    if batch == 1:
-        return interaction
-    agent, env, tracker = interaction
-    size = checks.integer("batch", min(batch, steps), 1, MAX_QUEUED_BATCH)
-    return BanditInteraction(Queued.around(agent, size), env, tracker)
-
-
-def _skipping(interaction: BanditInteraction, steps: int, batch: int) -> Interaction | None:
+def skipping(interaction: BanditInteraction, steps: int, batch: int) -> Interaction | None:
+    """An interaction that skips rounds, if there is one for this agent and environment."""
     agent, tracker = interaction.agent, interaction.tracker
     env: Any = interaction.env
     rewards = env.reward_distribution if isinstance(env, Arms) else env
