@@ -60,6 +60,7 @@ def errors(name, arms, goal="earn", lift=0.0):
         lifts.append([(held.sum(), held.size) for _, held in looks])
     coverage = (np.sum(counts, axis=0) for counts in (means, lifts))
     return [
+        len(false),
         percent(false),
         *(percent((c[:, 0] / c[:, 1].clip(1))[c[:, 1] > 0].min()) for c in coverage),
     ]
@@ -134,7 +135,7 @@ def bandit(arms):
         sample = Sample(trials, means, means * (1 - means), 0 * means, 0 * means + 1)
         leaders = select(sample, (np.arange(len(means))[:, None], means.argmax(axis=1)[:, None]))
         false.append((beats(leaders, sample, anytime=True).sum(axis=1) == arms - 1).any())
-    return ["Bandit, read hourly", arms, percent(false), None, None]
+    return ["Bandit, read hourly", arms, len(false), percent(false), None, None]
 
 
 def table(arms, sigma):
@@ -159,6 +160,7 @@ def table(arms, sigma):
     return [
         f"a table, read once{', lognormal orders' if sigma else ''}",
         arms,
+        len(reports),
         percent([report.winner is not None for report in reports]),
         percent([row.low <= rate <= row.high for row, rate in zip(rows, rates, strict=True)]),
         percent(
@@ -206,7 +208,7 @@ def check_the_peer():
 
 
 def main(data):
-    figures = ["false winners", "coverage of means", "coverage of lifts"]
+    figures = ["runs", "false winners", "coverage of means", "coverage of lifts"]
     rows = [(name, arms, "earn", 0.0) for name in shops.CONDITIONS for arms in ARMS]
     rows += [("a base rate that drifts", arms, "decide", 0.0) for arms in ARMS]
     rows += [("sales only, delays differ by arm", 2, "decide", 0.0), ("steady", 2, "earn", 0.1)]

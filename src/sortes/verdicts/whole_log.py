@@ -37,8 +37,8 @@ def read_log(
     if _is_sorted_by_arm(chosen, propensities):
         # The order of the decisions is lost. In a random one, each gets about the same weight.
         order = np.random.default_rng(0).permutation(chosen.size)
-        columns = chosen, rewards, propensities, codes, likely, most
-        chosen, rewards, propensities, codes, likely, most = (column[order] for column in columns)
+        chosen, codes, likely, most = chosen[order], codes[order], likely[order], most[order]
+        rewards, propensities = rewards[order], propensities[order]
 
     strata, numbers = Strata(), np.zeros(len(sets), np.int64)
     for code in codes[np.sort(np.unique(codes, return_index=True)[1])] if eligible else [0]:
