@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 CAPACITY, ORDERS, MEAN_DEMAND = 20, np.array([0, 5, 10, 15]), 5.0
-OLD_RULE = np.where(np.arange(CAPACITY + 1) < 1, 2, 0)
+OLD_RULE = np.where(np.arange(CAPACITY + 1) < 1, 1, 0)
 DEMANDS = np.arange(40)
 
 

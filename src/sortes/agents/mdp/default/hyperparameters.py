@@ -8,14 +8,14 @@ class Hyperparameters(NamedTuple):
 
     samples_by_state: float = 0.1
     """ψ, the number of samples of a pair, is this times its state's mean visits over its own..."""
-    samples_by_age: float = 0.012
+    samples_by_age: float = 0.015
     """...plus this times the mean visits of all pairs over its own."""
-    reward_spread: float = 0.85
+    reward_spread: float = 0.88
     """The factor on the posterior standard deviation of a mean reward."""
-    transition_spread: float = 0.75
+    transition_spread: float = 0.8
     """The same for the value of the next state."""
-    tail: float = 0.9
-    """The pseudo-count of the best outcome that was never seen, for each unit of ln ψ."""
+    tail: float = 0.85
+    """An outcome unseen in n visits gets a probability of about this times ln(ψ)/n."""
     rarity: float = 2.0
     """How many pairs are expected to be exceptions, which hide such an outcome."""
     curiosity: float = 10.0

@@ -5,7 +5,7 @@ others, for the last plan's values h. It exceeds the posterior mean by the large
 
 - a normal term, z standard deviations, where z is distributed as the largest of ψ normals is in
   its upper tail;
-- a tail term, a pseudo-count of about ln ψ on the highest reward and on the best state.
+- a tail term, a probability of about ln(ψ)/n for the highest reward and for the best state.
 
 An untried action may also be a discovery, which pays a prize once.
 """
@@ -124,8 +124,8 @@ class Optimism(NamedTuple):
                 model.rewards[model.count[0] - 1] += odds / (1 + odds) * prize
                 _divert(model, self.home[0], odds / (1 + odds))
             elif values[self.best_unseen[0]] > values[self.best[0]]:
-                count = self.tail(summary.suspicion * summary.unseen * summary.age / (n + 1))
-                _divert(model, self.best_unseen[0], count / (count + n + 1 + alpha))
+                samples = summary.suspicion * summary.unseen * summary.age / (n + 1)
+                _divert(model, self.best_unseen[0], self.tail(samples, n + 1 + alpha))
 
     def raise_to_best_sample(
         self,
@@ -157,10 +157,9 @@ class Optimism(NamedTuple):
         exceptions = tuned.rarity * summary.suspicion / (1 + rewards.fitted[0].tried)
         exceptions *= neglect / (n + 1)
         top = 1.0 if rewards.has_range() else 1.0 + tuned.headroom * math.sqrt(exceptions)
-        count = self.tail(exceptions)
-        exceptional = count / (count + n + 1)
-        count = self.tail(rewards.fitted[0].noisy_share * neglect / reward_evidence)
-        jackpot = max(exceptional, count / (count + reward_evidence))
+        exceptional = self.tail(exceptions, max(n, 1.0))
+        noisy = rewards.fitted[0].noisy_share * neglect / reward_evidence
+        jackpot = max(exceptional, self.tail(noisy, reward_evidence))
 
         if self.known_rewards.size:
             reward = rewards.to_unit(self.known_rewards[posterior.counts.pair(state, action)])
@@ -169,9 +168,12 @@ class Optimism(NamedTuple):
         model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.regret_of_best
         _divert(model, self.best[0], max(to_best, exceptional))
 
-    def tail(self, samples: float) -> float:
-        """The pseudo-count of an unseen outcome, if so many of the samples allow for one."""
-        return self.tuned.tail * math.log(1 + samples)
+    def tail(self, samples: float, visits: float) -> float:
+        """The highest probability that so many samples give an outcome unseen in so many visits.
+
+        Given one pseudo-count it is Beta(1, n), of which one sample in m exceeds 1 - m^(-1/n).
+        """
+        return -math.expm1(-self.tuned.tail * math.log(1 + samples) / visits)
 
     def state_dict(self) -> dict[str, Any]:
         last = self.state_visits.size - 1
