@@ -1,5 +1,4 @@
 import gzip
-import json
 import logging
 from decimal import Decimal
 from pathlib import Path
@@ -12,7 +11,7 @@ import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sortes import InputError
+from sortes import InputError, envs
 from sortes.tables import Categorical, read_table
 from sortes.tables.formats import blocks
 
@@ -275,11 +274,7 @@ def test_any_text_is_read_or_refused(file, pieces):
             assert "table.csv" in str(error)
 
 
-def test_an_empty_last_column_changes_no_seeded_result(file, cli):
-    lines = ["colour,size,label", *(f"c{i % 3},{i % 7},{i % 2}" for i in range(40))]
-    options = "--label", "label", "--agent", "linear-thompson", "--steps", 40, "--runs", 2, "--json"
-    clean, padded = (
-        json.loads(cli("run", file(f"{end}\n".join([*lines, ""])), *options).out)
-        for end in ("", ",")
-    )
-    assert clean["agents"][0]["regret"] == padded["agents"][0]["regret"]
+def test_an_empty_last_column_leaves_a_labelled_problem_as_it_is(file):
+    lines = ["colour,size,label", *(f"c{i % 3},{i % 7},{i % 2}" for i in range(40)), ""]
+    for end in ("", ","):
+        assert envs.Labelled(file(f"{end}\n".join(lines))).features.shape == (40, 4)

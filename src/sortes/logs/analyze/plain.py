@@ -88,7 +88,9 @@ def _require_periods(cells: Cells) -> None:
 
 def _fit_periods(cells: Cells, minimize: bool) -> _Fits:
     fits = _Fits(cells.by_arm, {}, np.ones(cells.starts.size))
-    edges = np.append(cells.starts, len(cells.arms)) if cells.cell_periods.any() else []
+    if not cells.cell_periods.any():
+        return fits
+    edges = np.append(cells.starts, len(cells.arms))
     for index, (first, end) in enumerate(pairwise(edges)):
         own = slice(*np.searchsorted(cells.cell_arms, [first, end]))
         arms, periods = cells.cell_arms[own] - first, cells.cell_periods[own]

@@ -135,7 +135,7 @@ def _decisions(
         order = order[np.lexsort([periods[order], experiments[order]])]
     if runs_of := sorted_by(arms.codes[order], rewards[order], propensities[order]):
         draws = np.random.default_rng(0).random(order.size)
-        order = order[np.lexsort([draws, periods[order], experiments[order]])]
+        order = order[np.lexsort((draws, periods[order], experiments[order]))]
         notes = [*notes, f"The rows were sorted by {runs_of}, so they were taken in random order."]
     return order, rewards, notes
 

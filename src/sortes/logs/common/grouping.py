@@ -33,7 +33,7 @@ def group_ids(ids: NDArray[np.uint64]) -> tuple[Ints, Ints]:
     return np.flatnonzero(is_first), (is_first.cumsum() - 1)[firsts]
 
 
-def sums(groups: Ints, values: Any, size: int = 0) -> Floats:
+def sums(groups: Codes, values: Any, size: int = 0) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
