@@ -104,7 +104,10 @@ class Predicts(Protocol):
     """A Gaussian posterior of each arm's score, which gives exact allocations and a report."""
 
     def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
-        """Write each arm's posterior mean and standard deviation (compiled)."""
+        """Write each arm's posterior mean and standard deviation (compiled).
+
+        Where the arms share a model, the three arrays may have rows for only some of them.
+        """
 
     def to_reward(self, score: float) -> float:
         """The mean reward that a score stands for (compiled). It rises with the score."""

@@ -151,6 +151,24 @@ def test_a_change_of_units_changes_nothing():
         assert play(*units) == (choices, pytest.approx(p_best, abs=1e-6))
 
 
+@pytest.mark.parametrize(
+    ("rewards", "top", "prior", "mirrored_prior"),
+    [("unit", 1, (2, 5), (5, 2)), ("real", 0, (3, 2), (-3, 2))],
+)
+def test_minimising_is_maximising_the_mirrored_rewards(rewards, top, prior, mirrored_prior):
+    low = Bandit(["A", "B"], rewards, seed=0, prior={"A": prior}, minimize=True)
+    high = Bandit(["A", "B"], rewards, seed=0, prior={"A": mirrored_prior})
+    for bandit, shown in ((low, lambda x: x), (high, lambda x: top - x)):
+        bandit.update("A", shown(0.5))
+        bandit.update_many(["A", "B"], [shown(0.75), shown(0.25)])
+        bandit.observe("A", 3, mean=shown(0.25), sd=0.25)
+    assert low.allocation() == pytest.approx(high.allocation())
+    low.observe_all([1000, 1000], [700, 300], [10, 10])
+    for bandit in (low, Bandit.from_dict(low.to_dict() | {"state": None})):
+        assert (bandit.report().winner, bandit.choose_top(1)) == ("B", ["B"])
+        assert bandit.report()["B"].mean == pytest.approx(0.3, abs=0.01)
+
+
 def test_a_real_prior_counts_until_the_data_overrule_it():
     bandit = Bandit(["A", "B"], "real", seed=0, prior={"A": (100, 5), "B": (80, 5)})
     assert bandit.allocation()["A"] > 0.98

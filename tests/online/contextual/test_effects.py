@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from sortes import ContextualBandit
-from sortes.online.contextual import effects
+from sortes.online.contextual import effect_table
 from sortes.online.contextual.effects import LevelEffects
 
 
@@ -81,7 +81,7 @@ def test_effects_are_forgotten_with_the_rest():
 
 
 def test_a_full_table_says_so_once(monkeypatch, caplog):
-    monkeypatch.setattr(effects, "MAX_EFFECTS", 4)
+    monkeypatch.setattr(effect_table, "MAX_EFFECTS", 4)
     model = LevelEffects([(), ()], None)
     with caplog.at_level(logging.WARNING):
         for user in range(9):

@@ -31,7 +31,6 @@ from sortes.online.rewards import (
 )
 from sortes.online.serialization import read_agent, read_state, write_agent, write_state
 from sortes.online.validation import MAX_BATCH, eligible_indexes, in_order, played
-from sortes.posteriors.arm_stats import ArmStats
 
 
 class Bandit(OnlineAgent):
@@ -39,7 +38,7 @@ class Bandit(OnlineAgent):
 
     `rewards` is "binary", "unit" for anything in [0, 1], or "real". `prior` is (alpha, beta), or
     (mean, sd) for real rewards, or a mapping from arms to such pairs. With `half_life`, the weight
-    of a reward halves each time that so many more have come.
+    of a reward halves each time that so many more have come. With `minimize`, lower is better.
     """
 
     FORMAT: ClassVar[str] = "sortes.bandit"
@@ -54,11 +53,15 @@ class Bandit(OnlineAgent):
         agent: Agent | str = "thompson",
         prior: Prior | Mapping[Any, Prior] | None = None,
         half_life: float | None = None,
+        minimize: bool = False,
     ) -> None:
         super().__init__(agent, seed)
         self._arms = Labels("arm", arms)
         self._rewards = checks.one_of("kind of rewards", rewards, RANGES)
-        self._half_life = check_half_life(half_life)
+        self._half_life, self._minimize = (
+            check_half_life(half_life),
+            checks.flag("minimize", minimize),
+        )
         if isinstance(self._agent, Thompson) and self._agent.half_life is not None:
             if half_life not in (None, self._agent.half_life):
                 raise InputError("half_life is given twice, to the bandit and to its agent")
@@ -171,15 +174,14 @@ class Bandit(OnlineAgent):
         with self._lock:
             arms, priors = self._arms.names, self._priors
             control = None if control is None else arms[self._arms.index(control)]
-            stats = ArmStats(*(column.copy() for column in self._engine.stats))
+            stats = self._engine.given_stats()
             engine = self._engine
             if engine.can_refit:
                 # Fitted afresh, so that the same rewards always give the same report.
                 engine = self._restart(priors, slice(None), Rng.from_seed(0))
             split = engine.allocation(None)
-        return bandit_report(
-            self._rewards, arms, priors, stats, level=level, control=control, split=split
-        )
+        options = {"level": level, "control": control, "minimize": self._minimize, "split": split}
+        return bandit_report(self._rewards, arms, priors, stats, **options)
 
     def __repr__(self) -> str:
         arms = list(self.arms) if len(self._arms) <= 12 else len(self._arms)
@@ -192,7 +194,9 @@ class Bandit(OnlineAgent):
         return None if eligible is None else eligible_indexes(self._arms, eligible)
 
     def _start(self, priors: list[Prior | None], rng: Rng) -> BanditEngine:
-        return BanditEngine(self._agent, self._rewards, priors, self._half_life, rng)
+        return BanditEngine(
+            self._agent, self._rewards, priors, self._half_life, self._minimize, rng
+        )
 
     def _restart(self, priors: list[Prior | None], kept: Any, rng: Rng) -> BanditEngine:
         """The agent started anew, on arms of which the first have the sums of the `kept` ones."""
@@ -207,8 +211,9 @@ class Bandit(OnlineAgent):
             "rewards": self._rewards,
             **write_agent(self._agent),
             "half_life": self._half_life,
+            "minimize": self._minimize,
             "prior": self._prior and list(self._prior),
-            **format.write_arms(self._arms.names, self._priors, engine.stats),
+            **format.write_arms(self._arms.names, self._priors, engine.given_stats()),
         }
         basis = format.basis(contents, self._priors, engine.can_refit)
         return contents | {"state": write_state(engine.whole_state, basis, engine.can_refit)}
@@ -223,13 +228,15 @@ class Bandit(OnlineAgent):
             agent=read_agent(contents),
             prior={name: arm["prior"] for name, arm in zip(names, contents["arms"], strict=True)},
             half_life=contents["half_life"],
+            minimize=contents.get("minimize", False),
         )
         bandit._prior = bandit._checked_prior(contents["prior"])
         engine, stats = bandit._engine, format.read_stats(contents)
         basis = format.basis(contents, bandit._priors, engine.can_refit)
-        if read_state(engine.whole_state, contents.get("state"), basis):
-            engine.mark_fitted()
-        else:
-            bandit._engine = bandit._start(bandit._priors, bandit._rng)
-            bandit._engine.add_stats(stats, slice(None), to="be rebuilt from its sums")
+        if contents.get("state") is not None:
+            if read_state(engine.whole_state, contents["state"], basis):
+                engine.mark_fitted()
+                return bandit
+            engine = bandit._engine = bandit._start(bandit._priors, bandit._rng)
+        engine.add_stats(engine.mirrored(stats), slice(None), to="be rebuilt from its sums")
         return bandit

@@ -25,15 +25,19 @@ _SCORES_PER_CALL = 2**21
 
 
 class BanditEngine(Engine):
+    """To minimise, it shows the agent 1 - reward, or for real rewards their negatives."""
+
     def __init__(
         self,
         agent: Agent,
         rewards: str,
         priors: Sequence[Prior | None],
         half_life: float | None,
+        minimize: bool,
         rng: Rng,
     ) -> None:
         self.arms, self._half_life = len(priors), half_life
+        self._minimize, self._mirror = minimize, float(rewards != "real")
         problem = BanditProblem(
             arms=self.arms, binary=rewards == "binary", reward_range=RANGES[rewards]
         )
@@ -65,7 +69,8 @@ class BanditEngine(Engine):
     @cached_property
     def update(self) -> Callable[[int, float], None]:
         self.refit_if_stale()
-        return self.bind(kernels.update, self._bound, 0, 0.0)
+        update, mirror = self.bind(kernels.update, self._bound, 0, 0.0), self._mirror
+        return (lambda arm, reward: update(arm, mirror - reward)) if self._minimize else update
 
     @cached_property
     def choose_among(self) -> Callable[[Ints], int]:
@@ -108,12 +113,13 @@ class BanditEngine(Engine):
     def update_many(self, arms: Ints, rewards: Floats) -> None:
         self.refit_if_stale()
         update = self.bind(kernels.update_many, self._bound, _NO_ARMS, _NO_REWARDS)
+        rewards = self._mirror - rewards if self._minimize else rewards
         for part in self._parts(arms.size):
             update(arms[part], rewards[part])
 
     def observe(self, stats: ArmStats, arms: Any) -> None:
         """Learn new sums as if their rewards had come one by one, well mixed."""
-        rounds = stats.trials.sum()
+        stats, rounds = self.mirrored(stats), stats.trials.sum()
         if rounds and (self.stats.trials[arms] + stats.trials).max() > checks.MAX_COUNT:
             raise InputError(f"an arm can have at most {checks.MAX_COUNT:.0e} trials")
         if rounds and self._half_life is not None:
@@ -133,6 +139,19 @@ class BanditEngine(Engine):
             # The quick calls check nothing, so they are dropped until the refit.
             for call in ("choose", "choose_among", "update"):
                 vars(self).pop(call, None)
+
+    def mirrored(self, stats: ArmStats) -> ArmStats:
+        """The caller's sums as the agent sees them, or the other way round."""
+        if not self._minimize:
+            return stats
+        totals, extremes = self._mirror * stats.trials - stats.totals, stats.extremes[::-1]
+        # Rounding must not take a total of rewards in [0, 1] below 0.
+        totals = totals.clip(0) if self._mirror else totals
+        return stats._replace(totals=totals, extremes=self._mirror - extremes)
+
+    def given_stats(self) -> ArmStats:
+        """A copy of the sums, of the rewards as the caller gave them."""
+        return self.mirrored(ArmStats(*(column.copy() for column in self.stats)))
 
     def take(self, source: "BanditEngine", kept: Any) -> None:
         """Go on from `source`, whose `kept` arms come first in this engine."""
@@ -157,6 +176,8 @@ class BanditEngine(Engine):
         arms = np.array([arm for arm, prior in enumerate(priors) if prior])
         first, second = np.array([prior for prior in priors if prior]).T
         real = rewards == "real"
+        if self._minimize:
+            first, second = (-first, second) if real else (second, first)
         if not (self.offers("set_prior") and self.state.set_prior(arms, first, second, real)):
             raise InputError(f"{self.name} takes no prior for {rewards} rewards; thompson does")
 

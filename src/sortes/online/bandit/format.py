@@ -46,7 +46,7 @@ def read_stats(contents: dict[str, Any]) -> ArmStats:
 def basis(contents: dict[str, Any], priors: Sequence[Prior | None], can_refit: bool) -> bytes:
     """What the saved state follows from. Another release refits from the sums, if it can."""
     release = sortes.__version__ if can_refit else None
-    settings = release, contents["agent"], contents["rewards"], priors
+    settings = release, contents["agent"], contents["rewards"], contents.get("minimize"), priors
     return repr(settings).encode() + np.array(_sums(contents), np.float64).tobytes()
 
 

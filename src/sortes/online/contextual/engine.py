@@ -1,7 +1,7 @@
 """A contextual agent's state, for one set of arms and columns, bound for quick calls."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class ContextualEngine(Engine):
     def __init__(self, agent: Agent, columns: Columns, rewards: str, rng: Rng) -> None:
         self.features, self.capacity, self.arm_features, self.arm_rows = columns
         arms, blocks = len(self.arm_rows), len(self.arm_features.columns) + 1
-        if self.capacity > max_columns(self.arm_features):
+        if self.capacity > max_columns(blocks - 1):
             raise InputError(
                 f"{blocks - 1:,} columns for the arms and {self.capacity:,} for the context, with "
                 f"their products, come to more than {MAX_FEATURES:,}"
@@ -54,6 +54,8 @@ class ContextualEngine(Engine):
             reward_range=RANGES[rewards],
         )
         super().__init__(agent, problem, rng)
+        self.restarted = partial(ContextualEngine, agent, rewards=rewards, rng=rng)
+        """A new engine of the same agent, for other `Columns`."""
         origins = np.pad(self.features.origins, (0, self.capacity - self.features.origins.size))
         context = np.zeros((arms if self.shared else 1, width))
         self._layout = Layout(self.arm_rows, self.arm_features.origins, origins, context)
@@ -137,6 +139,11 @@ class ContextualEngine(Engine):
         self._call(kernels.predict, self._bound, rows, means, sds)
         return means, sds
 
+    def predict_reward(self, arm: int) -> float:
+        """For the staged row."""
+        reward: float = self._predict_reward(arm)
+        return reward
+
     def to_rewards(self, scores: Any) -> Floats:
         rewards = np.array(scores, order="C")
         self._call(kernels.to_rewards, self._bound, rewards.reshape(-1))
@@ -209,6 +216,11 @@ class ContextualEngine(Engine):
                 updates[0] += 1
 
         return update_and_record
+
+    @cached_property
+    def _predict_reward(self) -> Callable[[int], float]:
+        scores = np.zeros((2, 1 if self.shared else self.every_arm.size))
+        return self.bind(kernels.predict_reward, (self._bound, *scores), 0)
 
     @cached_property
     def _first_is_in_range(self) -> Callable[[], bool]:

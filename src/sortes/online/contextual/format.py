@@ -1,178 +1,74 @@
-"""How a saved contextual bandit holds its learned arrays, and what such arrays can be."""
+"""How a saved contextual bandit holds its model."""
 
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
+from sortes.core.labels import Label, Labels, from_json, to_json
 from sortes.interfaces.contextual import LARGEST_FEATURE
-from sortes.online.contextual.packing import pack, unpack
+from sortes.online.contextual.engine import Columns
+from sortes.online.contextual.features import Features
+from sortes.online.contextual.layout import max_columns
+from sortes.online.contextual.learned import read_learned, write_learned
+from sortes.online.contextual.model import Model
+from sortes.online.contextual.packing import unpack
+from sortes.online.serialization import read_state, write_state
 
-_MEMBERS = "linear_", "logistic_", "kernel_"
-_VAST, _LARGE = 1e150, 1e30
-_RANGES = {
-    "trials": (0, checks.MAX_COUNT),
-    "updates": (0, checks.MAX_COUNT),
-    "recent_contexts": (-LARGEST_FEATURE, LARGEST_FEATURE),
-    "errors": (0, 1e300),
-    "prize": (-1, _VAST),
-    "clock": (0, checks.MAX_COUNT),
-    "column_lows": (-_VAST, _VAST),
-    "column_highs": (-_VAST, _VAST),
-    "column_squares": (0, 1e300),
-    "column_factors": (0, 1e60),
-    "column_fitted_variances": (0, 1e300),
-    "weights": (0, checks.MAX_COUNT),
-    "prior_slopes": (-_LARGE, _LARGE),
-    "prior_variances": (1e-200, 1e100),
-    "noise_variance": (1 / _LARGE, _VAST),
-    "cluster_weights": (0, checks.MAX_COUNT),
-    "merge_costs": (-1, 1e300),
-    "merged_scatter": (0, 1e300),
-    "metric_bends": (0, 1e60),
-    "metric_factors": (0, _LARGE),
-    "metric_relevance": (0, _VAST),
-    "amplitudes": (1e-6, _LARGE),
-    "prior_mean": (-_LARGE, _LARGE),
-    "cluster_positions": (-_VAST, _VAST),
-    "fitted_weights": (0, checks.MAX_COUNT),
-    "whitened": (-_VAST, _VAST),
-    "coefficients": (-_VAST, _VAST),
-    "paused": (0, 1),
-    "cov_sqrt": (-_VAST, _VAST),
-    "score_widths": (1, _VAST),
-}
-# Files before version 3 lack these, and their models are fitted anew.
-_SINCE_VERSION_3 = {
-    "cluster_positions",
-    "fitted_weights",
-    "whitened",
-    "coefficients",
-    "merges_left",
-    "paused",
-    "cov_sqrt",
-    "score_widths",
-}
-# Sums of products of more columns than this are saved as their Cholesky factors.
-_MAX_PLAIN_COLUMNS = 64
-# These are averages of a column's values, or 0.
-_AVERAGES = "column_means", "column_centres", "means", "cluster_means", "metric_centres"
+# Late rewards are taken for this many of the arms that were removed last.
+MAX_REMOVED = 100_000
+_FEATURE_RANGE = -LARGEST_FEATURE, LARGEST_FEATURE
 
 
-def write_learned(learned: Mapping[str, Floats]) -> dict[str, Any]:
-    return {name: _write_array(name, array) for name, array in learned.items()}
-
-
-def count_saved(learned: Mapping[str, Floats], updates: int) -> int:
-    """About the most numbers that `write_learned` gives. It is quick, since it reads none."""
-    total = 0
-    for name, array in learned.items():
-        size = array.size // 2 if _is_factored(name, array.shape) else array.size
-        # An update adds at most one row to one of a stack of matrices.
-        total += min(size, (updates + 1) * max(array.shape)) if array.ndim == 3 else size
-    return total
-
-
-def read_learned(
-    saved: Mapping[str, Any], expected: Mapping[str, Floats], version: int
-) -> dict[str, Floats]:
-    """Arrays shaped as the `expected` ones, if rounds could have left them so."""
-    learned = {
-        name: _read_array(name, saved[name], array.shape)
-        for name, array in expected.items()
-        if version >= 3 or _kind(name) not in _SINCE_VERSION_3
+def write_model(model: Model) -> dict[str, Any]:
+    engine = model.engine
+    return {
+        "new_features": model.takes_new,
+        "columns": engine.features.to_list() if model.has_context else None,
+        "capacity": engine.capacity,
+        "arm_columns": engine.arm_features.to_list(),
+        "arm_features": engine.arm_rows.tolist(),
+        "learned": write_learned(engine.learned()),
+        "level_effects": model.effects.to_dict(),
+        "state": None if engine.resizable else write_state(engine.state, b"", optional=False),
     }
-    updates = checks.integer("updates", learned["updates"].item())
-    if learned["trials"].sum() > updates:
-        raise InputError("there are more trials than updates")
-    for prefix in ("", *_MEMBERS):
-        own = {name.removeprefix(prefix): array for name, array in learned.items()}
-        if f"{prefix}clock" in learned:
-            with np.errstate(over="ignore", invalid="ignore"):
-                _check_posterior(prefix, own, updates)
-    return learned
 
 
-def _kind(name: str) -> str:
-    return name.partition("_")[2] if name.startswith(_MEMBERS) else name
+def read_model(model: Model, contents: dict[str, Any]) -> None:
+    """Fill a new model of the same agent and number of arms."""
+    model.has_context = contents["columns"] is not None
+    engine = model.engine = model.engine.restarted(_read_columns(model, contents))
+    learned = read_learned(contents["learned"], engine.learned(), contents["version"])
+    engine.take(learned, engine, engine.every_arm)
+    if engine.resizable and not engine.is_finite():
+        raise InputError("its learned arrays give no finite model")
+    if not (engine.resizable or read_state(engine.state, contents["state"], b"")):
+        raise InputError(f"its state does not fit that of {engine.name}")
+    if contents.get("level_effects") is not None:
+        model.effects.read(contents["level_effects"], engine.updates)
 
 
-def _is_factored(name: str, shape: tuple[int, ...]) -> bool:
-    return _kind(name) == "products" and shape[-1] > _MAX_PLAIN_COLUMNS
+def write_removed(removed: Mapping[Label, Floats]) -> list[Any]:
+    return [[to_json(arm), row.tolist()] for arm, row in removed.items()]
 
 
-def _write_array(name: str, array: Floats) -> Any:
-    if _is_factored(name, array.shape):
-        return {"factors": [pack(_factor(matrix)) for matrix in array]}
-    return array.astype(np.float64).tolist() if array.ndim == 1 else pack(array)
-
-
-def _read_array(name: str, saved: Any, shape: tuple[int, ...]) -> Floats:
-    if not (isinstance(saved, dict) and "factors" in saved and _is_factored(name, shape)):
-        return unpack(name, saved, shape, *_RANGES.get(_kind(name), (-1e300, 1e300)))
-    products = np.empty(shape)
-    for matrix, packed in zip(products, saved["factors"], strict=True):
-        rank = checks.integer("a factor's rank", packed["shape"][0], 0, len(matrix))
-        factor = unpack(name, packed, (rank, len(matrix)), -1e140, 1e140)
-        matrix[:] = factor.T @ factor
-    return products
-
-
-def _factor(products: Floats) -> Floats:
-    """F with F′F = `products`, and no more rows than the rounds that were summed."""
-    from scipy.linalg.lapack import dpstrf
-
-    lengths = np.sqrt(products.diagonal())
-    used = np.flatnonzero(lengths)
-    if not used.size:
-        return np.zeros((0, lengths.size))
-    # As correlations, so that a column in small units is not taken for rounding.
-    correlations = products[np.ix_(used, used)] / lengths[used] / lengths[used, None]
-    triangle, pivots, rank, _ = dpstrf(correlations, tol=1e-13)
-    factor = np.zeros((rank, lengths.size))
-    factor[:, used[pivots - 1]] = np.triu(triangle[:rank])
-    scaled: Floats = factor * lengths
-    return scaled
-
-
-def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> None:
-    """Sums and scales must suit the range of each column. The margins are for rounding."""
-    lows, highs, factors = own["column_lows"], own["column_highs"], own["column_factors"]
-    margin = 1e-3 * np.maximum(np.abs(lows), np.abs(highs)) + 1e-150
-    variances, weight = (highs - lows + margin) ** 2, own["clock"][1]
-    scaled = factors**2 * own["column_fitted_variances"]
-    fits = {
-        "clock": own["clock"] <= updates,
-        "column_lows": lows <= highs,
-        "column_squares": own["column_squares"] <= weight * variances,
-        "column_fitted_variances": own["column_fitted_variances"] <= variances,
-        "column_factors": ((scaled < 2) | (factors == 1)) & (factors[0] > 1 / _VAST),
+def read_removed(saved: Any, columns: int) -> dict[Label, Floats]:
+    """A row lacks the columns that the arms have gained since."""
+    removed = checks.listed("removed_arms", saved, MAX_REMOVED)
+    names = Labels("arm", [from_json(arm) for arm, _ in removed]) if removed else ()
+    return {
+        name: unpack("removed_arms", row, (min(len(row), columns),), *_FEATURE_RANGE)
+        for name, (_, row) in zip(names, removed, strict=True)
     }
-    low, high = np.minimum(lows, 0) - margin, np.maximum(highs, 0) + margin
-    for name in own.keys() & _AVERAGES:
-        fits[name] = (low <= own[name]) & (own[name] <= high)
-    if "products" in own:
-        # Forgetting can take a weight to 0 before its products.
-        most = (own["weights"][:, None] + 1e-300) * variances
-        fits["products"] = np.array(list(map(_are_products, own["products"], most)))
-    else:
-        fits["merged_scatter"] = own["merged_scatter"][0] <= updates * variances[0]
-    for name, fit in fits.items():
-        if not fit.all():
-            raise InputError(f"{prefix}{name} does not agree with the other arrays")
 
 
-def _are_products(products: Floats, most: Floats) -> bool:
-    """Whether the matrix is positive semi-definite, with a diagonal of at most `most`."""
-    squares = products.diagonal()
-    lengths = np.sqrt(squares + 1e-300)
-    correlations = products / lengths[:, None] / lengths
-    try:
-        factor = np.linalg.cholesky(correlations + 1e-6 * np.eye(squares.size))
-    except np.linalg.LinAlgError:
-        return False
-    symmetric = np.abs(correlations - correlations.T).max() < 1e-5
-    return bool(symmetric and (squares <= most + 1e-300).all() and np.isfinite(factor).all())
+def _read_columns(model: Model, contents: dict[str, Any]) -> Columns:
+    features = Features.from_list(contents["columns"] or [], takes_new=model.takes_new)
+    of_arms, used = Features.from_list(contents["arm_columns"]), len(features.columns)
+    shape = model.engine.every_arm.size, len(of_arms.columns)
+    rows = unpack("arm_features", contents["arm_features"], shape, *_FEATURE_RANGE)
+    has_spare = used > len(features.numbers) or not model.has_context
+    most = max_columns(shape[1]) if has_spare else used
+    capacity = checks.integer("capacity", contents.get("capacity", used), used, most)
+    return Columns(features, capacity, of_arms, rows)

@@ -82,6 +82,15 @@ def predict(bound: BoundState, rows: Floats, means: Floats, sds: Floats) -> None
         bound.agent.predict(bound.layout.context, means[i], sds[i])
 
 
+def predict_reward(bound_and_scores: tuple[BoundState, Floats, Floats], arm: int) -> Any:
+    """In the buffer's first row. A shared model is shown the row of this arm alone."""
+    bound, means, sds = bound_and_scores
+    row = arm if means.size == 1 else 0
+    bound.layout.fill_row(row, bound.buffer.rows[0])
+    bound.agent.predict(bound.layout.context[row : row + 1], means, sds)
+    return bound.agent.to_reward(means[arm - row])
+
+
 def to_rewards(bound: BoundState, scores: Floats) -> None:
     for i in range(scores.size):
         scores[i] = bound.agent.to_reward(scores[i])

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.interfaces.contextual import MAX_FEATURES
-from sortes.online.contextual.features import Features
 
 
 @compiled
@@ -23,9 +22,12 @@ class Layout(NamedTuple):
 
     def fill_context(self, row: Floats) -> None:
         for arm in range(self.context.shape[0]):
-            for j in range(row.size):
-                self.context[arm, j] = row[j]
-            self.complete(arm, self.context[arm])
+            self.fill_row(arm, row)
+
+    def fill_row(self, arm: int, row: Floats) -> None:
+        for j in range(row.size):
+            self.context[arm, j] = row[j]
+        self.complete(arm, self.context[arm])
 
     def complete(self, arm: int, out: Floats) -> None:
         """Write the arm's features and the products after the context, with which `out` begins."""
@@ -38,6 +40,6 @@ class Layout(NamedTuple):
                 out[start + j] = value * (out[j] - self.origins[j])
 
 
-def max_columns(others: Features) -> int:
-    """How many columns fit beside those of `others` and the products."""
-    return (MAX_FEATURES + 1) // (len(others.columns) + 1) - 1
+def max_columns(others: int) -> int:
+    """How many columns fit beside so many others and the products."""
+    return (MAX_FEATURES + 1) // (others + 1) - 1

@@ -18,8 +18,10 @@ _log = logging.getLogger(__name__)
 class Model:
     """Rounds with no such levels go straight to the engine."""
 
-    def __init__(self, engine: ContextualEngine, effects: LevelEffects) -> None:
-        self.engine, self.effects = engine, effects
+    def __init__(self, engine: ContextualEngine, effects: LevelEffects, takes_new: bool) -> None:
+        self.engine, self.effects, self.takes_new = engine, effects, takes_new
+        self.has_context = False
+        """Whether a first context has fixed the features."""
         self.predicts = all(map(engine.offers, ("predict", "to_reward", "draws")))
         self._has_warned = False
 
@@ -42,13 +44,12 @@ class Model:
         self, arm: int, reward: float, row: Sequence[float], levels: Sequence[Level]
     ) -> None:
         engine, effects = self.engine, self.effects
+        engine.stage(row)
         if levels or effects.arm_levels[arm]:
             if self.predicts:
-                score = engine.predict(np.array([row], np.float64))[0][0, arm : arm + 1]
-                effects.learn(arm, levels, reward - engine.to_rewards(score).item(), engine.updates)
+                effects.learn(arm, levels, reward - engine.predict_reward(arm), engine.updates)
             else:
                 self._warn_of((*levels, *effects.arm_levels[arm])[0])
-        engine.stage(row)
         engine.update(arm, reward)
 
     def update_many(self, arms: Ints, rewards: Floats, contexts: Encoded) -> None:
