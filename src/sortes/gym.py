@@ -61,9 +61,9 @@ class GymnasiumEnv(gymnasium.Env[Any, Any]):
         if choice < 0:
             raise InputError(f"action {action} does not exist in state {self._state}")
         first, last = model.offsets[choice : choice + 2]
-        place = first + self._draw(model.probs[first:last])
-        self._state, self._steps = int(model.next_states[place]), self._steps + 1
-        reward = float(self._payoffs[place])
+        outcome = first + self._draw(model.probs[first:last])
+        self._state, self._steps = int(model.next_states[outcome]), self._steps + 1
+        reward = float(self._payoffs[outcome])
         if self.problem.noise == "bernoulli":
             reward = float(self.np_random.random() < reward)
         ended = bool(self.mdp.ends[self._state])

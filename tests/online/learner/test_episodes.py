@@ -100,6 +100,8 @@ def test_blackjack_trains_with_no_wrapper():
     training = learner.train(env, 10_000)
     policy = learner.report().policy
     assert [policy[total, 10, 0] for total in (10, 20)] == [1, 0]
+    # Random play returns -0.39, and the best play -0.04.
+    assert training.returns[-3000:].mean() > -0.33
     assert training.to_frame()["return"].sum() == training.returns.sum()
 
 

@@ -44,6 +44,35 @@ def test_it_finds_the_far_reward_on_any_scale(scale, shift):
     assert (report.gain - shift) / scale == pytest.approx(0.4286, abs=0.08)
 
 
+@pytest.mark.parametrize("reward_range", [None, (0, 20)])
+def test_a_sure_reward_does_not_hide_a_larger_rare_one(reward_range):
+    for seed in range(10):
+        learner, random = (
+            Learner(1, 2, seed, reward_range=reward_range),
+            np.random.default_rng(seed),
+        )
+        # The better action starts with the bad luck that one run in three has.
+        learner.observe(0, 0, 1, 0, 10)
+        learner.observe(0, 1, 0, 0, 10)
+        actions = []
+        for _ in range(1000):
+            actions.append(learner.act(0))
+            # A choice holds for 20 steps, so that the test is long and still quick.
+            for reward in 20.0 * (random.random(20) < 0.1) if actions[-1] else [1.0] * 20:
+                learner.update(0, actions[-1], float(reward), 0)
+        assert np.mean(actions[500:]) > 0.8
+
+
+@pytest.mark.parametrize("states", [[0, 10**18, -(10**30)], [(0, 0), (10**9, 5), (-3, True)]])
+def test_states_may_be_numbers_far_apart(states):
+    learner = Learner(states, 2, seed=0)
+    for step in range(300):
+        state = states[step % 3]
+        action = learner.act(state)
+        learner.update(state, action, action, states[(step + 1) % 3])
+    assert set(learner.report().policy.values()) == {1}
+
+
 def test_counts_seed_it():
     learner = machine()
     assert (learner.act("new"), learner.act("worn")) == ("run", "fix")

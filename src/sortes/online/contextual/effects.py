@@ -26,7 +26,7 @@ from sortes.online.contextual.features import Level
 _WIDENING = 4.0
 # The priors are fitted again when the updates have grown by this factor.
 _FIT_GROWTH = 1.2
-# The noise variance σ² averages at most about this many errors, since they shrink as the effects are learned.
+# The noise variance σ² averages only about this many errors, since they shrink with learning.
 _NOISE_MEMORY = 2000
 
 

@@ -172,7 +172,7 @@ class ContextualEngine(Engine):
     def recent(self) -> Floats:
         """The contexts of the last updates, as they were learned. Update t is in row t % RECENT."""
         ring = self._stored["recent_contexts"][1]
-        rows = ring[: self.updates, : len(self.features.columns)].copy()
+        rows: Floats = ring[: self.updates, : len(self.features.columns)].copy()
         if len(rows) and self.offers("as_learned"):
             rows = self.state.as_learned(rows)
         return rows

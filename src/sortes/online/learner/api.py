@@ -241,7 +241,8 @@ class Learner(OnlineAgent):
         engine = learner._start(episodic) if episodic else learner._engine
         basis = format.basis(contents, engine.offers("observe"))
         restored = read_state(engine.whole_state, contents.get("state"), basis)
-        learner._engine = engine if restored else learner._start(episodic)
+        untouched = contents.get("state") is None
+        learner._engine = engine if restored or untouched else learner._start(episodic)
         learner._engine.observe(pairs, tell=not restored)
         between = checks.flag("between_episodes", contents.get("between_episodes", False))
         learner._engine.between_episodes = between and episodic
