@@ -84,10 +84,10 @@ def _summary(report: ArmsReport, timeline: dict[str, Any]) -> dict[str, Any]:
 def _ranked(report: ArmsReport) -> list[ArmRow]:
     leader, sign = report.leader.arm, -1 if report.minimize else 1
 
-    def rank(row: ArmRow) -> tuple[bool, bool, float, float]:
+    def rank(row: ArmRow) -> tuple[bool, bool, int, float]:
         mean = 0.0 if math.isnan(row.mean) else sign * row.mean
         # Among the arms that have next to no chance, the mean is what a reader can follow.
-        return row.arm != leader, row.barely_tried, -round(row.p_best, 3), -mean
+        return row.arm != leader, row.barely_tried, -int(1000 * row.p_best), -mean
 
     return sorted(report.arms, key=rank)
 
@@ -97,8 +97,13 @@ def _headline_lift(report: ArmsReport) -> dict[str, Any] | None:
     for row in _ranked(report):
         if row.arm != report.control and not (row.barely_tried or math.isnan(row.lift)):
             cells = report.cells(row)
-            figures = {"value": cells["lift"], "interval": cells["lift_interval"]}
-            return {"arm": row.arm, "control": report.control, **figures}
+            return {
+                "arm": row.arm,
+                "control": report.control,
+                "value": cells["lift"],
+                "interval": cells["lift_interval"],
+                "may_be_luck": not (row.lift_low > 0 or row.lift_high < 0),
+            }
     return None
 
 

@@ -28,7 +28,7 @@ export function armsTable({ report, ranked, ended }, showAll) {
       el("th.arm", { scope: "row" }, el("span.name", `${arm}`), badges(row, report, ended)),
       cell("trials", count(row.trials), row.successes !== null && `${count(row.successes)} converted`),
       row.trials ? cell("mean", text.mean, row.mean !== null && text.interval) : cell("mean", "–"),
-      cell("lift", isControl || row.lift === null ? "–" : text.lift, row.lift_low !== null && text.lift_interval),
+      cell("lift", isControl || row.lift === null ? "–" : text.lift, row.trials > 0 && row.lift_low !== null && text.lift_interval),
       el("td.interval", liftBar(row, isControl, reach)),
       cell("best", text.p_best),
       cell("split", text.split),
@@ -56,7 +56,8 @@ function badges({ arm, barely_tried }, report, ended) {
 function liftReach(rows, control) {
   const compared = rows.filter((row) => row.arm !== control && !row.barely_tried);
   const ends = compared.flatMap((row) => [row.lift_low, row.lift, row.lift_high]);
-  return 1.1 * Math.min(Math.max(1e-6, ...ends.map(Math.abs)), 1);
+  const limit = Math.max(1, ...compared.map((row) => 1.5 * Math.abs(row.lift)));
+  return 1.1 * Math.min(Math.max(1e-6, ...ends.map(Math.abs)), limit);
 }
 
 function liftBar({ lift, lift_low, lift_high }, isControl, reach) {

@@ -77,7 +77,7 @@ function showVerdict(status) {
       el("h2", { id: "headline" }, headline(status)),
       el("p", { id: "verdict" }, verdict),
       report.decisions > 0 && el("p.soft", facts.join(" · "))),
-    lift && liftFigure(status),
+    lift && liftFigure(lift),
     !ended && report.decisions > 0
       && el(advice === "continue" ? "button" : "button.primary", { id: "ask-to-end" }, label));
 }

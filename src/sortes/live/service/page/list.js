@@ -40,7 +40,7 @@ function entry(experiment) {
     el("div", title,
       el("p", el("b", `${headline(experiment)}`), decisions > 0 && ` · ${plural(decisions, "visitor")}`),
       decisions > 0 && el("p.soft", verdict)),
-    lift && liftFigure(experiment));
+    lift && liftFigure(lift));
 }
 
 const firstStep = (needsToken) =>

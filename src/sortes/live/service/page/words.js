@@ -35,11 +35,12 @@ export function stateBadge({ state, seconds_since }) {
   return el(`span.badge.${state}`, text[state]);
 }
 
-export const liftFigure = ({ lift: { arm, control, value, interval }, winner }) =>
+export const liftFigure = ({ arm, control, value, interval, may_be_luck }) =>
   el("div.lift",
     el("strong", value),
-    el("span", "lift of ", el("b", `${arm}`), " over ", el("b", `${control}`), winner === null && ", unproven"),
-    el("small", `95% interval: ${interval}`));
+    el("span", "lift of ", el("b", `${arm}`), " over ", el("b", `${control}`)),
+    el("small", `95% interval: ${interval}`),
+    may_be_luck && el("small", "The difference may still be luck."));
 
 // Each term's title and meaning. The table's headings show them too, when pointed at.
 export function terms({ settings, minimize }) {
