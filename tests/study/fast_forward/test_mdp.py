@@ -82,7 +82,7 @@ def least_p(env, agent):
         regret, realized = result.regret, result.realized_regret
         columns = regret, realized, np.diff(regret), realized - regret
         views.append(np.column_stack([*columns, result.visits.reshape(RUNS, -1)]))
-    return stats.ks_2samp(*views).pvalue.min() * views[0].shape[1]
+    return stats.ks_2samp(*views, method="asymp").pvalue.min() * views[0].shape[1]
 
 
 @pytest.fixture

@@ -48,4 +48,4 @@ def test_the_lecture_preset_plays_as_plain_numpy_does(reference, change, agrees)
     env, expected = reference
     agent = f"opsrl:preset=lecture:known_rewards=true{change}"
     visits = sortes.simulate(env, agent, STEPS, 2000, workers=1).visits
-    assert (stats.ks_2samp(visits, expected).pvalue.min() > 1e-3) == agrees
+    assert (stats.ks_2samp(visits, expected, method="asymp").pvalue.min() > 1e-3) == agrees
