@@ -14,6 +14,9 @@ from sortes.posteriors.empirical_bayes import EmpiricalBayes
 _ROUNDING = 1e-7
 # A single reward shows nothing of skew. Any value above 0 gets its arm a second trial in time.
 _ONE_REWARD = 0.125
+# If no reward has been negative, then beyond this level 0 is presumed to be a floor. It counts as
+# this many times further off than a known one.
+_PRESUMING_LEVEL, _PRESUMED_FLOOR = 6.0, 1.4
 
 
 @compiled
@@ -36,7 +39,7 @@ def unseen_jump(
 
     Noise that is even-sided and like the other arms' hides little. The jump is largest for an arm
     that shows a sign of skew: it mostly pays its `lowest` reward, or is far noisier than the rest,
-    or its noise reaches down toward a known floor.
+    or its noise reaches down toward a floor.
     """
     stats, dispersion = model.stats, model.dispersion
     trials, sum_sq_dev = stats.trials[arm], stats.sum_sq_dev[arm]
@@ -44,10 +47,13 @@ def unseen_jump(
     variance = sum_sq_dev / trials + (_ROUNDING * dispersion.typical[0]) ** 2 + 1e-300
     # No reward's squared deviation exceeds the sum of them all.
     height = min(max(mean - lowest, 0.0), math.sqrt(sum_sq_dev))
+    above_floor = mean - dispersion.low
+    if dispersion.floor[0] >= 0 and level > _PRESUMING_LEVEL:
+        above_floor = min(above_floor, _PRESUMED_FLOOR * mean)
     # Each of these lies in [0, 1]. For normal noise, alike in all arms, two are below 1/2.
     at_lowest = variance / (variance + height * height)
     noise_share = variance / (variance + 3 * dispersion.pooled_variance[0])
-    near_floor = variance / (variance + (mean - dispersion.low) ** 2)
+    near_floor = variance / (variance + above_floor * above_floor)
     skew = max(2 * at_lowest - 1, 2 * noise_share - 1, near_floor) if trials > 1.5 else _ONE_REWARD
     below_best = model.best_mean[0] - dispersion.scaled(mean - height)
     return float(tuned.jackpot * level**2 * skew**tuned.jackpot_focus * below_best)
