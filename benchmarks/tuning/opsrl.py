@@ -17,8 +17,15 @@ from sortes.agents.mdp.default.hyperparameters import Hyperparameters
 NAMES = Hyperparameters._fields
 # The log of the factor by which each is changed. The others change by 0.7.
 PROBES = {"reward_spread": 0.2, "transition_spread": 0.25, "tail": 0.3}
-# Runs that stick are too rare to show in a round, and far below these values they cost the most.
-FLOORS = {"reward_spread": 0.8, "transition_spread": 0.6, "tail": 0.6, "samples_by_age": 0.01}
+# Slow recoveries are too rare to show in a round. Below these values they begin to set the mean.
+FLOORS = {
+    "reward_spread": 0.85,
+    "transition_spread": 0.8,
+    "tail": 0.85,
+    "samples_by_age": 0.05,
+    "rarity": 2.0,
+    "headroom": 0.7,
+}
 # The weights of a short, a medium and a long run.
 WEIGHTS = 0.3, 0.3, 0.4
 ROUNDS, RUNS, STEP_SIZE = 4, 1000, 12.0

@@ -1,13 +1,15 @@
 """Users' names for arms, states, actions and items."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from sortes.core import checks
+from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, short_repr, unknown
 
 Label = str | int | float | tuple[Any, ...]
@@ -98,4 +100,13 @@ def _plain(name: Any, depth: int = 0) -> Label | None:
     if isinstance(name, tuple) and depth < _MAX_DEPTH and len(name) <= _MAX_PARTS:
         parts = tuple(_plain(part, depth + 1) for part in name)
         return None if None in parts else parts
+    return None
+
+
+def coordinates_of(names: Sequence[Label]) -> Floats | None:
+    """Where states are whole numbers, or tuples of them, agents may learn from their neighbours."""
+    with suppress(TypeError, ValueError, OverflowError):
+        values = np.array(names)
+        if values.dtype.kind in "biuf" and (values == np.round(values)).all():
+            return values.astype(np.float64).reshape(len(names), -1)
     return None

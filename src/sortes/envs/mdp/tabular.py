@@ -10,6 +10,7 @@ import numpy as np
 from sortes.core.arrays import Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
+from sortes.core.labels import coordinates_of
 from sortes.core.settings import Range
 from sortes.envs.mdp.alias import AliasTables
 from sortes.envs.mdp.ends import continuing_model
@@ -104,7 +105,7 @@ class TabularEnvironment(Environment):
         return continuing_model(self.mdp) if self.horizon is None else self.mdp
 
     def problem(self, steps: int) -> MDPProblem:
-        mdp = self.played
+        mdp, names = self.played, self.played.state_names
         if self.horizon is not None:
             check_horizon(self.horizon, mdp.states * mdp.actions, mdp.choices.next_states.size)
         return MDPProblem(
@@ -112,6 +113,7 @@ class TabularEnvironment(Environment):
             actions=mdp.actions,
             horizon=self.horizon,
             available=None if mdp.available.all() else mdp.available,
+            coordinates=None if isinstance(names, range) else coordinates_of(names),
             reward_range=self.reward_range(),
             steps=steps,
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option
-from sortes.logs.common.grouping import group, take
+from sortes.logs.common.grouping import group, sums, take
 from sortes.logs.plan.criteria import Criterion, Optimum
 from sortes.logs.plan.transitions import Transitions
 from sortes.planning.model import graph, transforms
@@ -43,7 +43,7 @@ class Evidence:
     @cached_property
     def visits(self) -> Floats:
         """(states, actions)"""
-        visits = np.bincount(self.pairs, self.rewards.trials, self.available.size)
+        visits = sums(self.pairs, self.rewards.trials, self.available.size)
         return visits.reshape(self.available.shape)
 
     @cached_property

@@ -17,7 +17,7 @@ from sortes.logs.common.grouping import group, sums
 from sortes.logs.plan.evidence import Evidence
 from sortes.numerics.arrays import wide
 from sortes.planning.model import transforms
-from sortes.planning.model.sparse import SparseMDP
+from sortes.planning.model.sparse import Indices, SparseMDP
 from sortes.posteriors.arm_stats import pool
 from sortes.posteriors.mdp.hierarchical.posterior import FULL_FIT, HierarchicalPosterior
 from sortes.posteriors.mdp.hierarchical.transitions import PSEUDO_COUNT
@@ -53,7 +53,7 @@ class Posterior:
         posterior, mean, figures = _fitted(evidence)
         size, actions = posterior.available.shape
         states, choices = transforms.choice_states(mean), np.arange(mean.rewards.size)
-        is_end = ~posterior.available.any(axis=1)[states]
+        is_end = ~np.asarray(posterior.available.any(axis=1))[states]
         pairs = states * actions + mean.actions
 
         # Each choice gets its distinct next states, and then its random ones.
@@ -127,7 +127,7 @@ class Posterior:
 
 
 def _dirichlets(
-    weights: Floats, starts: Ints, lengths: Ints, size: int, rng: np.random.Generator
+    weights: Floats, starts: Indices, lengths: Ints, size: int, rng: np.random.Generator
 ) -> Floats:
     """Gamma draws whose largest in each group is 1. In logarithms, tiny weights cannot give 0/0."""
     shape = size, weights.size
@@ -152,7 +152,7 @@ def _unexplained_share(evidence: Evidence, choices: Ints, size: int) -> Floats:
     whole = by_choice.sum_sq_dev + PSEUDO_COUNT * typical
     # What is left of equal rewards after rounding is no noise.
     left[left < 1e-20 * evidence.criterion.scale**2] = 0.0
-    return np.minimum(left / np.maximum(whole, 1e-300), 1.0)
+    return np.asarray(np.minimum(left / np.maximum(whole, 1e-300), 1.0))
 
 
 def _fitted(evidence: Evidence) -> tuple[HierarchicalPosterior, SparseMDP, Floats]:

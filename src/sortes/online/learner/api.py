@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.arrays import Bools, Floats
+from sortes.core.arrays import Bools
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, short_repr
-from sortes.core.labels import Label, Labels, from_json, to_json
+from sortes.core.labels import Label, Labels, coordinates_of, from_json, to_json
 from sortes.interfaces.base import Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.online.base import OnlineAgent
@@ -71,7 +70,7 @@ class Learner(OnlineAgent):
             actions=len(self._actions),
             available=self._available,
             reward_range=self._range or (-math.inf, math.inf),
-            coordinates=_coordinates(self._states.names),
+            coordinates=coordinates_of(self._states.names),
         )
         self._engine = self._start(episodic=False)
 
@@ -247,15 +246,6 @@ class Learner(OnlineAgent):
         between = checks.flag("between_episodes", contents.get("between_episodes", False))
         learner._engine.between_episodes = between and episodic
         return learner
-
-
-def _coordinates(names: tuple[Label, ...]) -> Floats | None:
-    """Where states are whole numbers, or tuples of them, agents may learn from their neighbours."""
-    with suppress(TypeError, ValueError, OverflowError):
-        values = np.array(names)
-        if values.dtype.kind in "biuf" and (values == np.round(values)).all():
-            return values.astype(np.float64).reshape(len(names), -1)
-    return None
 
 
 def _checked_discount(discount: Any) -> float | None:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 class Hyperparameters(NamedTuple):
     """None has a unit, since rewards are rescaled to [0, 1]. All are positive."""
 
-    samples_by_state: float = 0.1
+    samples_by_state: float = 0.08
     """ψ, the number of samples of a pair, is this times its state's mean visits over its own..."""
-    samples_by_age: float = 0.015
+    samples_by_age: float = 0.05
     """...plus this times the mean visits of all pairs over its own."""
     reward_spread: float = 0.88
     """The factor on the posterior standard deviation of a mean reward."""
@@ -18,9 +18,9 @@ class Hyperparameters(NamedTuple):
     """An outcome unseen in n visits gets a probability of about this times ln(ψ)/n."""
     rarity: float = 2.0
     """How many pairs are expected to be exceptions, which hide such an outcome."""
-    curiosity: float = 10.0
+    curiosity: float = 8.0
     """The odds that an untried action is a discovery, when one pair has been tried."""
-    prize: float = 3.0
+    prize: float = 2.5
     """A discovery's reward, as a multiple of the room for improvement times ln(age)."""
     ambition: float = 0.15
     """The share of the mean reward's shortfall that counts as room for improvement."""

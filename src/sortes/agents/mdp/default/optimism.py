@@ -57,8 +57,9 @@ class Optimism(NamedTuple):
             unseen=0.0,  # The probability that such a state was never visited.
             regret_of_best=0.0,  # The most by which `best` trails another state, at any stage.
         )
-        states = (np.zeros(1, np.int64) for _ in range(3))
-        return cls(tuned, frozen(known.ravel()), np.zeros(problem.states), *states, summary)
+        home, best, best_unseen = (np.zeros(1, np.int64) for _ in range(3))
+        visits = np.zeros(problem.states)
+        return cls(tuned, frozen(known.ravel()), visits, home, best, best_unseen, summary)
 
     @compiled(inline=False)
     def survey_counts(self, posterior: HierarchicalPosterior) -> None:

@@ -14,8 +14,9 @@ from sortes.posteriors.mdp.transition_counts import TransitionCounts
 # the displacements of its action.
 KINDS = 3
 BY_STATE, BY_ACTION, BY_DISPLACEMENT = range(KINDS)
-# A pool lists this many of its outcomes. The prior spreads the rest over all states.
-MAX_OUTCOMES = 16
+# A pool lists its likeliest outcomes, and the prior spreads the rest over all states. In a very
+# large model it lists fewer, so that pairs times outcomes stay near a limit.
+_MIN_OUTCOMES, _MAX_OUTCOMES, _OUTCOMES_OF_ALL_PAIRS = 4, 16, 2**21
 # Coordinates are not used if the states fill less than this share of the box around them.
 _MIN_FILL = 1 / 8
 
@@ -38,7 +39,8 @@ class Pools(NamedTuple):
         positions = _positions(states, coordinates)
         state_at = np.full(positions.max() + 1, -1)
         state_at[positions] = np.arange(states)
-        shape = states + 2 * actions, min(MAX_OUTCOMES, 2 * state_at.size)
+        outcomes = max(_OUTCOMES_OF_ALL_PAIRS // (states * actions), _MIN_OUTCOMES)
+        shape = states + 2 * actions, min(outcomes, _MAX_OUTCOMES, 2 * state_at.size)
         keys = np.zeros(shape, np.int64)
         return cls(keys, np.zeros(shape), frozen(positions), frozen(state_at), actions)
 

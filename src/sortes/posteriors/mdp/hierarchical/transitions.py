@@ -152,4 +152,6 @@ class TransitionPrior(NamedTuple):
             rho = max(excess[action], 0.0) + PSEUDO_COUNT * overall
             rho /= possible[action] + PSEUDO_COUNT
             # A prior is worth no more than the evidence that it was learned from.
-            self.concentration[action] = min(1 / rho - 1, evidence[action], MAX_CONCENTRATION)
+            self.concentration[action] = min(
+                max(1 / rho - 1, 1e-9), evidence[action], MAX_CONCENTRATION
+            )
