@@ -59,7 +59,8 @@ class Dispersion(NamedTuple):
         if typical <= 1e-14 * abs(floor):
             # No two rewards differ yet, so any unit will do.
             self.typical[0], typical = 0.0, abs(floor) if floor != 0 else 1.0
-            self.floor[0] = max(min(floor, self.high) - typical, self.low)
+        if floor >= self.high:
+            self.floor[0], self.typical[0] = max(self.high - typical, self.low), typical
         width = self.high - self.floor[0] if self.high < math.inf else _FAR * typical
         width = self.width[0] = max(width, 1e-150)
 
@@ -73,8 +74,11 @@ class Dispersion(NamedTuple):
 
     def is_outgrown(self, stats: ArmStats, arm: int) -> bool:
         """Whether the arm's rewards have left the scale that was fitted."""
-        below = max(_floor_needed(stats, arm), self.low) < self.floor[0] - 1e-9 * self.typical[0]
-        return not self.binary and (below or self.typical_reward(stats, arm) > 2 * self.typical[0])
+        floor, typical = self.floor[0], self.typical[0]
+        rounding = 1e-12 * (abs(floor) + typical)
+        lower = max(_floor_needed(stats, arm), self.low) < floor - rounding
+        larger = self.typical_reward(stats, arm) > 2 * typical + rounding
+        return bool(not self.binary and (lower or larger))
 
     def of_arm(self, stats: ArmStats, arm: int) -> float:
         """The arm's φ, drawn toward that of all arms."""

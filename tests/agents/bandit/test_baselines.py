@@ -18,25 +18,25 @@ def kl_bound_by_bisection(mean, divergence):
     return 1.0 if excess(1 - 1e-15) <= 0 else optimize.brentq(excess, mean, 1 - 1e-15, xtol=1e-15)
 
 
-def greedy(wins, pulls):
-    return wins / pulls if pulls.all() else (pulls == 0) * 1.0
+def greedy(wins, trials):
+    return wins / trials if trials.all() else (trials == 0) * 1.0
 
 
-def ucb1(wins, pulls):
-    if not pulls.all():
-        return (pulls == 0) * 1.0
-    return wins / pulls + np.sqrt(2 * np.log(pulls.sum()) / pulls)
+def ucb1(wins, trials):
+    if not trials.all():
+        return (trials == 0) * 1.0
+    return wins / trials + np.sqrt(2 * np.log(trials.sum()) / trials)
 
 
-def kl_ucb(wins, pulls):
-    if not pulls.all():
-        return (pulls == 0) * 1.0
-    levels = np.log(pulls.sum()) / pulls
-    return np.array(list(map(kl_bound_by_bisection, wins / pulls, levels)))
+def kl_ucb(wins, trials):
+    if not trials.all():
+        return (trials == 0) * 1.0
+    levels = np.log(trials.sum()) / trials
+    return np.array(list(map(kl_bound_by_bisection, wins / trials, levels)))
 
 
-def bayes_ucb(wins, pulls):
-    return special.betaincinv(wins + 1, pulls - wins + 1, 1 - 1 / (pulls.sum() + 1))
+def bayes_ucb(wins, trials):
+    return special.betaincinv(wins + 1, trials - wins + 1, 1 - 1 / (trials.sum() + 1))
 
 
 @pytest.mark.parametrize(
@@ -50,16 +50,16 @@ def bayes_ucb(wins, pulls):
     ],
 )
 def test_every_choice_has_the_highest_textbook_index(agent, indexes):
-    means, wins, pulls = [0.5, 0.45, 0.3, 0.55, 0.05], np.zeros(5), np.zeros(5)
+    means, wins, trials = [0.5, 0.45, 0.3, 0.55, 0.05], np.zeros(5), np.zeros(5)
     state, rng = agent.start(BanditProblem(arms=5, binary=True)), Rng.from_seed(1)
     for _ in range(1200):
-        expected, arm = indexes(wins, pulls), state.act(rng)
+        expected, arm = indexes(wins, trials), state.act(rng)
         assert expected[arm] >= expected.max() - 1e-9
         reward = rng.bernoulli(means[arm])
         state.update(arm, reward, rng)
         wins[arm] += reward
-        pulls[arm] += 1
-    assert state.scores(rng) == pytest.approx(indexes(wins, pulls), abs=1e-8)
+        trials[arm] += 1
+    assert state.scores(rng) == pytest.approx(indexes(wins, trials), abs=1e-8)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 10**6), st.floats(0.1, 30))
@@ -92,12 +92,12 @@ def test_the_width_of_ucb1_follows_a_bounded_range(reward_range, scale):
     assert state.scores(None)[0] == pytest.approx(0.5 + scale * math.sqrt(2 * math.log(8) / 8))
 
 
-@pytest.mark.parametrize(("decay", "chance"), [(None, 0.3), (20, 0.1)])
-def test_epsilon_greedy_explores_uniformly_at_its_rate(decay, chance):
+@pytest.mark.parametrize(("decay", "epsilon"), [(None, 0.3), (20, 0.1)])
+def test_epsilon_greedy_explores_uniformly_at_its_rate(decay, epsilon):
     state, rng = agents.EpsilonGreedy(0.3, decay).start(BanditProblem(arms=3)), Rng.from_seed(0)
-    for arm, (pulls, wins) in enumerate([(50.0, 10.0), (99.0, 90.0), (50.0, 5.0)]):
-        state.observe(arm, pulls, wins)
-    expected = 4000 * (chance / 3 + np.array([0, 1 - chance, 0]))
+    for arm, (trials, wins) in enumerate([(50.0, 10.0), (99.0, 90.0), (50.0, 5.0)]):
+        state.observe(arm, trials, wins)
+    expected = 4000 * (epsilon / 3 + np.array([0, 1 - epsilon, 0]))
     for choose in (state.act, lambda rng: state.scores(rng).argmax()):
         counts = np.bincount([choose(rng) for _ in range(4000)])
         assert stats.chisquare(counts, expected).pvalue > 1e-3

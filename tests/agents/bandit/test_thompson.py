@@ -128,6 +128,18 @@ def test_its_rule_changes_only_at_epochs():
     assert 100 < len(rules) < 300
 
 
+@pytest.mark.parametrize(
+    ("reward_range", "reward"), [(UNBOUNDED, 0), (UNBOUNDED, 0.1), ((0, 1), 1)]
+)
+def test_equal_rewards_do_not_refit_all_arms_each_time(reward_range, reward):
+    state, epochs = started(20, reward_range), set()
+    for turn in range(300):
+        state.update(turn % 20, float(reward), None)
+        epochs.add(state.rounds[0])
+    assert len(epochs) < 40
+    assert state.probabilities(np.arange(20)).min() > 0.01
+
+
 def test_users_can_set_every_tuned_number():
     tuned = started(2).tuned
     assert len(tuned) <= 12

@@ -82,7 +82,7 @@ def fit(draws, cdf):
 
 
 @pytest.mark.parametrize(
-    ("law", "oracle"), [(UNIFORM, stats.uniform), (NORMAL, stats.norm), (EXPONENTIAL, stats.expon)]
+    ("kind", "oracle"), [(UNIFORM, stats.uniform), (NORMAL, stats.norm), (EXPONENTIAL, stats.expon)]
 )
 def test_basic_distributions_hold_out_to_their_tails(kind, oracle):
     draws = scalars(kind, count=4_000_000)

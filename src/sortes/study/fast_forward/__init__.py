@@ -1,1 +1,1 @@
-"""Other ways to play a bandit match: with feedback in batches, and with most rounds skipped."""
+"""Exact fast-forward: runs with the distribution of stepping, in which most steps are skipped."""

@@ -113,7 +113,7 @@ def _skip(interaction: HeldDrawsFastForward, limit: int, rng: Rng) -> int:
     if not rate <= _MAX_PROPOSAL_RATE:
         interaction.rest[0] = _REST
         return 0
-    hazard, rounds = -math.log1p(-rate), min(limit, int(agent.rounds_left[0]))
+    hazard, rounds = -math.log1p(-rate) + 1e-300, min(limit, int(agent.rounds_left[0]))
     leader_rounds = min(int(agent.trials_left[leader]), interaction.max_rounds)
     # The leader's rewards are owed until the rule is about to change.
     played = owed = 0

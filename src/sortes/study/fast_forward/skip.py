@@ -1,4 +1,4 @@
-"""Thompson sampling with the rounds skipped in which nothing can happen.
+"""`beta-thompson` and `gaussian-thompson`, with the rounds skipped in which nothing can happen.
 
 Late in a run one arm leads, and the other posteriors stand still. For a window of rounds, fix a
 threshold below the leader's mean. The leader wins every round in which it draws above the
@@ -65,7 +65,7 @@ class FastForward(NamedTuple):
     hazards: Floats
     """-ln(1 - the probability of a flag), by arm."""
     rates: Floats
-    challengers_hazard: Floats
+    others_hazard: Floats
     rest: Ints
     """How many rounds to step plainly before trying another window."""
 
@@ -95,13 +95,13 @@ class FastForward(NamedTuple):
             if safe_mean > top:
                 leader, top = arm, safe_mean
         # Long enough to repay the set-up; longer only lowers the threshold.
-        worthwhile = (4 * self.hazards.size + 64) / self.challengers_hazard[0]
+        worthwhile = (4 * self.hazards.size + 64) / self.others_hazard[0]
         weight = min(self.tails.posterior_of(leader).weight, 1e15)
         rounds = min(limit, int(max(min(weight / 32, worthwhile), 128.0)))
         worst = self.worst_posterior(leader, rounds)
 
         # Aim for a third as many flags on the leader as on its challengers, with one Newton step.
-        aim = min(max(self.challengers_hazard[0] / 3, 1 / rounds), 0.05)
+        aim = min(max(self.others_hazard[0] / 3, 1 / rounds), 0.05)
         mean, deviation = worst.total / worst.weight, self.tails.deviation(worst)
         margin = deviation * (math.sqrt(-2 * math.log(aim)) - 0.7)
         mass, rate = self.tails.envelope(worst, mean - margin, BELOW)
@@ -111,7 +111,7 @@ class FastForward(NamedTuple):
         window = Window(leader, threshold, rounds)
         self.hazards[:] = 0.0
         self.hazards[leader] = _hazard(bound)
-        self.challengers_hazard[0] = 0.0
+        self.others_hazard[0] = 0.0
         for arm in range(self.hazards.size):
             self.watch(window, arm)
         return window
@@ -135,12 +135,10 @@ class FastForward(NamedTuple):
             posterior = self.tails.posterior_of(arm)
             mass, self.rates[arm] = self.tails.envelope(posterior, window.threshold, ABOVE)
             before, self.hazards[arm] = self.hazards[arm], _hazard(mass)
-            self.challengers_hazard[0] = (
-                max(self.challengers_hazard[0] - before, 0.0) + self.hazards[arm]
-            )
+            self.others_hazard[0] = max(self.others_hazard[0] - before, 0.0) + self.hazards[arm]
 
     def hazard(self, window: Window) -> float:
-        return float(self.challengers_hazard[0] + self.hazards[window.leader])
+        return float(self.others_hazard[0] + self.hazards[window.leader])
 
     def pays(self, window: Window) -> bool:
         """Whether skipping is clearly cheaper than stepping."""
@@ -177,19 +175,17 @@ class FastForward(NamedTuple):
             if rng.uniform() * -math.expm1(-self.hazards[leader]) < mass:
                 low = propose(self.tails, posterior, threshold, BELOW, rate, rng)
         if math.isnan(low):
-            beaten = (
-                challenger >= 0
-                and draw_short_of(self.tails, posterior, threshold, BELOW, rng) < best
-            )
-            return challenger if beaten else leader
+            if challenger < 0:
+                return leader
+            high = draw_short_of(self.tails, posterior, threshold, BELOW, rng)
+            return challenger if high < best else leader
         if challenger >= 0:
             return challenger
         winner = leader
         for arm in range(self.hazards.size):
             if arm != leader:
-                draw = draw_short_of(
-                    self.tails, self.tails.posterior_of(arm), threshold, ABOVE, rng
-                )
+                posterior = self.tails.posterior_of(arm)
+                draw = draw_short_of(self.tails, posterior, threshold, ABOVE, rng)
                 if draw > low:
                     winner, low = arm, draw
         return winner
@@ -231,15 +227,14 @@ def _skip(interaction: FastForward, limit: int, rng: Rng) -> int:
         leader_flagged, challenger, best = interaction.draw_flags(window, rng)
         if leader_flagged or challenger >= 0:
             interaction.pull(window, window.leader, played - settled, rng)
-            interaction.pull(
-                window, interaction.winner(window, leader_flagged, challenger, best, rng), 1, rng
-            )
+            winner = interaction.winner(window, leader_flagged, challenger, best, rng)
+            interaction.pull(window, winner, 1, rng)
             settled = played + 1
         played += 1
     interaction.pull(window, window.leader, played - settled, rng)
     if not interaction.pays(window):
         interaction.rest[0] = max(_SHORTEST_REST, interaction.tracker.visits[window.leader] // 64)
-        interaction.challengers_hazard[0] = 0.1
+        interaction.others_hazard[0] = 0.1
     return played
 
 

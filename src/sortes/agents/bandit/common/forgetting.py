@@ -4,7 +4,6 @@ from typing import Annotated, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Floats
 from sortes.core.checks import MAX_COUNT
 from sortes.core.jit import compiled
@@ -14,7 +13,8 @@ from sortes.interfaces.capabilities import KeepsStats, Scores
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.arm_stats import ArmStats, discount
 
-HalfLife = Annotated[float | None, Range(1, MAX_COUNT)]
+_HALF_LIVES = Range(1, MAX_COUNT)
+HalfLife = Annotated[float | None, _HALF_LIVES]
 
 # Discounting touches every arm, so it is done in steps, each of about 2%.
 _STEPS_PER_HALF_LIFE = 32
@@ -53,4 +53,4 @@ class Forgetting(NamedTuple):
 
 
 def check_half_life(half_life: Any) -> float | None:
-    return None if half_life is None else checks.number("half_life", half_life, 1, MAX_COUNT)
+    return None if half_life is None else _HALF_LIVES.check("half_life", half_life, float)
