@@ -49,6 +49,13 @@ def test_a_ratio_is_by_the_delta_method(sortes_json, pool):
     assert (trials(report), report["winner"]) == ([20, 20], None)
 
 
+def test_a_users_row_with_a_count_and_a_total_gives_the_ratio_of_the_sessions():
+    log = sessions(np.random.default_rng(8), 200, [3, 3])
+    users = log.group_by("user_id", "variant").agg(pl.sum("revenue"), sessions=pl.len())
+    by_user = sortes.analyze(users, trials="sessions", reward="revenue")
+    assert by_user["B"][1:5] == pytest.approx(sortes.analyze(log, per_unit="ratio")["B"][1:5])
+
+
 def test_sessions_are_added_up_for_each_user():
     log = sessions(np.random.default_rng(0), 6000, [2, 3.2], order_value=[1, 0.82])
     assert sortes.analyze(log, unit="none").winner == "A"
@@ -169,6 +176,8 @@ def test_a_column_that_may_not_be_the_propensities_raises_a_question():
     log = contextual_log(np.random.default_rng(5), 5000)
     with pytest.raises(InputError, match="say propensity='probability'"):
         sortes.analyze(log.rename({"propensity": "probability"}))
+    with pytest.raises(InputError, match="say propensity='p'"):
+        sortes.analyze(log.select("arm", "reward", p=pl.format(" {}%", 100 * pl.col("propensity"))))
     # A model of the treatment gives each row the probability of B, whichever arm it got.
     of_b = pl.when(arm="B").then("propensity").otherwise(1 - pl.col("propensity"))
     with pytest.raises(InputError, match="cannot be the probability with which each row's own"):
@@ -211,6 +220,8 @@ def test_rows_that_were_exported_twice_count_once():
 def test_an_id_that_names_no_users():
     table = {"ad": list("AABB"), "day": [1, 2, 1, 2], "impressions": 500, "clicks": [5, 6, 7, 8]}
     assert sortes.analyze(table | {"Account ID": 77}).arms == sortes.analyze(table).arms
+    with pytest.raises(InputError, match="in more than one arm"):
+        sortes.analyze(table | {"Account ID": 77}, trials="impressions", reward="clicks")
     with pytest.raises(InputError, match=r"just one 'Account ID'.*unit='none'"):
         sortes.analyze(table | {"Account ID": [1, 1, 2, 2]})
 

@@ -138,7 +138,8 @@ def _trials(
     schema: Schema, log: Log, arms: Categorical, periods: Categorical
 ) -> tuple[_Trials, list[str]]:
     table, form, rows = schema.table, schema.form, log.rows
-    unit = schema.unit if schema.unit and schema.unit.tells_apart(rows) else None
+    # Totals show no spread but that between users, so they cannot do without them.
+    unit = schema.unit if schema.unit and (form.total or schema.unit.tells_apart(rows)) else None
     entries = log.experiments.codes.astype(np.int64) * len(arms.names) + arms.codes
     stats = row_stats(table, form, rows, by_unit=unit is not None)
     binary, notes = _are_binary(form, rows, stats), format_notes(form, rows)

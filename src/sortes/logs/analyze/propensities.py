@@ -28,7 +28,7 @@ from sortes.online.arms_report import ArmsReport
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.columns import as_text
-from sortes.tables.inference import column_names
+from sortes.tables.inference import column_names, numbers
 
 # How far an arm's weights may miss their due, as a share and in standard errors.
 _MAX_MISS, _MAX_ERRORS = 0.1, 5
@@ -53,8 +53,8 @@ def take_propensity(table: Table, form: Format, given: str | None) -> Propensity
 
 
 def _may_be_probabilities(cells: pl.Series) -> bool:
-    numbers = as_text(cells).str.replace(",", ".").cast(pl.Float64, strict=False)
-    return not numbers.has_nulls() and numbers.is_between(0, 1, "right").all()
+    values = numbers.read_roughly(as_text(cells).fill_null(""))
+    return bool(((values > 0) & (values <= 1)).sum() > values.size / 2)
 
 
 def propensity_reports(
@@ -99,14 +99,13 @@ def propensity_reports(
 
 
 def _read_propensities(rows: Rows, column: PropensityColumn) -> Floats:
-    propensities = read_propensities(rows, column.name)
-    if column.doubtful and np.ptp(propensities) > 0:
+    if column.doubtful and np.ptp(rows.values[column.name]) != 0:
         raise InputError(
             f"{rows.source.name}: if {column.name!r} is the probability with which each row's arm "
             f"was chosen, say {option('propensity', column.name)}; if not, say "
             f"{option('propensity', NONE)}"
         )
-    return propensities
+    return read_propensities(rows, column.name)
 
 
 def _decisions(

@@ -60,19 +60,17 @@ def take_format(
             f"{option('count' if 'count' in given else earned[0])} is for rows of events; "
             f"for totals, {totals_advice()}, and {option('minimize', True)} if less is better"
         )
-    if not (has_totals or earned or "count" in given or events) and table.candidates("trials"):
-        has_totals = True
-    if has_totals and not earned:
-        return _take_counts(
-            table, given, minimize is not None and checks.flag("minimize", minimize)
-        )
+    said_events = earned or events or "count" in given
+    if not earned and (has_totals or (not said_events and table.candidates("trials"))):
+        minimize = minimize is not None and checks.flag("minimize", minimize)
+        return _take_counts(table, given, minimize)
     count = table.column("count", given["count"]) if "count" in given else None
     trials = table.column("trials", given["trials"]) if has_totals else None
     advice = f", or say {option('wide', True)} if {WIDE_ADVICE}"
     reward, minimize = take_reward(table, given.get("reward"), given.get("cost"), minimize, advice)
-    return (
-        Format(minimize, trials=trials, total=reward) if trials else Format(minimize, reward, count)
-    )
+    if trials:
+        return Format(minimize, trials=trials, total=reward)
+    return Format(minimize, reward=reward, count=count)
 
 
 def _take_counts(table: Table, given: Mapping[str, str], minimize: bool) -> Format:
@@ -83,12 +81,8 @@ def _take_counts(table: Table, given: Mapping[str, str], minimize: bool) -> Form
     if "mean" in given or "sd" in given or (table.candidates("sd") and not binary):
         advice = f", or say {option('rate')} in place of {option('mean')} if it is a success rate"
         mean = table.column("mean", given.get("mean"))
-        return Format(
-            minimize,
-            trials=trials,
-            mean=mean,
-            sd=table.column("sd", given.get("sd"), advice=advice),
-        )
+        sd = table.column("sd", given.get("sd"), advice=advice)
+        return Format(minimize, trials=trials, mean=mean, sd=sd)
     if not binary:
         rate = next(filter(column_names.is_rate, table.unused()), None)
         raise InputError(
@@ -97,9 +91,8 @@ def _take_counts(table: Table, given: Mapping[str, str], minimize: bool) -> Form
             f"with {option('mean')} and {option('sd')}, or, if each row is one event, its "
             f"{option('reward')}"
         )
-    return Format(
-        minimize, trials=trials, successes=table.column("successes", given.get("successes"))
-    )
+    successes = table.column("successes", given.get("successes"))
+    return Format(minimize, trials=trials, successes=successes)
 
 
 def totals_advice() -> str:

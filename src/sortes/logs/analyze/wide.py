@@ -70,7 +70,7 @@ def _is_metric(name: str) -> bool:
 
 def _has_numbers(cells: pl.Series) -> bool:
     texts = as_text(cells).drop_nulls().head(_SAMPLE_ROWS)
-    return any(np.isfinite(numbers.read_as(texts, mark)).any() for mark in ".,")
+    return bool(np.isfinite(numbers.read_roughly(texts)).any())
 
 
 def _is_key(name: str, named: Collection[str], *, is_text: bool) -> bool:

@@ -60,6 +60,11 @@ def read_as(texts: pl.Series, decimal: str) -> Floats:
     return np.where(tidy.str.contains(pattern).to_numpy(), values, np.nan)
 
 
+def read_roughly(texts: pl.Series) -> Floats:
+    """The smaller reading under either decimal mark, for telling what kind of column it is."""
+    return np.asarray(np.fmin(read_as(texts, "."), read_as(texts, ",")))
+
+
 def has_fraction(values: Floats) -> bool:
     return bool((np.abs(np.modf(values)[0]) > 0).any())
 
