@@ -89,7 +89,10 @@ class ExperimentConfig:
 
     @cached_property
     def _indexes(self) -> dict[str, int]:
-        return {str(arm.name): index for index, arm in enumerate(self.arms)}
+        named = {str(arm.name): index for index, arm in enumerate(self.arms)}
+        # JavaScript sends the price 10.0 as 10.
+        floats = {arm.name: i for i, arm in enumerate(self.arms) if isinstance(arm.name, float)}
+        return {f"{name:.0f}": i for name, i in floats.items() if name.is_integer()} | named
 
     @cached_property
     def _fixed_shares(self) -> Floats:
@@ -100,7 +103,7 @@ class ExperimentConfig:
         try:
             return self._indexes[str(name)]
         except (KeyError, ValueError):  # Python does not spell out an integer of any length.
-            raise unknown("arm", name, self._indexes) from None
+            raise unknown("arm", name, (arm.name for arm in self.arms)) from None
 
     def indexes(self, mask: int) -> list[int]:
         return [index for index in range(mask.bit_length()) if mask >> index & 1]
@@ -144,6 +147,7 @@ class ExperimentConfig:
         """With a new arm, or with a removed one back again."""
         (name,) = validation.arm_names([name])
         if str(name) not in self._indexes:
+            validation.arm_names([*(arm.name for arm in self.arms), name])
             return self.changed(arms=(*self.arms, Arm(name)))
         if self.index(name) in self.kept:
             raise InputError(f"there is already an arm {name!r}")

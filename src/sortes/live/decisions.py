@@ -150,9 +150,12 @@ def _context_json(context: Any) -> str | None:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays, and mappings such as a data frame's row."""
+    """NumPy's numbers and arrays, sparse rows, and mappings such as a data frame's row."""
+    shape = getattr(value, "shape", ())
+    if math.prod(shape) > MAX_CONTEXT:
+        raise ValueError("too many numbers to spell out")
+    if hasattr(value, "toarray"):
+        return value.toarray().reshape(shape[-1]).tolist()
     if hasattr(value, "keys"):
         return dict(value)
-    if math.prod(getattr(value, "shape", ())) > MAX_CONTEXT:
-        raise ValueError("too many numbers to spell out")
     return value.tolist() if hasattr(value, "tolist") else float(value)

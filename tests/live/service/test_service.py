@@ -68,8 +68,8 @@ def test_keys_and_batches(http):
 
 
 def test_experiments_and_arms_are_managed(http):
-    design = {"name": "a b", "arms": [1, 2], "window": "5m", "counts": {"1": [10, 3]}}
-    report = http.post("/experiments", json=design).json()
+    new = {"name": "a b", "arms": [1, 2], "window": "5m", "counts": {"1": [10, 3]}}
+    report = http.post("/experiments", json=new).json()
     assert (report["arms"][0]["trials"], report["settings"]["window"]) == (10, 300)
     assert http.get("/experiments").json() == {"experiments": ["a b", "banner"]}
     assert http.post("/experiments/a b/arms", json={"arm": "x/y"}).status_code == 201
@@ -246,6 +246,16 @@ def test_an_experiment_is_run_from_start_to_end(http):
     assert http.post(f"{path}/decisions").json()["arm"] == "thé"
     assert [http.delete(path).status_code for _ in range(2)] == [204, 404]
     assert http.post(f"{path}/decisions").status_code == 404
+
+
+def test_arms_may_be_prices_or_long_numbers(http):
+    http.post("/experiments", json={"name": "p", "arms": [9.99, 10.0, 7, 2**62 + 1]})
+    assert http.post("/experiments/p/decisions", json={"eligible": [10]}).json()["arm"] == 10
+    assert http.post("/experiments/p/arms", json={"arm": 7.0}).status_code == 422
+    http.patch(f"/experiments/p/arms/{2**62 + 1}", json={"status": "paused"})
+    shown = http.get("/experiments/p/status").json()
+    assert {row["arm"] for row in shown["ranked"]} == {"9.99", "10.0", "7", str(2**62 + 1)}
+    assert shown["report"]["paused"] == [str(2**62 + 1)]
 
 
 def operations(http, **options):

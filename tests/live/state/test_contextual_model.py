@@ -4,6 +4,7 @@ import csv
 import random
 
 import pytest
+from scipy import sparse
 
 from sortes import Experiment
 
@@ -35,6 +36,11 @@ def test_a_request_without_a_context_settles_nothing(create, location):
         assert experiment.decide().arm in "AB"
         assert favourites(experiment) == BEST
         assert experiment.report().extra["settings"]["contextual"]
+
+
+def test_a_sparse_row_is_the_same_context_as_its_list(create):
+    e, row = create(agent=AGENT), [0.0, 2.5, 0.0]
+    assert e.decide(context=sparse.csr_array([row]), key=1) == e.decide(context=row, key=1)
 
 
 def test_a_new_or_missing_feature_fails_no_decision_and_is_learned_and_exported(create, tmp_path):

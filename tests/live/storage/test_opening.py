@@ -149,8 +149,8 @@ def test_a_file_with_damaged_bytes_is_read_or_refused(create, tmp_path):
     sound, rng, refused = (tmp_path / "shop.db").read_bytes(), random.Random(0), 0
     for attempt in range(60):
         data = bytearray(sound)
-        for place in rng.sample(range(len(data)), 10):
-            data[place] = rng.randrange(256)
+        for index in rng.sample(range(len(data)), 10):
+            data[index] = rng.randrange(256)
         (tmp_path / f"{attempt}.db").write_bytes(data)
         try:
             with Experiment.open(tmp_path / f"{attempt}.db", "banner") as e:

@@ -12,6 +12,7 @@ from sortes.live.service.errors import log
 from sortes.live.service.group_commit import GroupCommitQueue
 from sortes.online.arms_report import ArmRow, ArmsReport
 
+_KEYS_OF_ARMS = ("arm", "control", "leader", "paused", "winner")
 _ARMS_CHARTED = 6
 _IDLE_SECONDS = 3600
 # Rewards have stopped once so many would be expected from the decisions since the last.
@@ -27,7 +28,7 @@ def overview(queue: GroupCommitQueue) -> dict[str, Any]:
         except SortesError as error:
             log.error("%s", error)
             listed.append({"name": name, "state": "damaged"})
-    return {"experiments": listed}
+    return {"experiments": _with_arms_as_text(listed)}
 
 
 def details(experiment: Experiment) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def details(experiment: Experiment) -> dict[str, Any]:
         {"arm": arm, **{part: timeline[part][indexes[arm]] for part in ("decisions", "reward")}}
         for arm in charted
     ]
-    return _summary(report, timeline) | {
+    shown = _summary(report, timeline) | {
         "report": report.to_dict(),
         "ranked": [{"arm": row.arm, "index": indexes[row.arm]} for row in ranked],
         "charts": {
@@ -50,6 +51,16 @@ def details(experiment: Experiment) -> dict[str, Any]:
             "series": series,
         },
     }
+    return dict(_with_arms_as_text(shown))
+
+
+def _with_arms_as_text(value: Any, is_arm: bool = False) -> Any:
+    """JavaScript would round an arm that is named by a long number, such as a product's id."""
+    if isinstance(value, dict):
+        return {key: _with_arms_as_text(part, key in _KEYS_OF_ARMS) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with_arms_as_text(part, is_arm) for part in value]
+    return str(value) if is_arm and value is not None else value
 
 
 def _summary(report: ArmsReport, timeline: dict[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ export function armsTable({ report, ranked, ended }, showAll) {
     const toggle = { id: `toggle-${index}`, "data-arm": arm, "data-to": paused ? "active" : "paused" };
     const verb = paused ? "Resume" : "Pause";
     return el("tr", { "--colour": colourOf(index) },
-      el("th.arm", { scope: "row" }, el("span.name", `${arm}`), badges(row, report, ended)),
+      el("th.arm", { scope: "row" }, el("span.name", arm), badges(row, report, ended)),
       cell("trials", count(row.trials), row.successes !== null && `${count(row.successes)} converted`),
       row.trials ? cell("mean", text.mean, row.mean !== null && text.interval) : cell("mean", "–"),
       cell("lift", isControl || row.lift === null ? "–" : text.lift, row.trials > 0 && row.lift_low !== null && text.lift_interval),

@@ -40,7 +40,7 @@ export function experimentView(name, update) {
   }
 
   function askToEnd() {
-    fill($("#end select"), status.ranked.map(({ arm }) => el("option", { value: arm }, `${arm}`)));
+    fill($("#end select"), status.ranked.map(({ arm }) => el("option", { value: arm }, arm)));
     $("#end form").reset();
     $("#unproven").hidden = status.advice !== "continue";
     $("#end").showModal();
@@ -105,7 +105,7 @@ function showCharts({ charts: { start, seconds, decisions, series }, ranked, rep
   $("#charts").hidden = decisions.filter(Boolean).length < 2;
   if ($("#charts").hidden) return;
   const lines = (points) => series.map((one) => ({
-    name: `${one.arm}`,
+    name: one.arm,
     colour: colourOf(ranked.find(({ arm }) => arm === one.arm).index),
     points: points(one).map((y, i) => [start + (i + 0.5) * seconds, y]).filter(([, y]) => isFinite(y)),
   }));

@@ -38,7 +38,7 @@ export function stateBadge({ state, seconds_since }) {
 export const liftFigure = ({ arm, control, value, interval, may_be_luck }) =>
   el("div.lift",
     el("strong", value),
-    el("span", "lift of ", el("b", `${arm}`), " over ", el("b", `${control}`)),
+    el("span", "lift of ", el("b", arm), " over ", el("b", control)),
     el("small", `95% interval: ${interval}`),
     may_be_luck && el("small", "The difference may still be luck."));
 
