@@ -34,8 +34,8 @@ def sums(bandit):
 
 def assert_follows(choices, allocation):
     counts = Counter(choices)
-    for arm, chance in allocation.items():
-        assert stats.binomtest(counts[arm], len(choices), min(chance, 1)).pvalue > 1e-4
+    for arm, share in allocation.items():
+        assert stats.binomtest(counts[arm], len(choices), min(share, 1)).pvalue > 1e-4
 
 
 CLOSE_RACE = {"A": (400, 20), "B": (500, 29), "C": (60, 3), "D": (300, 12)}
@@ -185,7 +185,7 @@ def test_every_way_of_giving_rewards_keeps_the_same_sums(events):
     together.update_many(*zip(*events, strict=True))
     expected = np.zeros((3, 3))
     for arm in {arm for arm, _ in events}:
-        own = np.array([reward for place, reward in events if place == arm])
+        own = np.array([reward for played, reward in events if played == arm])
         summed.observe(arm, own.size, mean=own.mean(), sd=own.std(ddof=int(own.size > 1)))
         expected[arm] = own.size, own.sum(), own.var() * own.size
     for bandit in (singly, together, summed):
