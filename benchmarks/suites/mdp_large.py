@@ -1,6 +1,6 @@
 """Regret of the default opsrl on large models with natural labels, beside r-max.
 
-Each problem has three runs of 100,000 steps, which `opsrl` continues to 1,000,000. R-max knows a
+Each problem has two runs of 100,000 steps, which `opsrl` continues to 1,000,000. R-max knows a
 pair after one visit, which suits these models best. Times are CPU seconds for a run.
 """
 
@@ -11,7 +11,7 @@ from benchmarks.harness import show
 from benchmarks.tuning.mdp_problems import instance
 from sortes import envs
 
-STEPS, LONG_STEPS, RUNS = 10**5, 10**6, 3
+STEPS, LONG_STEPS, RUNS = 10**5, 10**6, 2
 
 
 def problems(data):

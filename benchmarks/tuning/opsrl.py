@@ -21,10 +21,10 @@ PROBES = {"reward_spread": 0.2, "transition_spread": 0.25, "tail": 0.3}
 FLOORS = {
     "reward_spread": 0.85,
     "transition_spread": 0.8,
-    "tail": 0.85,
-    "samples_by_age": 0.05,
-    "rarity": 2.0,
-    "headroom": 0.7,
+    "tail": 0.65,
+    "samples_by_age": 0.045,
+    "rarity": 1.5,
+    "headroom": 0.9,
 }
 # The weights of a short, a medium and a long run.
 WEIGHTS = 0.3, 0.3, 0.4

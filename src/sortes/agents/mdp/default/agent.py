@@ -58,7 +58,7 @@ class TunedOPSRLState(NamedTuple):
         self.posterior.fit(self.epochs.rounds_to_fit())
         self.optimism.survey_counts(self.posterior)
         self.optimism.survey_values(anywhere, values)
-        self.optimism.summary[0].regret_of_best = self.policy.max_shortfall(self.optimism.best[0])
+        self.optimism.summary[0].best_shortfall = self.policy.max_shortfall(self.optimism.best[0])
         self.model.clear()
         for state in range(values.size):
             self.optimism.add_samples(self.posterior, self.model, state, values, rng)

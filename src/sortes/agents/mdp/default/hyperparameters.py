@@ -8,23 +8,23 @@ class Hyperparameters(NamedTuple):
 
     samples_by_state: float = 0.08
     """ψ, the number of samples of a pair, is this times its state's mean visits over its own..."""
-    samples_by_age: float = 0.05
+    samples_by_age: float = 0.045
     """...plus this times the mean visits of all pairs over its own."""
     reward_spread: float = 0.88
     """The factor on the posterior standard deviation of a mean reward."""
     transition_spread: float = 0.8
     """The same for the value of the next state."""
-    tail: float = 0.85
-    """An outcome unseen in n visits gets a probability of about this times ln(ψ)/n."""
-    rarity: float = 2.0
+    tail: float = 0.65
+    """The factor on the probability of an exception's unseen outcome."""
+    rarity: float = 1.6
     """How many pairs are expected to be exceptions, which hide such an outcome."""
-    curiosity: float = 8.0
+    curiosity: float = 5.0
     """The odds that an untried action is a discovery, when one pair has been tried."""
-    prize: float = 2.5
+    prize: float = 2.2
     """A discovery's reward, as a multiple of the room for improvement times ln(age)."""
     ambition: float = 0.15
     """The share of the mean reward's shortfall that counts as room for improvement."""
-    headroom: float = 0.7
+    headroom: float = 0.9
     """With no range given, how far the top may lie above the rewards seen, in their range."""
     growth: float = 0.2
     """An epoch ends when the visits of some pair have grown by this share."""

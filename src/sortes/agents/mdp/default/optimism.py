@@ -55,7 +55,7 @@ class Optimism(NamedTuple):
             mean=0.0,  # Of the value of a state drawn from `anywhere`.
             variance=0.0,
             unseen=0.0,  # The probability that such a state was never visited.
-            regret_of_best=0.0,  # The most by which `best` trails another state, at any stage.
+            best_shortfall=0.0,  # The most by which `best` trails another state, at any stage.
         )
         home, best, best_unseen = (np.zeros(1, np.int64) for _ in range(3))
         visits = np.zeros(problem.states)
@@ -126,7 +126,9 @@ class Optimism(NamedTuple):
                 _divert(model, self.home[0], odds / (1 + odds))
             elif values[self.best_unseen[0]] > values[self.best[0]]:
                 samples = summary.suspicion * summary.unseen * summary.age / (n + 1)
-                _divert(model, self.best_unseen[0], self.tail(samples, n + 1 + alpha))
+                _divert(
+                    model, self.best_unseen[0], _tail(samples, (n + 1 + alpha) / self.tuned.tail)
+                )
 
     def raise_to_best_sample(
         self,
@@ -158,23 +160,18 @@ class Optimism(NamedTuple):
         exceptions = tuned.rarity * summary.suspicion / (1 + rewards.fitted[0].tried)
         exceptions *= neglect / (n + 1)
         top = 1.0 if rewards.has_range() else 1.0 + tuned.headroom * math.sqrt(exceptions)
-        exceptional = self.tail(exceptions, max(n, 1.0))
+        exceptional = _tail(exceptions, max(n, 1.0) / tuned.tail)
+        # Or its rewards vary, as other pairs' do, and it has been unlucky.
         noisy = rewards.fitted[0].noisy_share * neglect / reward_evidence
-        jackpot = max(exceptional, self.tail(noisy, reward_evidence))
+        jackpot = max(exceptional, _tail(noisy, reward_evidence))
 
         if self.known_rewards.size:
             reward = rewards.to_unit(self.known_rewards[posterior.counts.pair(state, action)])
         else:
             reward = min(reward + max(reward_gain, jackpot * (top - reward)), top)
-        model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.regret_of_best
+        # The square keeps this small until the pair is long neglected.
+        model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.best_shortfall
         _divert(model, self.best[0], max(to_best, exceptional))
-
-    def tail(self, samples: float, visits: float) -> float:
-        """The highest probability that so many samples give an outcome unseen in so many visits.
-
-        Given one pseudo-count it is Beta(1, n), of which one sample in m exceeds 1 - m^(-1/n).
-        """
-        return -math.expm1(-self.tuned.tail * math.log(1 + samples) / visits)
 
     def state_dict(self) -> dict[str, Any]:
         last = self.state_visits.size - 1
@@ -186,6 +183,15 @@ class Optimism(NamedTuple):
 @compiled
 def _z(samples: float) -> float:
     return math.sqrt(2 * math.log(1 + samples))
+
+
+@compiled
+def _tail(samples: float, n: float) -> float:
+    """The highest probability that so many samples give to an outcome unseen in n visits.
+
+    With one pseudo-count it is Beta(1, n), of which one sample in m exceeds 1 - m^(-1/n).
+    """
+    return -math.expm1(-math.log(1 + samples) / n)
 
 
 @compiled
