@@ -15,6 +15,12 @@ def command(
         typer.Argument(metavar="[NAME]...", help="The figures to draw; by default, all of them."),
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the figures.")] = Path("figures"),
+    formats: Annotated[
+        list[str] | None, typer.Option("--format", help="png, pdf or svg; may be repeated [png].")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="In inches, such as 13.3x7.5 for a slide.")
+    ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the figures and exit.")] = False,
     quick: Annotated[
         bool, typer.Option("--quick", help="A few short runs: too few to judge by.")
@@ -32,7 +38,15 @@ def command(
         table = text.table(["name", "claim"], claims.items(), labels=2)
         print(json.dumps(claims, indent=2) if as_json else table)
         return
-    reports = reproduce(names or list(FIGURES), out, seed=seed, quick=quick, workers=workers)
+    reports = reproduce(
+        names or list(FIGURES),
+        out,
+        formats=formats or ["png"],
+        size=size,
+        seed=seed,
+        quick=quick,
+        workers=workers,
+    )
     if as_json:
         print(json.dumps({"figures": [r.to_dict() for r in reports]}, indent=2, allow_nan=False))
         return

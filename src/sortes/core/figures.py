@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -29,18 +29,23 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.titlesize": 11,
+    "axes.titlesize": "medium",
     "grid.alpha": 0.25,
     "legend.frameon": False,
-    "legend.fontsize": 9,
+    "legend.fontsize": "small",
     "lines.linewidth": 1.8,
+    "lines.markersize": 4.5,
     "pdf.fonttype": 42,
 }
 
 
 @contextmanager
 def drawing(
-    path: files.PathLike | None, size: tuple[float, float] | None = None, *, ax: Any = None
+    path: files.PathLike | None,
+    size: tuple[float, float] | None = None,
+    *,
+    ax: Any = None,
+    copies: Sequence[Path] = (),
 ) -> Iterator[Figure]:
     """Yield a figure in the house style, new or that of `ax`; then save it to `path`, if given.
 
@@ -48,15 +53,24 @@ def drawing(
     """
     target = None if path is None else check_path(path)
     size = _SIZE if size is None else check_size(size)
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    # A panel of a figure that is being drawn keeps that figure's style, which may be scaled.
+    in_style = ax is not None and mpl.rcParams["axes.prop_cycle"] == _STYLE["axes.prop_cycle"]
+    with mpl.rc_context({} if in_style else _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not sup")
         figure = Figure(figsize=size, layout="constrained") if ax is None else ax.figure
         yield figure
         if ax is None:
             _choose_fonts(figure)
             legends.uncover_curves(figure)
-        if target is not None:
-            _save(figure, target, is_laid_out=ax is None)
+        for file in [] if target is None else [target, *copies]:
+            _save(figure, file, is_laid_out=ax is None)
+
+
+def scale_style(factor: float) -> None:
+    """Enlarge the text and the lines of the figure that is being drawn."""
+    rc: Any = mpl.rcParams
+    for key in ("font.size", "lines.linewidth", "lines.markersize"):
+        rc[key] *= factor
 
 
 def check_path(path: files.PathLike) -> Path:
@@ -80,7 +94,7 @@ def curve_style(index: int, curves: int) -> dict[str, Any]:
     lap, colour = divmod(index, len(COLOURS))
     style = {"color": COLOURS[colour], "linestyle": _LINES[lap % len(_LINES)]}
     spacing = _MARKER_SPACING * (index + 0.5) / curves, _MARKER_SPACING
-    markers = {"marker": _MARKERS[colour], "markersize": 4.5, "markevery": spacing}
+    markers = {"marker": _MARKERS[colour], "markevery": spacing}
     return style | markers if curves > 1 else style
 
 

@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import ScaledTranslation
 
-# About the width of a legend's entry beside its text, and of one of its characters, in inches.
-_HANDLE_INCHES, _CHARACTER_INCHES = 0.6, 0.07
+# About the width of a legend's entry beside its text, and of one of its characters, in ems.
+_HANDLE_EMS, _CHARACTER_EMS = 4.5, 0.55
 
 
 def share_legend(figure: Figure, title: str | None = None) -> None:
@@ -80,7 +82,8 @@ def _move_below(ax: Axes) -> None:
 
 
 def _columns(labels: list[str], inches: float) -> int:
-    widest = _HANDLE_INCHES + _CHARACTER_INCHES * max(map(len, labels), default=0)
+    em = FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points() / 72
+    widest = em * (_HANDLE_EMS + _CHARACTER_EMS * max(map(len, labels), default=0))
     return max(min(int(inches / widest), len(labels)), 1)
 
 

@@ -1,29 +1,87 @@
 import json
+import re
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import sortes
+from sortes import bounds
+from sortes.core import legends
 from sortes.study.reproduce import anti_concentration, bandit_proof
+from sortes.study.reproduce.context import FigureContext
 from sortes.study.reproduce.findings import Estimate, at_least, at_most, exponent, near
 from sortes.study.reproduce.registry import FIGURES, reproduce
 
+# For each figure: the findings that differ from their source, and those that are too near the line
+# to judge by an eighth of the runs. Every other finding must agree.
+VERDICTS = {
+    "chapelle-li": (None, "regret, 10 arms"),
+    "worst-case": ("power of N", None),
+    "mismatched-prior": ("far too low", None),
+    "anti-concentration": (r"lecture|paper: S", None),
+    "mdp-scaling": (r"lecture\): power of A", r"power of [SA]"),
+    "mdp-long-run": (r"ucrl2: power of [SD]", None),
+    "osband": ("ucrl2", None),
+}
+
 
 @pytest.mark.parametrize("name", FIGURES)
-def test_every_figure_draws_and_measures(name, cli, tmp_path):
-    done = cli("reproduce", name, "--quick", "--json", "--out", tmp_path / "new", "--workers", 1)
-    assert done.code == 0, done.err
+def test_each_figure_shows_its_finding(name, tmp_path, monkeypatch):
+    drawn, uncover = [], legends.uncover_curves
+    monkeypatch.setattr(legends, "uncover_curves", lambda f: (uncover(f), drawn.append(f)))
+    (report,) = reproduce([name], tmp_path, workers=1, share_of_runs=1 / 8)
+    differing, unjudged = VERDICTS.get(name, (None, None))
+    for finding in report.findings:
+        if differing and re.search(differing, finding.what):
+            assert finding.agrees is False, finding
+        elif not (unjudged and re.search(unjudged, finding.what)):
+            assert finding.agrees is True, finding
+            # A finding agrees within three standard errors, which must not be what saves it.
+            if finding.expected.startswith("at most") and finding.measured > 0:
+                assert finding.error < 0.5 * float(finding.expected.split()[-1].replace(",", ""))
+    assert ("DIFFERS" in str(report)) >= bool(differing)
+    assert not any(map(legends.covers_data, drawn[0].axes))
+
+
+def test_a_wrong_agent_fails_the_findings(tmp_path, monkeypatch):
+    simulate = FigureContext.simulate
+    monkeypatch.setattr(
+        FigureContext,
+        "simulate",
+        lambda self, env, agent, steps, runs: simulate(self, env, "greedy", 1e5, runs),
+    )
+    (report,) = reproduce(["lai-robbins"], tmp_path, workers=1, share_of_runs=1 / 8)
+    assert not any(finding.agrees for finding in report.findings)
+
+
+def test_a_quick_figure_in_each_format_at_a_chosen_size(cli, tmp_path):
+    formats = "--format", "pdf", "--format", "SVG"
+    done = cli(
+        "reproduce",
+        "posteriors",
+        "--quick",
+        "--json",
+        "--out",
+        tmp_path,
+        "--size",
+        "10x7.5",
+        *formats,
+    )
     (report,) = json.loads(done.out)["figures"]
-    assert report["findings"]
-    assert all(np.isfinite(f["measured"]) and f["agrees"] is None for f in report["findings"])
-    assert (tmp_path / "new" / f"{name}.png").stat().st_size > 10_000
+    assert all(finding["agrees"] is None for finding in report["findings"])
+    assert b"/MediaBox [ 0 0 720 540 ]" in (tmp_path / "posteriors.pdf").read_bytes()
+    assert 'width="720pt" height="540pt"' in (tmp_path / "posteriors.svg").read_text()
+    assert cli("reproduce", "posteriors", "--size", "10", "--out", tmp_path).code == 2
 
 
-def test_a_mismatch_is_reported_beside_what_agrees(tmp_path):
-    (report,) = reproduce(["osband"], tmp_path, workers=1)
-    episodic, continuing, ucrl2 = report.findings
-    assert (episodic.agrees, continuing.agrees, ucrl2.agrees) == (True, True, False)
-    assert "DIFFERS" in str(report)
+def test_a_bound_of_unknown_constant_is_drawn_beside_the_agents():
+    study = sortes.compare("riverswim", ["q-learning"], 2000, 3)
+    agent, upper, lower = (
+        study.plot(bounds=[bounds.opsrl(15, 6, 2), bounds.mdp_lower(15, 6, 2)]).axes[0].lines
+    )
+    ends = [line.get_ydata()[-1] / agent.get_ydata()[-1] for line in (upper, lower)]
+    assert ends == pytest.approx([1.5, 1 / 1.5]) and "shape only" in upper.get_label()
 
 
 def test_a_mistyped_name_draws_nothing(cli, tmp_path):
@@ -61,10 +119,10 @@ def test_the_wait_for_the_better_arm_against_beta_tails():
     assert bandit_proof._wait(0.6, 0.5, 20) == pytest.approx(expected)
 
 
-def test_the_chance_of_optimism_against_dirichlet_draws():
+def test_the_probability_of_optimism_against_dirichlet_draws():
     # The worst direction: one state holds most of P, and the prior pulls it down.
-    law, rng = np.append(0.9, np.full(15, 0.1 / 15)), np.random.default_rng(0)
-    gammas = rng.gamma(rng.multinomial(2829, law, 20_000) + 1)
+    distribution, rng = np.append(0.9, np.full(15, 0.1 / 15)), np.random.default_rng(0)
+    gammas = rng.gamma(rng.multinomial(2829, distribution, 20_000) + 1)
     drawn = Estimate.mean_of(gammas[:, 0] / gammas.sum(axis=1) >= 0.9)
-    chance, _ = anti_concentration._worst_direction(16, "lecture")
-    assert chance == pytest.approx(drawn.value, abs=4 * drawn.error)
+    probability, _ = anti_concentration._worst_direction(16, "lecture")
+    assert probability == pytest.approx(drawn.value, abs=4 * drawn.error)

@@ -13,21 +13,21 @@ _STATES = (2, 4, 8, 16, 32, 64)
 _ACTIONS, _STEPS, _RHO = 2, 10**6, 0.05
 
 
-def anti_concentration(lab: FigureContext) -> Iterator[Finding]:
-    """A Dirichlet draw has P̃·h ≥ P·h with chance 1/S, so one of many nearly always does.
+def anti_concentration(context: FigureContext) -> Iterator[Finding]:
+    """A Dirichlet draw has P̃·h ≥ P·h with probability 1/S, so one of many nearly always does.
 
-    The slide's 1/S is an order: the prior pulls the chance just under a half, so it falls short at
-    S = 2. All the draws of a pair share its data, though. Unless the posterior is widened, as in
-    the paper but not the slides, unlucky data makes them all fail far more often than ρ/SA.
+    The slide's 1/S is an order: the prior pulls the probability just under a half, so it falls
+    short at S = 2. All the draws of a pair share its data, though. Unless the posterior is widened,
+    as in the paper but not the slides, unlucky data makes them all fail far more often than ρ/SA.
     """
-    single, several = lab.panels(2)
+    single, several = context.panels(2)
     states = np.array(_STATES)
     allowance = _RHO / (states * _ACTIONS)
     for preset in ("lecture", "paper"):
-        chance, failure = np.transpose([_worst_direction(size, preset) for size in _STATES])
-        single.loglog(states, chance, "o-", label=f"preset={preset}")
+        probability, failure = np.transpose([_worst_direction(size, preset) for size in _STATES])
+        single.loglog(states, probability, "o-", label=f"preset={preset}")
         several.loglog(states, failure, "o-", label=f"preset={preset}")
-        least, most = Estimate(float(min(chance * states))), Estimate(max(failure / allowance))
+        least, most = Estimate(float(min(probability * states))), Estimate(max(failure / allowance))
         yield at_least(f"{preset}: S · P(a draw is optimistic), least", least, 1, "slide")
         yield at_most(f"{preset}: P(no draw is) / (ρ/SA), largest", most, 1, "slide")
     single.loglog(states, 1 / states, "k--", linewidth=1, label="1/S")
@@ -40,7 +40,7 @@ def anti_concentration(lab: FigureContext) -> Iterator[Finding]:
 
 
 def _worst_direction(states: int, preset: str) -> tuple[float, float]:
-    """Both chances, over data and draws, for a pair that has just enough visits for a Dirichlet.
+    """Both probabilities, over data and draws, for a pair with just the visits for a Dirichlet.
 
     h is 1 on some states and 0 on the rest, so P̃·h is a Beta and the sums are exact. The worst is
     taken over how many states those are, and how much of P they hold.

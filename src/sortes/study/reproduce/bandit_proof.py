@@ -15,11 +15,11 @@ from sortes.study.reproduce.exploration import history
 from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most, near
 
 
-def two_arms(lab: FigureContext) -> Iterator[Finding]:
+def two_arms(context: FigureContext) -> Iterator[Finding]:
     """The worse of two arms gets under 16 ln T / Δ² pulls, as the better is never long ignored."""
-    counts, waits = lab.panels(2)
+    counts, waits = context.panels(2)
     for gap in (0.05, 0.1, 0.2):
-        result = lab.simulate(Bernoulli([0.5 + gap, 0.5]), "beta-thompson", steps=1e8, runs=300)
+        result = context.simulate(Bernoulli([0.5 + gap, 0.5]), "beta-thompson", steps=1e8, runs=300)
         pulls, bound = result.regret / gap, bounds.two_arm_pulls(gap)
         (line,) = counts.loglog(result.times[1:], pulls.mean(axis=0)[1:], label=f"Δ = {gap}")
         counts.loglog(result.times[1:], bound(result.times[1:]), "--", color=line.get_color())
@@ -39,26 +39,26 @@ def two_arms(lab: FigureContext) -> Iterator[Finding]:
     waits.legend()
 
 
-def _wait(mean: float, rival: float, pulls: int) -> float:
-    """E[1/p], where p is the chance that an arm's draw beats `rival` after this many pulls."""
+def _wait(mean: float, other_mean: float, pulls: int) -> float:
+    """E[1/p], where p is the probability that a draw beats `other_mean` after so many pulls."""
     successes = np.arange(pulls + 1)
     # A Beta tail is a binomial sum, which is taken in logs as it may be below 1e-308.
-    log_p = np.logaddexp.accumulate(stats.binom.logpmf(successes, pulls + 1, rival))
+    log_p = np.logaddexp.accumulate(stats.binom.logpmf(successes, pulls + 1, other_mean))
     return float(np.exp(stats.binom.logpmf(successes, pulls, mean) - log_p).sum())
 
 
-def many_arms(lab: FigureContext) -> Iterator[Finding]:
+def many_arms(context: FigureContext) -> Iterator[Finding]:
     """The best arm is played at least p/(1 − p) times as often as an arm whose draw is not high."""
     means, times = np.array([0.6, 0.5, 0.45, 0.4, 0.3]), (5, 15, 50, 150, 500, 1500)
     thresholds = means[0] - (means[0] - means) / 4
     sides = [
         _sides(report, arm, thresholds[arm])
-        for run in range(lab.runs(30))
-        for report in map(Bandit.report, history(means, times, lab.seed + run))
+        for run in range(context.runs(30))
+        for report in map(Bandit.report, history(means, times, context.seed + run))
         for arm in range(1, means.size)
     ]
     played, bound = np.array([pair for pair in sides if pair[1] > 1e-4]).T
-    (axes,) = lab.panels(1)
+    (axes,) = context.panels(1)
     axes.loglog(bound, played, ".", alpha=0.5, label="one arm a at one moment of a run")
     axes.loglog([1e-4, 1], [1e-4, 1], "k--", linewidth=1, label="equality")
     axes.set(xlabel="p/(1 − p) · P(arm a is played, with a draw below μ* − Δ/4)")

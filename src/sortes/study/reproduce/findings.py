@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sortes.core import text
 from sortes.core.arrays import Floats
+from sortes.core.report import Report
 
 # A value agrees when it lies within this many standard errors, after any stated allowance.
 _ERRORS_ALLOWED = 3
@@ -78,7 +79,7 @@ def at_least(what: str, found: Estimate, limit: float, source: str) -> Finding:
 
 
 @dataclass(frozen=True, repr=False)
-class Reproduction:
+class Reproduction(Report):
     name: str
     claim: str
     note: str
@@ -89,6 +90,16 @@ class Reproduction:
         findings = [dataclasses.asdict(finding) for finding in self.findings]
         return vars(self) | {"figure": str(self.figure), "findings": findings}
 
+    def _columns(self) -> dict[str, Any]:
+        names = (field.name for field in dataclasses.fields(Finding))
+        return {name: [getattr(finding, name) for finding in self.findings] for name in names}
+
+    def _heading(self) -> str:
+        return f"{self.name}: {self.claim}"
+
+    def _notes(self) -> list[str]:
+        return [self.note]
+
     def __repr__(self) -> str:
         verdicts = {True: "agrees", False: "DIFFERS", None: "not judged"}
         rows = (
@@ -96,7 +107,7 @@ class Reproduction:
             for f in self.findings
         )
         table = text.table(["what", "measured", "expected", "source", "verdict"], rows, labels=5)
-        parts = f"{self.name}: {self.claim}", table, self.note, f"Figure: {self.figure}"
+        parts = self._heading(), table, self.note, f"Figure: {self.figure}"
         return "\n\n".join(filter(None, parts))
 
 

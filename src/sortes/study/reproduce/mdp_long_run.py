@@ -9,10 +9,17 @@ from numpy.typing import ArrayLike
 
 from sortes import bounds
 from sortes.agents.mdp.posterior_sampling.opsrl import OPSRL
+from sortes.core import figures
 from sortes.envs.mdp.lower_bound import LowerBound
 from sortes.envs.mdp.riverswim import RiverSwim
 from sortes.planning.analysis.hitting_times import diameter
-from sortes.study.reproduce.context import FigureContext, final_regret, mark_sizes, plot_estimates
+from sortes.study.reproduce.context import (
+    FigureContext,
+    final_regret,
+    mark_sizes,
+    plot_estimates,
+    plot_shape,
+)
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, exponent
 from sortes.study.results.result import Comparison
 
@@ -39,7 +46,7 @@ _WIDE_LINE = 4.5
 def mdp_long_run(context: FigureContext) -> Iterator[Finding]:
     """Far past T = S⁴A³, and out to 10¹² steps, regret grows no faster than DS√(AT).
 
-    The bound's constant is unknown, so each dashed line is the least multiple of it that lies
+    The bound's constant is unknown, so each dashed line is a multiple of it that lies just
     above the curves. A bound limits their height, not their slope.
     """
     river, *panels = context.panels(2, 2)
@@ -62,15 +69,13 @@ def mdp_long_run(context: FigureContext) -> Iterator[Finding]:
         mark_sizes(axes, varied, values)
     for axes in (river, *panels):
         axes.lines[0].set_linewidth(_WIDE_LINE)
-    context.figure.legend(*river.get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    figures.share_legend(context.figure)
 
 
 def _draw_slope(axes: Axes, sizes: ArrayLike, regrets: ArrayLike, power: float) -> None:
-    """The least multiple of the bound that is above `regrets`, as far as it stays near them."""
-    shape, heights = np.power(sizes, power, dtype=float), np.asarray(regrets)
-    bound = shape * np.max(heights / shape)
-    axes.loglog(sizes, bound, "--", color="0.4", linewidth=1, label="DS√(AT), scaled")
-    axes.set_ylim(top=min(axes.get_ylim()[1], 10 * heights.max()))
+    """The bound, scaled to lie above `regrets`, as far as it stays near them."""
+    plot_shape(axes, sizes, np.power(sizes, power, dtype=float), regrets, "DS√(AT)")
+    axes.set_ylim(top=min(axes.get_ylim()[1], 10 * np.asarray(regrets).max()))
 
 
 def _riverswim(context: FigureContext, axes: Axes) -> Iterator[Finding]:
@@ -102,7 +107,7 @@ def _riverswim(context: FigureContext, axes: Axes) -> Iterator[Finding]:
             xycoords=axes.get_xaxis_transform(),
             textcoords="offset points",
             color=colour,
-            fontsize=8,
+            fontsize="small",
             rotation=90,
             ha=side,
         )

@@ -11,14 +11,14 @@ from sortes.study.reproduce.findings import Estimate, Finding, at_least, at_most
 from sortes.study.trace import trace
 
 
-def opsrl_trace(lab: FigureContext) -> Iterator[Finding]:
+def opsrl_trace(context: FigureContext) -> Iterator[Finding]:
     """OPSRL's draws are optimistic, their diameter is under 2D, and epochs are few."""
-    env, steps = RiverSwim(), lab.steps(1e6)
+    env, steps = RiverSwim(), context.steps(1e6)
     agent = "opsrl:preset=lecture:known_rewards=true"
-    traces = [trace(env, agent, steps, lab.seed + run) for run in range(lab.runs(10))]
-    lab.figure.set_size_inches(10, 6)
+    traces = [trace(env, agent, steps, context.seed + run) for run in range(context.runs(10))]
+    context.set_usual_size(10, 6)
     first = traces[0]
-    first.draw(lab.figure)
+    first.draw(context.figure)
 
     optimistic = Estimate.mean_of([np.mean(run.optimism <= 0) for run in traces])
     yield at_least("share of epochs that are optimistic", optimistic, 0.95, "slide, ρ = 0.05")

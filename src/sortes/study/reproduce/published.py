@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from sortes.core import figures
 from sortes.envs.assortment import RandomAssortment
 from sortes.envs.bandit.bernoulli import Bernoulli
 from sortes.envs.mdp.riverswim import RiverSwim
+from sortes.interfaces.base import Agent
+from sortes.study.reproduce.chernoff_ucb import ChernoffUCB
 from sortes.study.reproduce.context import FigureContext, final_regret, short
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, near
 from sortes.study.results.result import Comparison
@@ -17,24 +22,36 @@ _CHAPELLE_LI = (
     (100, 0.02, 1e8, 21_500, 6),
 )
 _OSBAND_RUNS = 20
+_RATE = "Lai-Robbins rate"
 
 
-def chapelle_li(lab: FigureContext) -> Iterator[Finding]:
-    """Chapelle and Li (2011): with feedback every 100 rounds, regret has the optimal slope.
+def chapelle_li(context: FigureContext) -> Iterator[Finding]:
+    """Chapelle and Li (2011): Thompson sampling has the optimal slope, and loses less than UCB.
 
-    The published values are read off a plot by eye, so they are allowed to be 10% off.
+    Feedback comes every 100 rounds. The published values are read off a plot by eye, so they are
+    allowed to be 10% off.
     """
-    for axes, (arms, gap, steps, regret, runs) in zip(lab.panels(2, 2), _CHAPELLE_LI, strict=True):
+    agents: dict[str, Agent | str] = {"beta-thompson": "beta-thompson", "UCB": ChernoffUCB()}
+    panels = context.panels(2, 2)
+    for axes, (arms, gap, steps, regret, runs) in zip(panels, _CHAPELLE_LI, strict=True):
         env, title = Bernoulli([0.5, *[0.5 - gap] * (arms - 1)]), f"{arms} arms, gap {gap}"
-        result = lab.simulate(env, "beta-thompson", steps, runs, batch=100)
-        axes.plot(steps, regret, "o", color="C1", clip_on=False, label="published")
-        result.plot(ax=axes, title=title, log_y=False)
+        study = context.compare(env, agents, steps, runs, batch=100)
+        axes.plot(
+            steps, regret, "k*", markersize=9, clip_on=False, zorder=3, label="Thompson, published"
+        )
+        study.plot(ax=axes, title=title, log_y=False, lai_robbins=False)
+        times = study["UCB"].times
+        axes.plot(times, env.lai_robbins() * np.log(times), "k--", linewidth=1, label=_RATE)
         axes.set(xlim=(100, steps), ylim=(0, None))
+        thompson, ucb = study.results()
         what = f"regret, {title}, T = {short(steps)}"
-        yield near(what, final_regret(result), regret, "their figure", within=0.1)
+        yield near(what, final_regret(thompson), regret, "their figure", within=0.1)
+        ratio = Estimate.ratio_of(thompson.regret[:, -1], ucb.regret[:, -1])
+        yield at_most(f"regret of Thompson / UCB, {title}", ratio, 1, "their claim")
+    figures.share_legend(context.figure)
 
 
-def mnl(lab: FigureContext) -> Iterator[Finding]:
+def mnl(context: FigureContext) -> Iterator[Finding]:
     """Agrawal et al. (2017): on assortments of 10 from 1,000 items, Thompson sampling beats UCB.
 
     Only the order of their curves is compared. It owes much to the constants of the proofs: the
@@ -43,26 +60,26 @@ def mnl(lab: FigureContext) -> Iterator[Finding]:
     proven = ["mnl-correlated", "mnl-ucb"]
     scaled = [f"{agent}:scale=0.02" for agent in proven]
     env = RandomAssortment(items=1000, capacity=10)
-    study = lab.compare(env, ["mnl-thompson", *proven, *scaled], steps=2e5, runs=24)
+    study = context.compare(env, ["mnl-thompson", *proven, *scaled], steps=2e5, runs=24)
     titles = "the constants of the proofs", "constants 50 times smaller"
-    for axes, rivals, title in zip(lab.panels(2), (proven, scaled), titles, strict=True):
-        shown = [study[agent] for agent in ("mnl-thompson", *rivals)]
+    for axes, baselines, title in zip(context.panels(2), (proven, scaled), titles, strict=True):
+        shown = [study[agent] for agent in ("mnl-thompson", *baselines)]
         Comparison(shown).plot(ax=axes, title=title, log_y=False)
     for agent in ("mnl-thompson", "mnl-correlated"):
         ratio = Estimate.ratio_of(study[agent].regret[:, -1], study["mnl-ucb"].regret[:, -1])
         yield at_most(f"regret of {agent} / mnl-ucb", ratio, 1, "their claim")
 
 
-def osband(lab: FigureContext) -> Iterator[Finding]:
+def osband(context: FigureContext) -> Iterator[Finding]:
     """Osband, Russo and Van Roy (2013), Table 1: on RiverSwim, PSRL loses far less than UCRL2.
 
     Their errors are those of 20 runs at our spread. Their UCRL2 leaves the number of states out of
     its confidence width, and so explores less than the published algorithm, which is run here.
     """
     agents = {"psrl": "psrl:prior=sparse:rewards=normal-gamma", "ucrl2": "ucrl2"}
-    episodic = lab.compare(RiverSwim(horizon=20), {"psrl": agents["psrl"]}, steps=1e4, runs=400)
-    continuing = lab.compare(RiverSwim(), agents, steps=1e4, runs=400)
-    left, right = lab.panels(2)
+    episodic = context.compare(RiverSwim(horizon=20), {"psrl": agents["psrl"]}, steps=1e4, runs=400)
+    continuing = context.compare(RiverSwim(), agents, steps=1e4, runs=400)
+    left, right = context.panels(2)
     for axes, study, label, regret in (
         (left, episodic, "psrl", 68.8),
         (right, continuing, "psrl", 106),

@@ -18,7 +18,8 @@ from sortes.study.reproduce import (
 from sortes.study.reproduce.context import FigureContext
 from sortes.study.reproduce.findings import Finding, Reproduction
 
-# Each draws on the lab's figure and yields its findings. Its docstring starts with the claim.
+_FORMATS = ("png", "pdf", "svg")
+# Each draws on the figure and yields its findings. Its docstring starts with the claim.
 FIGURES: dict[str, Callable[[FigureContext], Iterator[Finding]]] = {
     "greedy-trap": exploration.greedy_trap,
     "posteriors": exploration.posteriors,
@@ -47,18 +48,23 @@ def reproduce(
     names: Sequence[str],
     folder: files.PathLike,
     *,
+    formats: Sequence[str] = ("png",),
+    size: tuple[float, float] | str | None = None,
     seed: int = 0,
     quick: bool = False,
     workers: int | None = None,
+    share_of_runs: float = 1.0,
 ) -> Iterator[Reproduction]:
-    """Draw each figure as NAME.png in `folder`, and yield what it measured."""
+    """Draw each figure in `folder`, as NAME.png or in other formats, and yield what it measured."""
     chosen = [checks.one_of("figure", name.lower(), FIGURES) for name in names]
-    seed = checks.seed(seed)
+    formats = [checks.one_of("format", suffix.lower(), _FORMATS) for suffix in formats]
+    seed, inches = checks.seed(seed), None if size is None else figures.check_size(size)
     out = files.folder(folder)
     for name in chosen:
-        path = out / f"{name}.png"
-        with figures.drawing(path) as figure:
-            findings = tuple(FIGURES[name](FigureContext(figure, seed, quick, workers)))
+        paths = [out / f"{name}.{suffix}" for suffix in formats]
+        with figures.drawing(paths[0], copies=paths[1:]) as figure:
+            context = FigureContext(figure, seed, quick, workers, inches, share_of_runs)
+            findings = tuple(FIGURES[name](context))
         if quick:
             findings = tuple(dataclasses.replace(finding, agrees=None) for finding in findings)
-        yield Reproduction(name, *describe(name), path, findings)
+        yield Reproduction(name, *describe(name), paths[0], findings)

@@ -68,6 +68,8 @@ def plot_regret(
         is_bandit = first.setup.kind == BANDIT and first.reward is None
         if (log_y or is_bandit) if log_x is None else log_x:
             ax.set_xscale("log")
+        else:
+            ax.locator_params(axis="x", nbins=5)
         if log_y:
             ax.set_yscale("log")
             ax.set_ylim(bottom=max(min(ends), 1e-300) / 100, top=2 * max(*ends, 1e-300))
