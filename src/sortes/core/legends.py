@@ -7,6 +7,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.patches import StepPatch
 from matplotlib.path import Path
 from matplotlib.transforms import ScaledTranslation
 
@@ -52,6 +53,9 @@ def covers_data(ax: Axes) -> bool:
         offsets = np.asarray(points.get_offsets())
         if offsets.any() and box.count_contains(points.get_offset_transform().transform(offsets)):
             return True
+    stairs = (patch for patch in ax.patches if isinstance(patch, StepPatch))
+    if any(_crosses(s.get_transform().transform_path(s.get_path()), box) for s in stairs):
+        return True
     bars = (patch.get_window_extent() for patch in ax.patches if hasattr(patch, "get_height"))
     return any(bar.height > 0 and box.overlaps(bar) for bar in bars)
 

@@ -54,7 +54,7 @@ class Report(ABC):
 
 def _of_one_type(values: Any) -> Any:
     """A column of labels may mix numbers, text and tuples. It is then written as text."""
-    if isinstance(values, np.ndarray) and values.dtype != object:
+    if str(getattr(values, "dtype", "object")) != "object":
         return values
     plain = [_plain(value) for value in values]
     if all(isinstance(value, Real | None) for value in plain):

@@ -22,6 +22,7 @@ from sortes.core.jit import tree
 from sortes.core.jit.marks import is_ours
 from sortes.interfaces.base import Agent, Problem
 from sortes.interfaces.capabilities import offers
+from sortes.interfaces.python_rng import PythonRng
 from sortes.numerics.random.rng import Rng
 from sortes.online import forks
 
@@ -85,6 +86,8 @@ class Engine:
         self._calls: dict[Any, Callable[..., Any]] = {}
         self.require("act", "update", to="play")
         self.is_plain = not jit.is_compiled(type(self.state), "act")
+        if self.is_plain:
+            self.rng = PythonRng(*rng)
         self._is_users = not is_ours(type(agent))
         if self._is_users and not self.is_plain:
             tree.check_state(self.state, type(self.state).__name__)

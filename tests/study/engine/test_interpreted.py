@@ -23,7 +23,7 @@ class Beliefs:
         self.counts = {arm: [PRIOR, PRIOR] for arm in range(arms)}
 
     def act(self, rng):
-        return max(self.counts, key=lambda arm: self._draw(arm, rng))
+        return sortes.argmax([self._draw(arm, rng) for arm in self.counts], rng)
 
     def update(self, arm, reward, rng):
         self.counts[arm][0 if reward else 1] += 1

@@ -14,7 +14,7 @@ from sortes.core.jit.calls import (
     take_failed_line,
 )
 from sortes.core.jit.interpreting import small_kernels_interpreted
-from sortes.core.jit.marks import CompileError, compiled, compiling, is_compiled
+from sortes.core.jit.marks import CompileError, compiled, compiled_as, compiling, is_compiled
 from sortes.core.jit.primitives import peek, restore
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "bind",
     "cache_folder",
     "compiled",
+    "compiled_as",
     "compiling",
     "entry_of",
     "has_users_code",

@@ -48,6 +48,16 @@ def compiled(target: Any = None, /, *, inline: bool = True) -> Any:
     return target
 
 
+def compiled_as(body: Callable[..., Any]) -> Callable[[F], F]:
+    """Mark a function for which compiled code runs `body`, where Python has a quicker way."""
+
+    def mark(function: F) -> F:
+        function.py_func = body  # type: ignore[attr-defined]
+        return _mark(function, inline=True)
+
+    return mark
+
+
 def is_compiled(cls: type, method: str | None = None) -> bool:
     return cls in methods and (method is None or method in methods[cls])
 

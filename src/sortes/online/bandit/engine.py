@@ -59,7 +59,7 @@ class BanditEngine(Engine):
             self._require_refit(to="forget")
             self.whole_state = Forgetting.create(self._refittable, half_life)
             self._undiscounted_rounds = self.whole_state.undiscounted_rounds
-        self._bound = kernels.BoundState(self.whole_state, rng)
+        self._bound = kernels.BoundState(self.whole_state, self.rng)
 
     @cached_property
     def choose(self) -> Callable[[], int]:

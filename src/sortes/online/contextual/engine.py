@@ -63,7 +63,7 @@ class ContextualEngine(Engine):
         rows, chosen = np.zeros((_BUFFERED_ROWS, self.capacity)), np.zeros(_BUFFERED_ROWS, np.int64)
         self._buffer = kernels.BatchBuffer(rows, chosen, np.zeros(chosen.size), np.ones(arms, bool))
         self._first_row = rows[0]
-        self._bound = kernels.BoundState(self.state, self._layout, self._buffer, rng)
+        self._bound = kernels.BoundState(self.state, self._layout, self._buffer, self.rng)
         self.resizable = self.offers("stored") and self.offers("rebuild")
         self._stored = dict(self.state.stored()) if self.resizable else {}
         self._keeps_history = "updates" not in self._stored

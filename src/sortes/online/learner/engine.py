@@ -46,7 +46,7 @@ class LearnerEngine(Engine):
         self._steps, self._ends, self._idled = np.zeros(1), np.zeros(1), np.zeros(1)
         self._between_episodes = False
         self._bound = kernels.BoundState(
-            self.state, self._counts, problem.allowed(), self._steps, rng
+            self.state, self._counts, problem.allowed(), self._steps, self.rng
         )
         self.whole_state = self.state, self._steps, self._ends, self._idled
 

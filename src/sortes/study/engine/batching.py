@@ -55,10 +55,6 @@ class Queued(NamedTuple):
     agent: BanditAgent
     queue: RoundQueue
 
-    @classmethod
-    def around(cls, agent: BanditAgent, batch: int) -> Self:
-        return cls(agent, RoundQueue.create(batch, 0))
-
     def act(self, rng: Rng) -> int:
         return self.agent.act(rng)
 

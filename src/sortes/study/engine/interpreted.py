@@ -25,11 +25,11 @@ from sortes.interfaces.base import (
     Problem,
     RegretTracker,
 )
+from sortes.interfaces.python_rng import PythonRng
 from sortes.numerics.random.rng import Rng
 from sortes.study.engine.interleaving import RunSlot
 from sortes.study.engine.job import Job, Runs, is_plain
 from sortes.study.engine.loop import Signals, Work, run_rows
-from sortes.study.engine.python_rng import PythonRng
 
 # The methods of the agent's state and of the environment's, for each kind of problem.
 PROTOCOLS: dict[str, tuple[type, type]] = {

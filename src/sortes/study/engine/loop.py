@@ -66,6 +66,8 @@ class CompiledWorker:
     def __init__(self, job: Job, fresh: Interaction) -> None:
         self.signals, self._name = Signals.create(), job.name
         work = Work(slots_for(job.seed, fresh), fresh, job.times, self.signals)
+        # An earlier error, which was handled elsewhere, may have left its line.
+        jit.take_failed_line()
         try:
             self._run_rows = jit.bind(run_rows, work, 0, _NO_RUNS, nogil=True)
         except jit.CompileError as error:

@@ -13,8 +13,8 @@ _log = logging.getLogger(__name__)
 _BAR_DELAY_SECONDS, _REFRESH_SECONDS = 0.5, 0.1
 # A pace is measured over windows of this length, and is worth telling if the wait will be long.
 _WINDOW_SECONDS, _LONG_WAIT_SECONDS = 1.5, 120
-# Fast-forwarded runs speed up as they go, so only a pace that has held this well is trusted.
-_MAX_SPEEDUP = 1.25
+# Fast-forwarded runs speed up as they go, so only a pace that has held, for long, is trusted.
+_MAX_SPEEDUP, _SKIPPING_WINDOW_SECONDS = 1.25, 15
 _UNITS = (("years", 365 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
@@ -46,7 +46,8 @@ class _Watcher:
 
     def _estimate(self, task: Task, now: float, done: int) -> None:
         samples = self._samples.get(task)
-        if samples is None or (samples and now - samples[-1][0] < _WINDOW_SECONDS):
+        window = _SKIPPING_WINDOW_SECONDS if task.may_skip else _WINDOW_SECONDS
+        if samples is None or (samples and now - samples[-1][0] < window):
             return
         if samples and done == samples[-1][1]:
             return
@@ -57,7 +58,10 @@ class _Watcher:
         earlier, pace = (n1 - n0) / (t1 - t0), (n2 - n1) / (t2 - t1)
         wait = (self._totals[task] - done) / pace
         if pace < _MAX_SPEEDUP * earlier and wait > _LONG_WAIT_SECONDS:
-            _log.warning("At this pace, %s will take about %s.", task.label, _duration(wait))
+            hope = " Fast-forward may yet shorten that." * task.may_skip
+            _log.warning(
+                "At this pace, %s will take about %s.%s", task.label, _duration(wait), hope
+            )
             del self._samples[task]
 
     def _show(self, label: str, done: int) -> None:

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from sortes.core.errors import InputError
-from sortes.interfaces.base import Interaction, RegretTracker
+from sortes.interfaces.bandit import BanditInteraction
+from sortes.interfaces.base import BANDIT, CONTINUING, Interaction, RegretTracker
+from sortes.interfaces.mdp import MDPInteraction
 from sortes.study.engine.gymnasium import GymnasiumEnvironment, GymnasiumWorker
 from sortes.study.engine.job import Job, Runs, is_plain
 from sortes.study.engine.loop import CompiledWorker, Signals, Worker
@@ -43,9 +45,21 @@ class Task:
         """The runs that are left, in the pieces that are handed out."""
         self.keep: Callable[[range, Runs], None] = lambda chunk, out: None
         self.signals: list[Signals] = []
+        self._unused: list[Worker] = []
+
+    @property
+    def may_skip(self) -> bool:
+        steps = isinstance(self.fresh, BanditInteraction | MDPInteraction | None)
+        return not steps and self.problem.kind in (BANDIT, CONTINUING)
+
+    def compile(self) -> None:
+        self._unused.append(self.make_worker())
 
     def worker(self) -> Worker:
-        worker = self.make_worker()
+        try:
+            worker = self._unused.pop()
+        except IndexError:
+            worker = self.make_worker()
         self.signals.append(worker.signals)
         return worker
 

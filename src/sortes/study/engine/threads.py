@@ -62,8 +62,8 @@ class _ThreadPool:
             threading.Thread(target=self._work, daemon=True).start()
 
     def submit(self, task: Task) -> None:
-        # The first worker compiles the code, which is done here so that Ctrl-C can stop it.
-        task.make_worker()
+        # On the calling thread, so that Ctrl-C can stop it.
+        task.compile()
         self.pending += len(task.chunks)
         for chunk in list(task.chunks):
             self._waiting.put((task, chunk))

@@ -65,17 +65,17 @@ def near(
     """`error` is the standard error of `value`; `within` is the share by which it may be off."""
     allowed = within * abs(value) + _ERRORS_ALLOWED * math.hypot(found.error, error)
     expected = _with_error(value, error) + (f" within {within:.0%}" if within else "")
-    return Finding(what, *found, expected, source, abs(found.value - value) <= allowed)
+    return Finding(what, *found, expected, source, bool(abs(found.value - value) <= allowed))
 
 
 def at_most(what: str, found: Estimate, limit: float, source: str) -> Finding:
     agrees = found.value <= limit + _ERRORS_ALLOWED * found.error
-    return Finding(what, *found, f"at most {text.cell(limit)}", source, agrees)
+    return Finding(what, *found, f"at most {text.cell(limit)}", source, bool(agrees))
 
 
 def at_least(what: str, found: Estimate, limit: float, source: str) -> Finding:
     agrees = found.value >= limit - _ERRORS_ALLOWED * found.error
-    return Finding(what, *found, f"at least {text.cell(limit)}", source, agrees)
+    return Finding(what, *found, f"at least {text.cell(limit)}", source, bool(agrees))
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,13 +100,16 @@ class Reproduction(Report):
     def _notes(self) -> list[str]:
         return [self.note]
 
-    def __repr__(self) -> str:
+    def rows(self) -> list[tuple[str, ...]]:
         verdicts = {True: "agrees", False: "DIFFERS", None: "not judged"}
-        rows = (
+        return [
             (f.what, _with_error(f.measured, f.error), f.expected, f.source, verdicts[f.agrees])
             for f in self.findings
-        )
-        table = text.table(["what", "measured", "expected", "source", "verdict"], rows, labels=5)
+        ]
+
+    def __repr__(self) -> str:
+        header = "what", "measured", "expected", "source", "verdict"
+        table = text.table(header, self.rows(), labels=5)
         parts = self._heading(), table, self.note, f"Figure: {self.figure}"
         return "\n\n".join(filter(None, parts))
 

@@ -8,7 +8,6 @@ from sortes.core import figures
 from sortes.envs.assortment import RandomAssortment
 from sortes.envs.bandit.bernoulli import Bernoulli
 from sortes.envs.mdp.riverswim import RiverSwim
-from sortes.interfaces.base import Agent
 from sortes.study.reproduce.chernoff_ucb import ChernoffUCB
 from sortes.study.reproduce.context import FigureContext, final_regret, short
 from sortes.study.reproduce.findings import Estimate, Finding, at_most, near
@@ -31,22 +30,25 @@ def chapelle_li(context: FigureContext) -> Iterator[Finding]:
     Feedback comes every 100 rounds. The published values are read off a plot by eye, so they are
     allowed to be 10% off.
     """
-    agents: dict[str, Agent | str] = {"beta-thompson": "beta-thompson", "UCB": ChernoffUCB()}
     panels = context.panels(2, 2)
     for axes, (arms, gap, steps, regret, runs) in zip(panels, _CHAPELLE_LI, strict=True):
         env, title = Bernoulli([0.5, *[0.5 - gap] * (arms - 1)]), f"{arms} arms, gap {gap}"
-        study = context.compare(env, agents, steps, runs, batch=100)
+        thompson = context.simulate(env, "beta-thompson", steps, runs, batch=100)
+        # UCB cannot skip rounds, and its runs vary less.
+        ucb = context.compare(env, {"UCB": ChernoffUCB()}, steps, max(runs // 5, 4), batch=100)[
+            "UCB"
+        ]
+        study = Comparison([thompson, ucb])
         axes.plot(
             steps, regret, "k*", markersize=9, clip_on=False, zorder=3, label="Thompson, published"
         )
         study.plot(ax=axes, title=title, log_y=False, lai_robbins=False)
-        times = study["UCB"].times
+        times = ucb.times
         axes.plot(times, env.lai_robbins() * np.log(times), "k--", linewidth=1, label=_RATE)
         axes.set(xlim=(100, steps), ylim=(0, None))
-        thompson, ucb = study.results()
         what = f"regret, {title}, T = {short(steps)}"
         yield near(what, final_regret(thompson), regret, "their figure", within=0.1)
-        ratio = Estimate.ratio_of(thompson.regret[:, -1], ucb.regret[:, -1])
+        ratio = Estimate.ratio_of(thompson.regret[: ucb.runs, -1], ucb.regret[:, -1])
         yield at_most(f"regret of Thompson / UCB, {title}", ratio, 1, "their claim")
     figures.share_legend(context.figure)
 

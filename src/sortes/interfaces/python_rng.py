@@ -13,17 +13,20 @@ from sortes.numerics.random.rng import Rng
 class PythonRng(Rng):
     """An `Rng` whose draws run compiled, with a NumPy generator beside it."""
 
-    _run = 0
+    _generator: tuple[int, np.random.Generator] | None = None
 
     def start_run(self, run: int) -> None:
         self.start_stream(run)
-        self._run = run
-        vars(self).pop("generator", None)
+        self._generator = None
 
-    @functools.cached_property
+    @property
     def generator(self) -> np.random.Generator:
-        """Seeded for this run: for NumPy's draws of whole arrays, and SciPy's `random_state`."""
-        return np.random.default_rng([*self.key.tolist(), self._run])
+        """Seeded from this stream: for NumPy's draws of arrays, and SciPy's `random_state`."""
+        # The key changes when a forked process takes a stream of its own.
+        if self._generator is None or self._generator[0] != self.key[0]:
+            seed = [self.integer(2**32) for _ in range(3)]
+            self._generator = self.key[0], np.random.default_rng(seed)
+        return self._generator[1]
 
 
 def _compile_on_first_use(name: str, method: Any) -> None:
