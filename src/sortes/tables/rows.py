@@ -59,10 +59,12 @@ class Categorical(NamedTuple):
         return Categorical([text.removesuffix(".0") for text in texts], self.codes)
 
     def look_alikes(self) -> tuple[Label, Label] | None:
-        """Two names that differ only in case, in the width of their letters or by a full stop."""
+        """Two names that differ only in case, in their letters' width or by a last . or .0."""
         seen: dict[str, Label] = {}
         for name in self.names[:_NAMES_COMPARED]:
-            plain = unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".")
+            plain = (
+                unicodedata.normalize("NFKC", str(name)).casefold().removesuffix(".0").rstrip(".")
+            )
             if seen.setdefault(plain, name) != name:
                 return name, seen[plain]
         return None

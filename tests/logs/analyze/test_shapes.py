@@ -122,6 +122,7 @@ def test_a_word_for_success():
         {"control": [5, 1], "treatment": [3, 2], "what": ["Users", "Clicks"], "note": ["ok", ""]},
         {"": ["Visitors", "Orders", "Rate"], "control": [5, 1, 0.2], "treatment": [3, 2, 0.67]},
         {"metric": ["users", "clicks"], "control": [5, 1], "treatment": [3, 2], "Total": [8, 3]},
+        {"metric": ["users", "clicks"], "control": [5, 1], "treatment": [3, 2], "Diff": [2, 1]},
         {
             "day": [1, 1, 2, 2],
             "metric": ["users", "clicks", "clicks", "users"],
@@ -211,3 +212,46 @@ def test_sheets_that_have_arms_are_not_added_up(tmp_path):
 )
 def test_an_option_given_twice_is_an_error(sortes_json, line):
     assert "is given twice" in sortes_json(line)
+
+
+DAILY = {
+    "day": [1, 1, 2, 2],
+    "arm": list("ABAB"),
+    "users": [90, 80, 70, 60],
+    "clicks": [9, 8, 7, 6],
+}
+RUNNING = np.repeat([1, 2, 3, 4], 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "message", "answer"),
+    [
+        ({name: 2 * cells for name, cells in DAILY.items()}, "repeats row 0", {"pool": True}),
+        (
+            {"day": RUNNING, "arm": ["A", "B"] * 4, "users": 90 * RUNNING, "clicks": 9 * RUNNING},
+            "running totals",
+            {"period": "day"},
+        ),
+        (
+            {"arm": ["A", "B", "Difference"], "users": [90, 99, 9], "clicks": [5, 9, 4]},
+            "looks like no arm",
+            {"arm": "arm"},
+        ),
+        (
+            {"arm": list("AABB"), "converted": [1, 0, 1, 0], "people": [5, 95, 8, 92]},
+            "count='people'",
+            {"count": "people"},
+        ),
+        ({"arm": ["1", "1.0", "2", "2"], "click": [1, 0, 1, 0]}, "looks like '1'", {"arm": "arm"}),
+    ],
+)
+def test_rows_that_may_be_copies_sums_or_frequencies_raise_a_question(table, message, answer):
+    with pytest.raises(InputError, match=message):
+        sortes.analyze(table)
+    assert len(sortes.analyze(table, **answer).arms) > 1
+
+
+@pytest.mark.parametrize("name", ["userID", "hashed_user_id", "events.user_id", "Customer No"])
+def test_users_are_found_under_longer_names(name):
+    table = {name: [1, 1, 2, 3, 3], "arm": list("AAABB"), "converted": [1, 1, 0, 0, 1]}
+    assert counts(sortes.analyze(table)) == {"A": (1, 2), "B": (1, 1)}

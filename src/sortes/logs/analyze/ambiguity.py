@@ -1,5 +1,6 @@
 """Questions about a table that could be read in two ways. Each says how to answer it."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -15,10 +16,11 @@ from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.columns import as_text
 from sortes.tables.inference import column_names
-from sortes.tables.inference.totals import TOTAL
+from sortes.tables.inference.totals import COMPARISON, TOTAL
 
-# Traffic that is ramped up on purpose seldom rises for this many periods in a row.
-_MAX_RAMP = 6
+# Traffic that is ramped up on purpose seldom rises for this many periods in a row, or
+# doubles steadily over the second number.
+_MAX_RAMP, _MAX_STEEP_RAMP = 6, 4
 
 
 def check_rows(
@@ -33,8 +35,11 @@ def check_rows(
     if form.trials:
         repeated = len(cells) < len(rows) and not schema.pool
         _check_counts(schema, stats, repeated=repeated)
+        _check_comparisons(table, rows)
         if repeated and stats.trials.max() > 1:
             _check_repeats(table, rows, cell_of_row)
+            if schema.period:
+                _check_copies(rows, stats, cell_of_row)
             return ["Rows of the same arm were added up."]
     elif form.count:
         if not binary:
@@ -97,6 +102,31 @@ def _check_repeats(table: Table, rows: Rows, cell_of_row: Ints) -> None:
         )
 
 
+def _check_copies(rows: Rows, stats: ArmStats, cell_of_row: Ints) -> None:
+    """Exports that overlap in time list the same counts twice."""
+    firsts = np.unique(cell_of_row, return_index=True)[1][cell_of_row]
+    later = np.flatnonzero(firsts != np.arange(len(rows)))
+    if all((column[later] == column[firsts[later]]).all() for column in stats[:2]):
+        raise rows.error(
+            int(later[0]),
+            f"this repeats {rows.locate(int(firsts[later[0]]))}; delete such copies, or add them "
+            f"up with {option('pool', True)}",
+        )
+
+
+def _check_comparisons(table: Table, rows: Rows) -> None:
+    """A row such as "Difference" would pass for one more arm."""
+    column = table.taken["arm"]
+    arms = rows.coded[column]
+    for name in arms.names if "arm" in table.guessed else ():
+        if re.match(COMPARISON, str(name)):
+            raise rows.error(
+                int(arms.equal_to(name).argmax()),
+                f"{name!r} looks like no arm; delete its row, or say {option('arm', column)} if it "
+                "is one",
+            )
+
+
 def _is_measure(column: str) -> bool:
     roles = "trials", "successes", "cost"
     return column_names.is_rate(column) or any(column_names.candidates(r, [column]) for r in roles)
@@ -121,10 +151,15 @@ def _sample_texts(table: Table, columns: list[str]) -> dict[str, pl.Series]:
 def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None:
     """Adding up counts that are each a total so far would count most trials many times."""
     same_arm = np.diff(cell_arms) == 0
-    rising = (np.diff(cells.trials) > 0) & (np.diff(cells.totals) >= 0)
-    if np.bincount(cell_arms).min() >= _MAX_RAMP and rising[same_arm].all():
+    steps, periods = np.diff(cells.trials)[same_arm], np.bincount(cell_arms)
+    ends = periods.cumsum()
+    doubled = (cells.trials[ends - 1] >= 2 * cells.trials[ends - periods]).all()
+    rising = (steps >= 0).all() and (np.diff(cells.totals)[same_arm] >= 0).all()
+    is_long = (steps > 0).all() and periods.min() >= _MAX_RAMP
+    is_steep = doubled and periods.min() >= _MAX_STEEP_RAMP and (steps > 0).mean() > 0.75
+    if rising and (is_long or is_steep):
         raise InputError(
-            f"{table.name}: every arm's counts rise in every period; if they are running totals, "
+            f"{table.name}: every arm's counts keep rising; if they are running totals, "
             f"keep only the last with {option('where')}, and if not, say "
             f"{option('period', table.taken['period'])}"
         )
@@ -133,10 +168,14 @@ def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None
 def _check_frequencies(table: Table, *, binary: bool, events: int, rows: int, cells: int) -> None:
     """Each reward listed once for each arm, beside a count, is no log of single events."""
     counts = table.candidates("count") or (table.candidates("trials") if binary else [])
+    otherwise = ""
+    if binary and not counts and events == rows >= 1.9 * cells and "reward" in table.guessed:
+        counts = _unplaced_counts(table, any_name=True)
+        otherwise = f"; if not, say {option('reward', table.taken['reward'])}"
     if counts and events == rows >= 1.5 * cells:
         raise InputError(
             f"{table.name} lists each reward of an arm once; if {counts[0]!r} says how often it "
-            f"happened, say {option('count', counts[0])}"
+            f"happened, say {option('count', counts[0])}{otherwise}"
         )
 
 

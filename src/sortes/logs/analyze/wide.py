@@ -11,7 +11,7 @@ from sortes.core.errors import InputError
 from sortes.tables.columns import as_text, tidy
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header, numbers
-from sortes.tables.inference.totals import TOTAL
+from sortes.tables.inference.totals import COMPARISON, TOTAL
 
 ARM, REWARD = "arm", "reward"
 _METRICS = ("trials", "successes", "mean", "sd", "reward")
@@ -93,6 +93,7 @@ def _without(
     source: Source, columns: Sequence[str], others: Sequence[str], used: Sequence[str] = ()
 ) -> list[str]:
     """The columns of the arms. The user is told of those that are left out and not `used`."""
+    others = [*others, *(name for name in columns if re.match(COMPARISON, name))]
     arms = [name for name in columns if name not in others]
     if unused := [name for name in columns if name in others and name not in used]:
         _log.info("%s: did not use %s", source.name, ", ".join(map(repr, unused)))

@@ -67,6 +67,7 @@ _RATE = re.compile(r"\b(rate|ratio|ctr|cvr|cr|pct|percent|percentage)\b")
 _AROUND_A_COUNT = re.compile(
     r"^((number|num|nb|no|n|total|sum|count|unique|link|of) )+| (count|total|sum)$"
 )
+_A_PERSONS_ID = re.compile(r"\b(user|visitor|customer|member) ?(id|no|number|uuid)$")
 
 
 def key(name: str) -> str:
@@ -94,6 +95,8 @@ def candidates(role: str, columns: Sequence[str]) -> list[str]:
     if role in ("trials", "successes") and not usual:
         cores = {column: key(_AROUND_A_COUNT.sub("", _words(column))) for column in columns}
         usual = [column for column in columns if cores[column] in _KEYS[role][0]]
+    if role == "unit" and not usual:
+        usual = [column for column in columns if _A_PERSONS_ID.search(_words(column))]
     return usual or vague
 
 

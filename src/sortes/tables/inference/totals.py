@@ -9,7 +9,9 @@ import polars as pl
 from sortes.core.checks import MAX_REWARD
 from sortes.tables.rows import Rows
 
-TOTAL = r"(?i)^((.* |sub-?)?totals?|sum|all|overall|gesamt|summe):?$"
+TOTAL = r"(?i)^((.* |sub-?)?total[se]?|totaal|totalt|sum|all|overall|gesamt|summe):?$"
+COMPARISON = r"(?i)^(average|difference|diff|delta|lift|uplift)\W*$"
+"""What a spreadsheet calls other figures that it works out from the arms."""
 # As shares of the sum. A total of distinct users can fall a little short of it.
 _EQUAL, _NEAR = 1e-4, 0.05
 _log = logging.getLogger(__name__)
