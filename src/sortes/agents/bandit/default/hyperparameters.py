@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 
 class Hyperparameters(NamedTuple):
-    spread: float = 0.3
+    spread: float = 0.4
     """The standard deviation of a draw, as a share of the posterior's."""
-    optimism: float = 0.15
+    optimism: float = 0.2
     """How far a draw is centred toward the upper bound, at level 0."""
-    patience: float = 9.0
+    patience: float = 12.0
     """The level at which optimism has grown to 1 - spread, so that draws reach the whole bound."""
     horizon: float = 2.0
     """How far ahead the level looks, as a multiple of the rounds so far."""
