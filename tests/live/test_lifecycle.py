@@ -144,7 +144,9 @@ def test_an_ended_experiment_serves_one_arm_and_its_report_is_frozen(create, loc
         database.run("DELETE FROM sortes_snapshots")
     for reader in (e, other, Experiment.open(location, "banner")):
         assert reader.report().to_dict() == frozen
-    assert sum(row["reward"] == "1" for row in rows_of(e)) == 12
+    rows = rows_of(e)
+    assert Counter(row["reward"] for row in rows) == {"1": 12, "0": len(rows) - 12}
+    assert not any(row["pending"] for row in rows)
 
 
 def test_ending_takes_the_reports_winner_by_default(create):

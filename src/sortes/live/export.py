@@ -47,8 +47,12 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
             reward, pending = record.reward, (0.0, 0.0)
             if reward is not None:
                 status = "late" if record.is_late(config.window) else "rewarded"
+            elif config.ending and (record.number > counted_until or record.time <= closing):
+                # The aggregates stopped at the end, and know nothing of what came after.
+                zeros_left[record.arm] -= 1
+                reward, status = 0.0, "expired" if record.time <= closing else "presumed"
             else:
-                pending = pending_of(record) if record.number <= counted_until else pending
+                pending = pending_of(record)
                 zeros_left[record.arm] -= 1
                 counted = "presumed" if zeros_left[record.arm] >= 0 else WAITING
                 status = "expired" if record.time <= closing else counted
