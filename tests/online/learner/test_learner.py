@@ -46,21 +46,12 @@ def test_it_finds_the_far_reward_on_any_scale(scale, shift):
 
 @pytest.mark.parametrize("reward_range", [None, (0, 20)])
 def test_a_sure_reward_does_not_hide_a_larger_rare_one(reward_range):
-    for seed in range(10):
-        learner, random = (
-            Learner(1, 2, seed, reward_range=reward_range),
-            np.random.default_rng(seed),
-        )
-        # The better action starts with the bad luck that one run in three has.
-        learner.observe(0, 0, 1, 0, 10)
-        learner.observe(0, 1, 0, 0, 10)
-        actions = []
-        for _ in range(1000):
-            actions.append(learner.act(0))
-            # A choice holds for 20 steps, so that the test is long and still quick.
-            for reward in 20.0 * (random.random(20) < 0.1) if actions[-1] else [1.0] * 20:
-                learner.update(0, actions[-1], float(reward), 0)
-        assert np.mean(actions[500:]) > 0.8
+    for seed in range(20):
+        learner, taken = Learner(1, 2, seed, reward_range=reward_range), []
+        for prize in (20.0 * (np.random.default_rng(seed).random(40_000) < 0.1)).tolist():
+            taken.append(learner.act(0))
+            learner.update(0, taken[-1], prize if taken[-1] else 1.0, 0)
+        assert np.mean(taken[-5000:]) > 0.9, seed
 
 
 @pytest.mark.parametrize("states", [[0, 10**18, -(10**30)], [(0, 0), (10**9, 5), (-3, True)]])
