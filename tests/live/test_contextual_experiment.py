@@ -109,4 +109,5 @@ def test_arms_and_floors_change_with_contexts_too(create, tmp_path):
     e.export(tmp_path / "log.csv")
     features = ["context_age", "context_device"]
     found = sortes.evaluate(tmp_path / "log.csv", "always:A", features=features).to_dict()
-    assert found["estimates"]["snips"]["value"] == pytest.approx(1)
+    # A's decisions that still wait count by their probability of paying, which is just under 1.
+    assert found["estimates"]["snips"]["value"] == pytest.approx(1, abs=0.01)

@@ -151,7 +151,7 @@ def _context_json(context: Any) -> str | None:
 
 def _plain(value: Any) -> Any:
     """NumPy's numbers and arrays, sparse rows, and mappings such as a data frame's row."""
-    shape = getattr(value, "shape", ())
+    shape: Any = getattr(value, "shape", ())
     if math.prod(shape) > MAX_CONTEXT:
         raise ValueError("too many numbers to spell out")
     if hasattr(value, "toarray"):
