@@ -5,17 +5,14 @@ from pathlib import Path
 from sortes import bounds
 from sortes.agents.registry import AGENTS
 
-DOCS = Path(__file__).parents[1] / "docs"
-PAGE = (DOCS / "algorithms.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs" / "algorithms.md").read_text(encoding="utf-8")
 
 
 def test_every_agent_has_a_row_and_every_setting_is_named():
     for name, agent in AGENTS.classes().items():
         assert f"| `{name}`" in PAGE
-        # A tuned default has a page of its own.
-        own = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob(f"default-{name}.md"))
         for field in dataclasses.fields(agent):
-            assert re.search(f"[`:]{field.name}[`=]", PAGE + own), f"{name}:{field.name}"
+            assert re.search(f"[`:]{field.name}[`=]", PAGE), f"{name}:{field.name}"
 
 
 def test_the_defaults_in_an_agents_row_are_its_own():

@@ -21,7 +21,7 @@ VERDICTS = {
     "mismatched-prior": ("far too low", None),
     "anti-concentration": (r"lecture|paper: S", None),
     "mdp-scaling": (r"lecture\): power of A", r"power of [SA]"),
-    "mdp-long-run": (r"ucrl2: power of [SD]", None),
+    "mdp-long-run": (r"ucrl2: power of [SD]", r"^psrl: power of [SD]"),
     "osband": ("ucrl2", None),
 }
 
