@@ -34,6 +34,7 @@ def command(
     **options: Any,
 ) -> None:
     """Find the optimal policy of an MDP, by default for the average reward, and analyse it."""
+    from sortes.core import jit
     from sortes.core.settings import read_value
     from sortes.envs.mdp.grid import Grid
     from sortes.planning.report import SolutionReport
@@ -49,11 +50,14 @@ def command(
     if discount is None and horizon is None and not restart and mdp.ends.any():
         typer.echo("This model has ends: for its total use --discount 1, or --restart.", err=True)
     values = None if terminal is None else read_value("terminal", terminal, list[float])
-    solution = solve(mdp, discount=discount, horizon=horizon, terminal=values, tolerance=tolerance)
-    report = SolutionReport.create(solution, full=full)
-    if plot is not None:
-        report.plot(plot, env.floor() if isinstance(env, Grid) else None)
-    show(report, as_json)
+    with jit.small_kernels_interpreted():
+        solution = solve(
+            mdp, discount=discount, horizon=horizon, terminal=values, tolerance=tolerance
+        )
+        report = SolutionReport.create(solution, full=full)
+        if plot is not None:
+            report.plot(plot, env.floor() if isinstance(env, Grid) else None)
+        show(report, as_json)
 
 
 def _environment(model: str, options: dict[str, Any]) -> Any:

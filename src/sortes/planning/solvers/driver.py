@@ -126,4 +126,4 @@ def rounding(magnitude: float) -> float:
 
 def _iterate(values: Floats, policy: Ints, low: float, high: float) -> Iterate:
     slack = rounding(float(np.abs(values).max()) + max(-low, high))
-    return Iterate(values.copy(), policy.copy(), low - slack, high + slack)
+    return Iterate(values.copy(), policy.copy(), float(low - slack), float(high + slack))
