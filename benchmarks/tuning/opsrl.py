@@ -24,7 +24,7 @@ FLOORS = {
     "tail": 0.65,
     "samples_by_age": 0.045,
     "rarity": 1.5,
-    "headroom": 0.9,
+    "headroom": 0.5,
 }
 # The weights of a short, a medium and a long run.
 WEIGHTS = 0.3, 0.3, 0.4

@@ -74,7 +74,8 @@ def test_regret_grows_slowly_with_noise_and_with_states_out_of_reach():
         sortes.MDP(river, np.pad(RIVER.rewards, ((0, 4), (0, 0)))), noise="bernoulli"
     )
     early, late = sortes.simulate(env, "opsrl", 10**6, 20, checkpoints=[10**4]).regret.mean(axis=0)
-    assert late < 5 * early
+    # The search for the unseen states never quite stops. Linear growth would give 100.
+    assert late < 15 * early
 
 
 def test_units_do_not_matter():

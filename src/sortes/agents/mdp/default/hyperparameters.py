@@ -24,7 +24,7 @@ class Hyperparameters(NamedTuple):
     """A discovery's reward, as a multiple of the room for improvement times ln(age)."""
     ambition: float = 0.15
     """The share of the mean reward's shortfall that counts as room for improvement."""
-    headroom: float = 0.9
+    headroom: float = 0.5
     """With no range given, how far the top may lie above the rewards seen, in their range."""
     growth: float = 0.2
     """An epoch ends when the visits of some pair have grown by this share."""

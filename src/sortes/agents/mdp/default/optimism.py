@@ -51,7 +51,7 @@ class Optimism(NamedTuple):
         summary = record(
             age=0.0,  # The mean visits of the pairs that were tried.
             prize=0.0,
-            suspicion=1.0,  # The factor on the odds that a better reward is hidden somewhere.
+            promise=0.0,  # From 0 to 1: the sign that a better reward is hidden somewhere.
             mean=0.0,  # Of the value of a state drawn from `anywhere`.
             variance=0.0,
             unseen=0.0,  # The probability that such a state was never visited.
@@ -74,9 +74,9 @@ class Optimism(NamedTuple):
                     self.home[0], most = state, visits
         # With no range given, the sign that a better reward is still to be found is that nearly
         # every step pays the best one seen.
-        promise = 1 - rewards.peak if posterior.rewards.has_range() else rewards.earned
-        room = promise**2 + self.tuned.ambition * max(1 - rewards.earned, _MIN_SHORTFALL)
-        self.summary[0].suspicion = 1 + promise**2 / self.tuned.ambition
+        promise = (1 - rewards.peak if posterior.rewards.has_range() else rewards.earned) ** 2
+        room = promise + self.tuned.ambition * max(1 - rewards.earned, _MIN_SHORTFALL)
+        self.summary[0].promise = promise
         self.summary[0].age = age = decisions / (rewards.tried + 1)
         self.summary[0].prize = self.tuned.prize * room * math.log(math.e + age)
 
@@ -125,10 +125,8 @@ class Optimism(NamedTuple):
                 model.rewards[model.count[0] - 1] += odds / (1 + odds) * prize
                 _divert(model, self.home[0], odds / (1 + odds))
             elif values[self.best_unseen[0]] > values[self.best[0]]:
-                samples = summary.suspicion * summary.unseen * summary.age / (n + 1)
-                _divert(
-                    model, self.best_unseen[0], _tail(samples, (n + 1 + alpha) / self.tuned.tail)
-                )
+                samples = summary.unseen * summary.age / (n + 1)
+                _divert(model, self.best_unseen[0], self.exception_prob(samples, n + 1 + alpha))
 
     def raise_to_best_sample(
         self,
@@ -157,10 +155,14 @@ class Optimism(NamedTuple):
         to_best = min(value_gain / value_room, 1.0) if value_room > 0 else 0.0
 
         # In the tail, a pair may be an exception, about which the prior tells nothing.
-        exceptions = tuned.rarity * summary.suspicion / (1 + rewards.fitted[0].tried)
+        exceptions = tuned.rarity / (1 + rewards.fitted[0].tried)
         exceptions *= neglect / (n + 1)
-        top = 1.0 if rewards.has_range() else 1.0 + tuned.headroom * math.sqrt(exceptions)
-        exceptional = _tail(exceptions, max(n, 1.0) / tuned.tail)
+        top = (
+            1.0
+            if rewards.has_range()
+            else 1.0 + tuned.headroom * math.sqrt(self.suspicion() * exceptions)
+        )
+        exceptional = self.exception_prob(exceptions, max(n, 1.0))
         # Or its rewards vary, as other pairs' do, and it has been unlucky.
         noisy = rewards.fitted[0].noisy_share * neglect / reward_evidence
         jackpot = max(exceptional, _tail(noisy, reward_evidence))
@@ -172,6 +174,14 @@ class Optimism(NamedTuple):
         # The square keeps this small until the pair is long neglected.
         model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.best_shortfall
         _divert(model, self.best[0], max(to_best, exceptional))
+
+    def suspicion(self) -> float:
+        """The factor on the odds of an exception, where a better reward seems to be hidden."""
+        return float(1 + self.summary[0].promise / self.tuned.ambition)
+
+    def exception_prob(self, samples: float, n: float) -> float:
+        thickness = self.tuned.tail * (1 + self.summary[0].promise)
+        return _tail(self.suspicion() * samples, n / thickness)
 
     def state_dict(self) -> dict[str, Any]:
         last = self.state_visits.size - 1
