@@ -91,7 +91,7 @@ def plot_panels(
     """A panel for each problem, under one legend. The options are those of `plot_regret`."""
     first, band = problems[0][0], options.get("band", "mean")
     options.setdefault("lai_robbins", False)
-    with figures.drawing(path, size or _size_for(len(problems))) as figure:
+    with figures.drawing(path, _size_for(len(problems), size)) as figure:
         panels = _panels(figure, len(problems))
         for ax, results in zip(panels, problems, strict=True):
             name = textwrap.fill(results[0].setup.title, 40, max_lines=2)
@@ -116,7 +116,7 @@ def plot_scaling(
     by_problem: dict[str, list[Series]] = {}
     for series in series_of(results, setting):
         by_problem.setdefault(series.problem, []).append(series)
-    with figures.drawing(path, size or _size_for(len(by_problem))) as figure:
+    with figures.drawing(path, _size_for(len(by_problem), size)) as figure:
         for ax, (problem, lines) in zip(
             _panels(figure, len(by_problem)), by_problem.items(), strict=True
         ):
@@ -193,9 +193,9 @@ def _grid(count: int) -> tuple[int, int]:
     return math.ceil(count / columns), columns
 
 
-def _size_for(panels: int) -> Size | None:
+def _size_for(panels: int, given: Size | None) -> Size | None:
     rows, columns = _grid(min(panels, _MAX_PANELS))
-    return None if panels == 1 else (3.6 * columns + 0.4, 2.8 * rows + 0.8)
+    return given if panels == 1 or given is not None else (3.6 * columns + 0.4, 2.8 * rows + 0.8)
 
 
 def _final(result: Measurements, realized: bool) -> str:
