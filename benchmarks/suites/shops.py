@@ -21,7 +21,8 @@ from sortes.verdicts.pairs import Sample, beats, select
 from sortes.verdicts.shops import KEEP_GOING, Run, trade
 
 RUNS, SEED, ARMS = 1000, 2, (2, 5, 20)
-REAL_RUNS = 30
+# A table's rule uses nearly all of the 5%, so it takes more runs to tell.
+TABLES, REAL_RUNS = 20_000, 30
 
 
 def percent(share):
@@ -140,7 +141,7 @@ def bandit(arms):
 
 def table(arms, sigma):
     (rng, _), parts = streams("table", arms, sigma), []
-    for _ in range(RUNS):
+    for _ in range(TABLES):
         rate, visitors = shops.size(rng)
         rates = shops.tied_at_the_top(rng, arms, rate)
         trials = rng.multinomial(visitors.sum(), rng.dirichlet(np.full(arms, 5)))
@@ -150,8 +151,8 @@ def table(arms, sigma):
         parts.append([trials, totals / trials, squares - totals**2 / trials, highest, rates])
     *sums, highest, rates = np.concatenate(parts, axis=1)
     reports = summary_reports(
-        list(range(arms)) * RUNS, *sums, rewards="real" if sigma else "binary",
-        starts=arms * np.arange(RUNS), extremes=(0, highest),
+        list(range(arms)) * TABLES, *sums, rewards="real" if sigma else "binary",
+        starts=arms * np.arange(TABLES), extremes=(0, highest),
     )  # fmt: skip
     rows, lifts = (
         [row for report in reports for row in report.arms],

@@ -14,16 +14,16 @@ def powers(low, high, **size):
     return st.lists(st.floats(low, high), **size).map(lambda logs: 10 ** np.array(logs))
 
 
-def by_scipy(law, points):
+def by_scipy(distribution, points):
     """P(best) and the expected loss, from SciPy's own CDFs and adaptive quadrature."""
 
     def integrand(x):
-        log_below = np.maximum(law.logcdf(x), -700)
-        density = law.pdf(x) * np.exp(log_below.sum() - log_below)
+        log_below = np.maximum(distribution.logcdf(x), -700)
+        density = distribution.pdf(x) * np.exp(log_below.sum() - log_below)
         return np.append(density, x * density.sum())
 
     *p_best, best = integrate.quad_vec(integrand, *points, epsabs=1e-10)[0]
-    return p_best, best - law.mean()
+    return p_best, best - distribution.mean()
 
 
 def test_a_headline_test():
@@ -40,7 +40,7 @@ def test_two_small_betas():
 
 @given(powers(-12, 15, min_size=1, max_size=8))
 def test_power_laws_of_any_shape(shapes):
-    # The largest of Beta(aᵢ, 1) draws is Beta(Σa, 1), and comes from arm i with chance aᵢ/Σa.
+    # The largest of Beta(aᵢ, 1) draws is Beta(Σa, 1), and comes from arm i with probability aᵢ/Σa.
     p_best, loss = prob_best(BetaPosteriors(shapes, 1))
     total = shapes.sum()
     assert p_best == pytest.approx(shapes / total, abs=1e-7)

@@ -15,7 +15,7 @@ from sortes.numerics.random.rng import Rng
 from sortes.online.arms_report import with_floor
 from sortes.verdicts.shops import KEEP_GOING, NO_WINNER, Run, Shop, trade
 
-MAX_ARMS, MAX_RUNS, MAX_VISITORS = 1000, 100_000, 10**12
+MAX_ARMS, MAX_RUNS, MAX_VISITORS = 100, 10_000, 10**12
 # The report is read, and the split worked out, whenever the visitors have grown by this share.
 _GROWTH = 1 / 32
 _COARSENESS = 1 / 256

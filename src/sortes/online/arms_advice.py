@@ -8,7 +8,7 @@ from sortes.core import text
 from sortes.online.arms_report import BOUNDLESS_LIFT, Advice, ArmRow
 
 
-class Rival(NamedTuple):
+class Challenger(NamedTuple):
     """An arm that the leader has not beaten, with its entries of the `Outlook`."""
 
     row: ArmRow
@@ -29,7 +29,7 @@ def conclude(
     arms: int,
     leader: ArmRow,
     control: ArmRow,
-    rivals: Sequence[Rival],
+    challengers: Sequence[Challenger],
     *,
     minimize: bool,
     paused: bool,
@@ -39,37 +39,38 @@ def conclude(
     subject = f"{name}, which is paused," if paused else name
     if arms == 1:
         return Conclusion("continue", f"{name} is the only arm, so there is nothing to compare.")
-    if not rivals:
+    if not challengers:
         reason = _lead(leader, control, minimize)
         return Conclusion("ship", f"{subject} is the winner: stop and ship {name}, which {reason}.")
-    if not leader.trials and not any(rival.row.trials for rival in rivals):
+    if not leader.trials and not any(arm.row.trials for arm in challengers):
         return Conclusion("continue", "No winner yet: keep going, since there are no trials.")
-    if all(rival.close for rival in rivals):
-        gain = max(rival.gain for rival in rivals) / abs(leader.mean)
+    if all(arm.close for arm in challengers):
+        gain = max(arm.gain for arm in challengers) / abs(leader.mean)
         return Conclusion(
             "stop",
             f"No winner: stop, since no arm can be more than {_percent(gain)} better than {name}.",
         )
-    rivals = [rival for rival in rivals if not rival.close]
-    if all(rival.awaited for rival in rivals):
+    challengers = [arm for arm in challengers if not arm.close]
+    if all(arm.awaited for arm in challengers):
         return Conclusion(
             "continue",
             f"No winner yet: {subject} leads, but keep going until the rewards that may still come "
             "are in.",
         )
-    if paused or all(rival.paused for rival in rivals):
-        stopped = name if paused else _name(rivals[0].row)
+    if paused or all(arm.paused for arm in challengers):
+        stopped = name if paused else _name(challengers[0].row)
         return Conclusion(
             "continue",
             f"No winner yet: {name} leads, but {stopped} is paused, so resume or remove it.",
         )
-    if not leader.barely_tried and all(rival.row.barely_tried for rival in rivals):
-        others = f"{_name(rivals[0].row)} is" if len(rivals) == 1 else f"{len(rivals):,} arms are"
-        lead = "leads" if len(rivals) == arms - 1 else "beats the rest"
+    if not leader.barely_tried and all(arm.row.barely_tried for arm in challengers):
+        count = len(challengers)
+        others = f"{_name(challengers[0].row)} is" if count == 1 else f"{count:,} arms are"
+        lead = "leads" if count == arms - 1 else "beats the rest"
         return Conclusion(
             "continue", f"No winner yet: {name} {lead}, but keep going, as {others} barely tried."
         )
-    needs = [rival.more_trials for rival in rivals if not (rival.paused or rival.row.barely_tried)]
+    needs = [arm.more_trials for arm in challengers if not (arm.paused or arm.row.barely_tried)]
     if leader.barely_tried or not needs or not all(map(math.isfinite, needs)):
         return Conclusion(
             "continue", "No winner yet: keep going, since it is too early to compare the arms."

@@ -13,7 +13,7 @@ from sortes.core import checks, text
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
-from sortes.online.arms_advice import Rival, conclude
+from sortes.online.arms_advice import Challenger, conclude
 from sortes.online.arms_report import ArmRow, ArmsReport, with_floor
 from sortes.posteriors.summaries import experiment_edges, per_arm, per_experiment
 from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
@@ -131,8 +131,13 @@ def weighted_report(
     split: Floats | None = None,
     paused: Bools | None = None,
 ) -> ArmsReport:
-    """On these `arms` of a reading. The other arguments have an entry for each, or index them."""
-    split = (trials + 1) / (trials + 1).sum() if split is None else split
+    """On these `arms` of a reading. The other arguments have an entry for each, or index them.
+
+    Without a `split`, the traffic is taken to go on as the log ends.
+    """
+    if split is None:
+        latest = reading.periods.predicted[reading.periods.rows[0] - 1, arms]
+        split = np.where(latest > 0, latest, 1 / arms.size)
     findings, unmet = weighted_findings(reading, arms, control, question, trials, split)
     counts = trials, totals if question.rewards == "binary" else None
     edges, controls = np.array([0, arms.size]), np.array([control])
@@ -190,12 +195,14 @@ def reports_of(
     rows = _rows(arms, edges, controls, question, findings, counts, split)
     beaten, *outlook = (column.tolist() for column in findings.outlook)
     is_paused = [False] * len(arms) if paused is None else paused.tolist()
-    rivals = list(map(Rival, rows, *outlook, is_paused))
+    challengers = list(map(Challenger, rows, *outlook, is_paused))
     reports = []
     for (start, end), leader, control in zip(
         pairwise(edges.tolist()), findings.leaders.tolist(), controls.tolist(), strict=True
     ):
-        unbeaten = [rivals[arm] for arm in range(start, end) if arm != leader and not beaten[arm]]
+        unbeaten = [
+            challengers[arm] for arm in range(start, end) if arm != leader and not beaten[arm]
+        ]
         advice, verdict, more = conclude(
             end - start, rows[leader], rows[control], unbeaten,
             minimize=question.minimize, paused=is_paused[leader],

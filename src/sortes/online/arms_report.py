@@ -174,8 +174,8 @@ def with_floor(weights: ArrayLike, floor: float) -> Floats:
 
 def lift_cells(lift: float, low: float, high: float) -> tuple[str, str]:
     """A lift and its interval as percentages."""
-    places = 0 if high - low > 0.2 else 1 - min(math.ceil(math.log10(high - low + 1e-12) + 1), 0)
-    value, start, end = (f"{100 * x:+,.{places}f}%" for x in (lift, low, high))
+    decimals = 0 if high - low > 0.2 else 1 - min(math.ceil(math.log10(high - low + 1e-12) + 1), 0)
+    value, start, end = (f"{100 * x:+,.{decimals}f}%" for x in (lift, low, high))
     interval = f"{start} to {end}" if high < BOUNDLESS_LIFT else f"{start} or more"
     vague = low < -BOUNDLESS_LIFT or (low < -0.9 and high >= BOUNDLESS_LIFT)
     return "-" if math.isnan(lift) else value, "unbounded" if vague else interval
@@ -186,10 +186,10 @@ def _told_apart(mean: float, low: float, high: float, loss: float) -> list[str]:
     size = max(abs(low), abs(high))
     digits = 2 + math.ceil(math.log10(size / (high - low))) if high > low else 0
     if 1e-4 < size < 1e15 and high > low:
-        places = max(
-            digits - math.ceil(math.log10(size)), 2 - math.ceil(math.log10(abs(mean) or 1))
-        )
-        return [f"{x:,.{min(max(places, 0), 15)}f}" for x in (mean, low, high, loss)]
+        decimals = digits - math.ceil(math.log10(size))
+        # A wide interval must not round a small mean away.
+        decimals = max(decimals, min(2 - math.ceil(math.log10(abs(mean) or 1)), decimals + 3))
+        return [f"{x:,.{min(max(decimals, 0), 15)}f}" for x in (mean, low, high, loss)]
     return [f"{x:,.{max(digits, 4)}g}" for x in (mean, low, high, loss)]
 
 

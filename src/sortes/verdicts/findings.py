@@ -61,14 +61,10 @@ def sample_of(
 def summary_findings(
     sample: Sample, edges: Ints, controls: Ints, question: Question, *, anytime: bool
 ) -> Findings:
-    """For arms whose trials are alike but for the arm. `controls` has an index for each edge."""
-    posteriors, sizes = (
-        posteriors_of(sample, question.rewards, question.prior, edges),
-        np.diff(edges),
-    )
-    p_best, losses = prob_best(
-        posteriors.mirrored() if question.minimize else posteriors, edges[:-1]
-    )
+    """For arms that all had the same kind of visitors. `controls` has one for each experiment."""
+    posteriors = posteriors_of(sample, question.rewards, question.prior, edges)
+    ranked, sizes = posteriors.mirrored() if question.minimize else posteriors, np.diff(edges)
+    p_best, losses = prob_best(ranked, edges[:-1])
     lows, highs = posteriors.interval(question.level)
     means, barely = posteriors.means(), barely_tried(sample, edges)
     if question.rewards != "binary":

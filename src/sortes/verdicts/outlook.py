@@ -1,4 +1,4 @@
-"""What is left to learn about each of the leader's rivals, and how long that will take."""
+"""What is left to learn about each of the leader's challengers, and how long that will take."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ _LEAST_GROWTH = 0.1
 
 
 class Outlook(NamedTuple):
-    """An entry for each arm, as the rival of its experiment's leader."""
+    """An entry for each arm, as the challenger of its experiment's leader."""
 
     beaten: Bools
     close: Bools

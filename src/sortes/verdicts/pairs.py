@@ -66,10 +66,10 @@ def real_sample(trials: Any, mean: Any, variance: Any, lowest: Any, highest: Any
 @compiled
 def scale_of(mean: Any, variance: Any, bottom: Any, top: Any) -> Any:
     """The natural size of a gap: the mean of rare rewards, and the sd of noise around a level."""
-    room = np.maximum(np.minimum(mean - bottom, top - mean), 0.0)
+    margin = np.maximum(np.minimum(mean - bottom, top - mean), 0.0)
     # The second term keeps a few refunds from making sparse revenue look like noise around zero.
     sparse = np.abs(mean) + 5 * variance / (top - bottom + 1e-9 * np.sqrt(variance) + TINY)
-    return np.minimum(np.minimum(room, sparse), np.sqrt(variance))
+    return np.minimum(np.minimum(margin, sparse), np.sqrt(variance))
 
 
 @compiled

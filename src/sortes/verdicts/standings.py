@@ -77,11 +77,11 @@ def standings(reading: Reading, among: Bools, minimize: bool) -> Standings:
 
 @compiled
 def has_winner(found: Standings, among: Bools) -> bool:
-    rivals = beaten = 0
+    others = beaten = 0
     for arm in range(among.size):
-        rivals += among[arm] and arm != found.leader
+        others += among[arm] and arm != found.leader
         beaten += among[arm] and arm != found.leader and found.beaten[arm] > 0
-    return 0 < rivals == beaten
+    return 0 < others == beaten
 
 
 @compiled(inline=False)

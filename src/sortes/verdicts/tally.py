@@ -69,6 +69,7 @@ def pending(tally: Tally, now: float, window: float) -> Pending:
     found = Pending(
         np.zeros(shape), np.zeros(shape), silent.expired, np.zeros(arms), np.zeros(arms)
     )
+    # A period's silent decisions are found among the cohorts' by the decisions' numbers.
     before = np.zeros((cohorts.rows[0] + 1, arms))
     for row in range(cohorts.rows[0]):
         for arm in range(arms):
@@ -82,19 +83,14 @@ def pending(tally: Tally, now: float, window: float) -> Pending:
             high = before[last, arm] + end * cohorts.silent[last, arm]
             if periods.sums[row, arm, SILENT] > 0 and high > silent.ends[arm, 0]:
                 likely, most, _ = _sum_between(silent, arm, low, high)
-                found.likely[row, arm], found.most[row, arm] = (
-                    likely / (high - low),
-                    most / (high - low),
-                )
+                found.likely[row, arm] = likely / (high - low)
+                found.most[row, arm] = most / (high - low)
     for arm in range(arms):
-        rate, waiting = (
-            silent.likely[arm, -1],
-            _sum_between(silent, arm, silent.expired[arm], math.inf)[2],
-        )
+        _, _, waiting = _sum_between(silent, arm, silent.expired[arm], math.inf)
+        payments, _, _ = _sum_between(silent, arm, 0.0, math.inf)
+        rate = silent.likely[arm, -1]
         found.waiting[arm] = waiting
-        found.unripe[arm] = (
-            _sum_between(silent, arm, 0.0, math.inf)[0] / rate if rate > 0 else waiting
-        )
+        found.unripe[arm] = payments / rate if rate > 0 else waiting
     return found
 
 

@@ -51,10 +51,8 @@ def weighted_findings(
     found = standings(reading, among, question.minimize)
     leader = int(np.searchsorted(arms, found.leader))
     beaten = found.beaten[arms] > 0
-    if (
-        not has_winner(found, among)
-        and (likeliest := int((p_best - 2 * barely).argmax())) != leader
-    ):
+    likeliest = int((p_best - 2 * barely).argmax())
+    if likeliest != leader and not has_winner(found, among):
         leader, beaten = likeliest, beaten & False
     findings = Findings(
         posteriors, means, np.minimum(lows, means), np.maximum(highs, means), p_best, losses,
@@ -73,11 +71,7 @@ def _means(
 
     An arm is placed by its comparison with that anchor, so means are in the order of the verdict.
     """
-    met = (
-        (paired.trials[LIKELY] > 0)
-        & (anchors.trials[LIKELY] > 0)
-        & (own.trials[LIKELY, anchor] > 0)
-    )
+    met = paired.trials[LIKELY] * anchors.trials[LIKELY] * own.trials[LIKELY, anchor] > 0
     met[anchor] = False
     level_mean, pair_mean = own.mean[LIKELY, anchor], anchors.mean[LIKELY]
     with np.errstate(all="ignore"):
@@ -115,14 +109,16 @@ def _lifts(arms: Sample, control: Sample, level: float) -> Lifts:
 
 
 def _outlook(
-    rivals: Sample, leader: Sample, beaten: Bools, shares: tuple[Floats, Floats], minimize: bool
+    challengers: Sample,
+    leader: Sample,
+    beaten: Bools,
+    shares: tuple[Floats, Floats],
+    minimize: bool,
 ) -> Outlook:
-    better, worse = (rivals, leader) if minimize else (leader, rivals)
+    better, worse = (challengers, leader) if minimize else (leader, challengers)
     better, worse = select(better, _FIRST), select(worse, _SECOND)
-    found, shown = (
-        outlook(better, worse, beaten, shares, anytime=True),
-        beats(better, worse, anytime=True),
-    )
+    found = outlook(better, worse, beaten, shares, anytime=True)
+    shown = beats(better, worse, anytime=True)
     # `beaten` is empty where the likeliest arm is not the one that the standings put first.
     beaten = beaten | shown.all(axis=0)
     return Outlook(

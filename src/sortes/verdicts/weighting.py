@@ -18,7 +18,7 @@ from sortes.verdicts.periods import MIXED, Periods
 
 SURE, LEAST, LIKELY, MOST = range(SCENARIOS := 4)
 """How many of the rewards that may still come are counted. LEAST mirrors MOST about LIKELY."""
-# An arm's weights add up to the visitors that it could have had, unless some had no chance of it.
+# An arm's weights add up to the visitors that it could have had, unless some could not get it.
 # It is not compared where this share of them, and this many standard errors, are missing.
 _MISSING_SHARE, _MISSING_ERRORS = 0.1, 4.0
 # In an arm's own mean, a period weighs less once the arm has under this part of an even share.

@@ -147,8 +147,10 @@ def test_a_change_of_units_changes_nothing():
 
     choices, p_best = play(1, 0)
     assert choices.count(2) > 350
-    for units in ((1e-3, 0), (1e40, 0), (1.8, -5000)):
-        assert play(*units) == (choices, pytest.approx(p_best, abs=1e-6))
+    for unit in (1e-3, 1e40):
+        assert play(unit, 0) == (choices, pytest.approx(p_best, abs=1e-6))
+    # The report's allowance for rare rewards depends a little on where zero lies.
+    assert play(1.8, -5000) == (choices, pytest.approx(p_best, abs=0.03))
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ class Aggregates:
         add_past(self._tally.periods, *np.array([arm.past for arm in config.arms], np.float64).T)
 
     def follow(self, config: ExperimentConfig) -> None:
-        """Make room for the arms that have been added, and take up a new window."""
+        """Take up the arms that have been added, and a new window."""
         self._take_events()
         if config.window != self._config.window:
             self.late = longer_than(self._tally.delays, config.window)
