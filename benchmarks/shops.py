@@ -6,7 +6,7 @@ import numpy as np
 
 from sortes import Experiment
 from sortes.verdicts.findings import Question
-from sortes.verdicts.shops import TICK, Run, Shop, reading_of, trade
+from sortes.verdicts.shops import TICK, Run, Shop, advance, reading_of
 from sortes.verdicts.weighted_findings import weighted_findings
 
 DESKTOP = 0.3
@@ -104,7 +104,7 @@ def holds(shop, run):
 
 def until_the_verdict(shop, rng):
     run = Run.create(shop)
-    trade(shop, run, shop.visitors.size, True, rng)
+    advance(shop, run, shop.visitors.size, True, rng)
     return run
 
 
@@ -142,7 +142,7 @@ def peer(rng, rates, visitors, least_sales=PEER_LEAST_SALES):
 
 def real_experiment(path, shop, seed, **settings):
     """Yield a real `Experiment` after each hour of the shop."""
-    rng, now, mail = np.random.default_rng(seed), [0.0], []
+    rng, now, queue = np.random.default_rng(seed), [0.0], []
     segments, arms = shop.rates.shape
     with Experiment.create(
         path, f"shop {seed}", arms, rewards="real" if shop.order_spread else "binary",
@@ -161,9 +161,9 @@ def real_experiment(path, shop, seed, **settings):
                 spreads = np.array([shop.delay_spread, shop.order_spread])
                 delay, order = rng.lognormal(-(spreads**2) / 2, spreads)
                 due = now[0] + delay * shop.delays[chosen[i]]
-                heapq.heappush(mail, (due, made[i].id, float(sold[i] * order)))
-            while mail and mail[0][0] <= TICK * (hour + 1):
-                now[0], *reward = heapq.heappop(mail)
+                heapq.heappush(queue, (due, made[i].id, float(sold[i] * order)))
+            while queue and queue[0][0] <= TICK * (hour + 1):
+                now[0], *reward = heapq.heappop(queue)
                 experiment.reward(*reward)
             now[0] = TICK * (hour + 1)
             yield experiment

@@ -18,7 +18,7 @@ from benchmarks import harness, shops
 from sortes.numerics.random.rng import Rng
 from sortes.online.arms_analysis import summary_reports
 from sortes.verdicts.pairs import Sample, beats, select
-from sortes.verdicts.shops import KEEP_GOING, Run, trade
+from sortes.verdicts.shops import KEEP_GOING, Run, advance
 
 RUNS, SEED, ARMS = 1000, 2, (2, 5, 20)
 # A table's rule uses nearly all of the 5%, so it takes more runs to tell.
@@ -49,10 +49,10 @@ def errors(name, arms, goal="earn", lift=0.0):
         joined = shop.eligible[shop.strata].all(axis=1).argmax()
         for hour in (6, 30, rng.integers(31, visitors.size), visitors.size):
             if run.ticks[0] < joined:  # Until then, an arm may rightly be named.
-                trade(shop, run, min(hour, joined), False, draws)
+                advance(shop, run, min(hour, joined), False, draws)
                 run.winner[0] = KEEP_GOING
             if run.winner[0] == KEEP_GOING:
-                trade(shop, run, hour, True, draws)
+                advance(shop, run, hour, True, draws)
                 held = shops.holds(shop, run)
             looks.append(held)
         winner = run.winner[0]
@@ -75,7 +75,7 @@ def earning(lift, sales):
         shop, gap = shops.shop(rates, visitors), rates[1] - rates[0]
         run = shops.until_the_verdict(shop, draws)
         named, until_named = run.winner[0] == 1, run.served[0, 0]
-        trade(shop, run, visitors.size, False, draws)
+        advance(shop, run, visitors.size, False, draws)
         winner, served = shops.peer(rng, rates, visitors)
         figures.append(
             [*(gap * np.array([served[0], until_named, run.served[0, 0]])), named, winner == 1]
@@ -180,7 +180,7 @@ def real(name, lift):
     simulated, actual = [], []
     for _ in range(RUNS):
         run = Run.create(shop)
-        trade(shop, run, visitors.size, False, draws)
+        advance(shop, run, visitors.size, False, draws)
         simulated.append([run.served[:, 0].sum() / visitors.sum(), run.winner[0] == 1])
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(REAL_RUNS):

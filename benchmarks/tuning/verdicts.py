@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks import harness, shops
 from sortes.numerics.random.rng import Rng
-from sortes.verdicts.shops import trade
+from sortes.verdicts.shops import advance
 
 SEED, SALES, LIFTS = 1, (1400, 2200), (0.2, 0.3, 0.4)
 
@@ -26,7 +26,7 @@ def rows(runs):
                 shop = shops.shop(rates, visitors, exploration=exploration, coarseness=1 / 256)
                 run = shops.until_the_verdict(shop, draws)
                 named = run.winner[0] == 1
-                trade(shop, run, visitors.size, False, draws)
+                advance(shop, run, visitors.size, False, draws)
                 figures.append([run.served[0, 0], shops.peer(rng, rates, visitors)[1][0], named])
             ours, theirs, named = np.mean(figures, axis=0)
             row += [ours / theirs, named]

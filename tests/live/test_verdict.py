@@ -12,7 +12,7 @@ import pytest
 import sortes
 from benchmarks import shops
 from sortes.numerics.random.rng import Rng
-from sortes.verdicts.shops import TICK, Run, trade
+from sortes.verdicts.shops import TICK, Run, advance
 
 HOURS, RATE = 14 * 24, 0.025
 DAY = np.arange(HOURS) // 24
@@ -89,7 +89,7 @@ def test_a_real_experiment_behaves_as_the_simulation_does(hours):
         for experiment in itertools.islice(hours(shop, seed), 59, None):
             real.append(np.sum(experiment.timeline()["decisions"][0]))
     for _ in range(300):
-        trade(shop, run := Run.create(shop), 60, False, rng)
+        advance(shop, run := Run.create(shop), 60, False, rng)
         fake.append(run.served[0, 0])
     logs = np.log(fake)
     assert np.log(real).mean() == pytest.approx(logs.mean(), abs=3 * logs.std() / np.sqrt(12))

@@ -13,7 +13,7 @@ from sortes.core.errors import InputError, option
 from sortes.core.report import Report
 from sortes.numerics.random.rng import Rng
 from sortes.online.arms_report import with_floor
-from sortes.verdicts.shops import KEEP_GOING, NO_WINNER, Run, Shop, trade
+from sortes.verdicts.shops import KEEP_GOING, NO_WINNER, Run, Shop, advance
 
 MAX_ARMS, MAX_RUNS, MAX_VISITORS = 100, 10_000, 10**12
 # The report is read, and the split worked out, whenever the visitors have grown by this share.
@@ -114,7 +114,7 @@ def forecast(
     served, winners = np.empty((runs, truth.size)), np.empty(runs, np.int64)
     for index in range(runs):
         run = Run.create(shop)
-        trade(shop, run, shop.visitors.size, True, rng)
+        advance(shop, run, shop.visitors.size, True, rng)
         served[index], winners[index] = run.served[0], run.winner[0]
 
     gaps = np.abs(truth - (truth.min() if minimize else truth.max()))

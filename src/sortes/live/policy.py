@@ -104,8 +104,8 @@ class Policy:
             self._bandit = Bandit(len(config.arms), config.rewards, seed=0, agent=config.agent)
             totals = evidence.totals
             if config.rewards != "real":
-                totals = totals.clip(0, evidence.ripe)
+                totals = totals.clip(0, evidence.matured)
             if config.minimize:
-                totals = (config.rewards != "real") * evidence.ripe - totals
-            self._bandit.observe_all(evidence.ripe, totals, evidence.sum_sq_dev)
+                totals = (config.rewards != "real") * evidence.matured - totals
+            self._bandit.observe_all(evidence.matured, totals, evidence.sum_sq_dev)
         return np.array(list(self._bandit.allocation(indexes).values()))

@@ -1,1 +1,1 @@
-"""Beliefs about rewards and transitions, as compiled states."""
+"""Posteriors of rewards and transitions, as compiled states."""

@@ -1,4 +1,4 @@
-"""Simulated shops, whose visitors meet an experiment's own tally, traffic and verdict."""
+"""Simulated shops, whose visitors meet an experiment's own sums, traffic and verdict."""
 
 import math
 from typing import NamedTuple, Self
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, kernel
 from sortes.numerics.random.rng import Rng
+from sortes.verdicts.log_sums import LogSums, pending
 from sortes.verdicts.standings import has_winner, standings
-from sortes.verdicts.tally import Tally, pending
 from sortes.verdicts.traffic import CONTEXTUAL_EXPLORATION, EXPLORATION, above_floors, allocation
 from sortes.verdicts.weighting import Reading, read
 
 TICK = 3600.0
 KEEP_GOING, NO_WINNER = -1, -2
-_LETTER = np.dtype(
+_EVENT = np.dtype(
     [(name, np.int64) for name in ("number", "stratum", "segment", "arm", "count", "next")]
     + [(name, np.float64) for name in ("propensity", "reward", "delay")]
 )
@@ -84,15 +84,15 @@ class Shop(NamedTuple):
 
 
 class Run(NamedTuple):
-    tally: Tally
+    log_sums: LogSums
     shares: Floats
     """The allocation in force, by segment and arm."""
     served: Floats
     sales: Floats
     """By segment and arm."""
-    mail: NDArray[np.void]
+    queue: NDArray[np.void]
     """The rewards on their way, in a linked list for each tick."""
-    first_mail: Ints
+    first_due: Ints
     sent: Ints
     ticks: Ints
     winner: Ints
@@ -100,16 +100,16 @@ class Run(NamedTuple):
 
     @classmethod
     def create(cls, shop: Shop) -> Self:
-        tally = Tally.create(*shop.eligible.shape)
-        tally.periods.propensities.eligible[:] = shop.eligible
-        letters = int(shop.visitors.sum()) if shop.delays.any() else 0
+        log_sums = LogSums.create(*shop.eligible.shape)
+        log_sums.periods.propensities.eligible[:] = shop.eligible
+        events = int(shop.visitors.sum()) if shop.delays.any() else 0
         return cls(
-            tally,
+            log_sums,
             shares=np.zeros(shop.rates.shape),
             served=np.zeros(shop.rates.shape),
             sales=np.zeros(shop.rates.shape),
-            mail=np.empty(letters + 1, _LETTER),
-            first_mail=np.full(shop.visitors.size, -1),
+            queue=np.empty(events + 1, _EVENT),
+            first_due=np.full(shop.visitors.size, -1),
             sent=np.array([0]),
             ticks=np.array([0]),
             winner=np.array([KEEP_GOING]),
@@ -117,7 +117,7 @@ class Run(NamedTuple):
 
 
 @kernel
-def trade(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
+def advance(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
     """Go on until that many ticks have passed or, if it `stops`, until a report says to stop."""
     while run.ticks[0] < until:
         tick = run.ticks[0]
@@ -125,10 +125,10 @@ def trade(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
             _look(shop, run, shop.eligible[shop.strata[tick]])
         _serve(shop, run, rng)
         run.ticks[0] += 1
-        letter = run.first_mail[tick]
-        while letter >= 0:
-            _deliver(run, letter)
-            letter = run.mail[letter]["next"]
+        event = run.first_due[tick]
+        while event >= 0:
+            _deliver(run, event)
+            event = run.queue[event]["next"]
         _look(shop, run, shop.eligible[shop.strata[tick]])
         if stops and run.winner[0] != KEEP_GOING:
             break
@@ -136,8 +136,8 @@ def trade(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
 
 @kernel
 def reading_of(shop: Shop, run: Run) -> Reading:
-    to_come = pending(run.tally, TICK * run.ticks[0], shop.window)
-    return read(run.tally.periods, to_come.likely, to_come.most, shop.order_spread == 0)
+    to_come = pending(run.log_sums, TICK * run.ticks[0], shop.window)
+    return read(run.log_sums.periods, to_come.likely, to_come.most, shop.order_spread == 0)
 
 
 @compiled(inline=False)
@@ -189,20 +189,20 @@ def _serve(shop: Shop, run: Run, rng: Rng) -> None:
     left = shop.visitors[tick]
     while left > 0:
         time = TICK * (tick + 1 - left / shop.visitors[tick])
-        group = min(max(int(shop.coarseness * run.tally.periods.decisions[0]), 1), left)
+        group = min(max(int(shop.coarseness * run.log_sums.periods.decisions[0]), 1), left)
         left -= group
-        row, segment = run.tally.periods.open_period(shop.strata[tick]), 0
+        row, segment = run.log_sums.periods.open_period(shop.strata[tick]), 0
         if shop.segments.size > 1:
             segment = int(rng.uniform() >= shop.segments[0])
-        rest, luck = 1.0, rng.uniform() if group == 1 else math.nan
+        rest, uniform = 1.0, rng.uniform() if group == 1 else math.nan
         for arm in range(arms):
             share = run.shares[segment, arm]
             if share >= rest - 1e-12:
                 count = group
-            elif math.isnan(luck):
+            elif math.isnan(uniform):
                 count = rng.binomial(group, share / rest)
             else:
-                count = int(luck >= rest - share)
+                count = int(uniform >= rest - share)
             if count and share:
                 _show(shop, run, row, segment, arm, count, time, rng)
             group, rest = group - count, rest - share
@@ -214,7 +214,7 @@ def _serve(shop: Shop, run: Run, rng: Rng) -> None:
 def _show(
     shop: Shop, run: Run, row: int, segment: int, arm: int, count: int, time: float, rng: Rng
 ) -> None:
-    run.tally.add_decisions(row, arm, run.shares[segment, arm], time, shop.window, count)
+    run.log_sums.add_decisions(row, arm, run.shares[segment, arm], time, shop.window, count)
     run.served[segment, arm] += count
     rate = shop.rates[segment, arm] * shop.seasons[run.ticks[0]]
     sales = int(rng.uniform() < rate) if count == 1 else rng.binomial(count, rate)
@@ -228,28 +228,28 @@ def _show(
 def _send(
     shop: Shop, run: Run, segment: int, arm: int, reward: float, count: int, time: float, rng: Rng
 ) -> None:
-    letter, delay = run.mail[run.sent[0]], 0.0
+    event, delay = run.queue[run.sent[0]], 0.0
     if shop.delays[arm]:
         delay = shop.delays[arm] * _lognormal(shop.delay_spread, rng)
-    letter["number"], letter["stratum"] = run.tally.periods.decisions[0], shop.strata[run.ticks[0]]
-    letter["segment"], letter["arm"], letter["propensity"] = segment, arm, run.shares[segment, arm]
-    letter["reward"], letter["count"], letter["delay"] = reward, count, delay
+    event["number"], event["stratum"] = run.log_sums.periods.decisions[0], shop.strata[run.ticks[0]]
+    event["segment"], event["arm"], event["propensity"] = segment, arm, run.shares[segment, arm]
+    event["reward"], event["count"], event["delay"] = reward, count, delay
     due = int((time + delay) / TICK)
     if not delay:
         _deliver(run, run.sent[0])
-    elif due < run.first_mail.size:
-        letter["next"], run.first_mail[due] = run.first_mail[due], run.sent[0]
+    elif due < run.first_due.size:
+        event["next"], run.first_due[due] = run.first_due[due], run.sent[0]
         run.sent[0] += 1
 
 
 @compiled(inline=False)
 def _deliver(run: Run, index: int) -> None:
-    letter = run.mail[index]
-    run.tally.add_rewards(
-        letter["number"], letter["stratum"], letter["arm"], letter["propensity"], letter["reward"],
-        letter["delay"], letter["count"],
+    event = run.queue[index]
+    run.log_sums.add_rewards(
+        event["number"], event["stratum"], event["arm"], event["propensity"], event["reward"],
+        event["delay"], event["count"],
     )  # fmt: skip
-    run.sales[letter["segment"], letter["arm"]] += letter["count"] * (letter["reward"] != 0)
+    run.sales[event["segment"], event["arm"]] += event["count"] * (event["reward"] != 0)
 
 
 @compiled

@@ -20,9 +20,9 @@ from sortes.live.config import ExperimentConfig
 from sortes.live.state.timeline import Timeline
 from sortes.live.storage.rows import Record
 from sortes.verdicts.delays import longer_than
+from sortes.verdicts.log_sums import LogSums, pending
 from sortes.verdicts.periods import MIXED, TRIALS, add_past, copied
 from sortes.verdicts.strata import Strata, arrays_of, grown
-from sortes.verdicts.tally import Tally, pending
 from sortes.verdicts.weighting import Reading, read
 
 _EVENTS_PER_BATCH = 10_000
@@ -40,7 +40,7 @@ class Evidence(NamedTuple):
     totals: Floats
     sum_sq_dev: Floats
     """Each arm's plain sums, after forgetting, without the decisions that are waiting."""
-    ripe: Floats
+    matured: Floats
     """The trials, less the zeros that came ahead of the payments of their age."""
     expired: Floats
     """Decisions whose window closed with no reward."""
@@ -55,20 +55,20 @@ class Aggregates:
         self.decisions = self.rewarded = self.late = 0
         self.timeline = Timeline()
         self._config, self._strata, self._numbers = config, Strata(), dict[str, int]()
-        self._tally = Tally.create(1, 0, config.half_life)
+        self._sums = LogSums.create(1, 0, config.half_life)
         self._events: list[tuple[float, ...]] = []
         """They wait for compiled code to take them in, many at a time."""
         self._decided_at = self._rewarded_at = 0.0
         self.follow(config)
-        add_past(self._tally.periods, *np.array([arm.past for arm in config.arms], np.float64).T)
+        add_past(self._sums.periods, *np.array([arm.past for arm in config.arms], np.float64).T)
 
     def follow(self, config: ExperimentConfig) -> None:
         """Take up the arms that have been added, and a new window."""
         self._take_events()
         if config.window != self._config.window:
-            self.late = longer_than(self._tally.delays, config.window)
+            self.late = longer_than(self._sums.delays, config.window)
         self._config = config
-        self.timeline.add_arms(len(config.arms) - self._tally.periods.paid.size)
+        self.timeline.add_arms(len(config.arms) - self._sums.periods.paid.size)
         self._grow()
 
     def add_decision(self, record: Record) -> None:
@@ -95,18 +95,18 @@ class Aggregates:
         # Idle time passes in whole seconds, so that reading twice gives one answer.
         last = max((t for t in (self._decided_at, self._rewarded_at) if t <= now), default=now)
         now = last + int(now - last)
-        periods, cohorts = copied(self._tally.periods), self._tally.cohorts
-        to_come = pending(self._tally, now, self._config.window)
+        periods, cohorts = copied(self._sums.periods), self._sums.cohorts
+        to_come = pending(self._sums, now, self._config.window)
         reading = read(periods, to_come.likely, to_come.most, self._config.rewards != "real")
         latest, waiting = periods.discount(self.decisions), to_come.waiting.round()
         decisions = periods.sums[: periods.rows[0], :, TRIALS].sum(axis=0) / latest
         paid, totals = periods.paid.clip(0) / latest, periods.totals / latest
         trials = np.maximum(decisions - waiting, paid)
-        ripe = np.clip(decisions - to_come.unripe.round(), paid, trials)
-        sum_sq_dev = periods.sums_of_squares / latest - totals**2 / np.maximum(ripe, 1e-300)
+        matured = np.clip(decisions - to_come.outstanding.round(), paid, trials)
+        sum_sq_dev = periods.sums_of_squares / latest - totals**2 / np.maximum(matured, 1e-300)
         presumed = cohorts.silent[: cohorts.rows[0]].sum(axis=0) - to_come.expired - waiting
         return Evidence(
-            reading, to_come.likely, to_come.most, trials, totals, sum_sq_dev.clip(0), ripe,
+            reading, to_come.likely, to_come.most, trials, totals, sum_sq_dev.clip(0), matured,
             to_come.expired, presumed, waiting,
         )  # fmt: skip
 
@@ -127,14 +127,14 @@ class Aggregates:
 
     def to_dict(self) -> dict[str, Any]:
         self._take_events()
-        packed = zlib.compress(b"".join(table.tobytes() for table in arrays_of(self._tally)), 1)
+        packed = zlib.compress(b"".join(table.tobytes() for table in arrays_of(self._sums)), 1)
         return {
             "rewarded": self.rewarded,
             "late": self.late,
             "times": [self._decided_at, self._rewarded_at],
             "masks": [f"{mask:x}" for mask in self._strata.masks],
-            "shape": self._tally.periods.propensities.eligible.shape,
-            "tally": base64.b64encode(packed).decode(),
+            "shape": self._sums.periods.propensities.eligible.shape,
+            "log_sums": base64.b64encode(packed).decode(),
             "timeline": self.timeline.to_dict(),
         }
 
@@ -153,18 +153,18 @@ class Aggregates:
             mask: number for number, mask in enumerate(saved["masks"], MIXED + 1)
         }
         aggregates._grow()
-        if list(saved["shape"]) != list(aggregates._tally.periods.propensities.eligible.shape):
+        if list(saved["shape"]) != list(aggregates._sums.periods.propensities.eligible.shape):
             raise ValueError("the snapshot has other arms")
         try:
-            packed = memoryview(zlib.decompress(base64.b64decode(saved["tally"])))
+            packed = memoryview(zlib.decompress(base64.b64decode(saved["log_sums"])))
         except zlib.error as error:
             raise ValueError(error) from error
-        for table in arrays_of(aggregates._tally):
+        for table in arrays_of(aggregates._sums):
             table[...] = np.frombuffer(packed, table.dtype, table.size).reshape(table.shape)
             packed = packed[table.nbytes :]
         if len(packed):
             raise ValueError("the snapshot has other tables")
-        aggregates.decisions = int(aggregates._tally.periods.decisions[0])
+        aggregates.decisions = int(aggregates._sums.periods.decisions[0])
         aggregates.timeline.restore(saved["timeline"])
         return aggregates
 
@@ -186,27 +186,27 @@ class Aggregates:
     def _take_events(self) -> None:
         if self._events:
             events, self._events = np.array(self._events, np.float64), []
-            if len(self._strata) > len(self._tally.periods.propensities.eligible):
+            if len(self._strata) > len(self._sums.periods.propensities.eligible):
                 self._grow()
-            _add_events(self._tally, events, self._config.window)
+            _add_events(self._sums, events, self._config.window)
 
     def _grow(self) -> None:
         shape = len(self._strata), len(self._config.arms)
-        if shape != self._tally.periods.propensities.eligible.shape:
-            self._tally = grown(self._tally, Tally.create(*shape))
-            self._strata.mark_eligible(self._tally.periods)
+        if shape != self._sums.periods.propensities.eligible.shape:
+            self._sums = grown(self._sums, LogSums.create(*shape))
+            self._strata.mark_eligible(self._sums.periods)
 
 
 @kernel
-def _add_events(tally: Tally, events: Floats, window: float) -> None:
-    periods = tally.periods
+def _add_events(log_sums: LogSums, events: Floats, window: float) -> None:
+    periods = log_sums.periods
     for event in events:
         kind, number, stratum, arm = int(event[0]), int(event[1]), int(event[2]), int(event[3])
         propensity, time, reward, previous = event[4], event[5], event[6], event[7]
         if kind == _DECISION:
-            tally.add_decisions(periods.open_period(stratum), arm, propensity, time, window, 1)
+            log_sums.add_decisions(periods.open_period(stratum), arm, propensity, time, window, 1)
         elif kind == _FIRST_REWARD:
-            tally.add_rewards(number, stratum, arm, propensity, reward, time, 1)
+            log_sums.add_rewards(number, stratum, arm, propensity, reward, time, 1)
         else:
             row = periods.row_of(number, stratum)
             periods.add_rewards(row, arm, number, propensity, previous, -1)

@@ -20,12 +20,12 @@ class Pending(NamedTuple):
     expired: Floats
     waiting: Floats
     """The silent decisions that are too young to count as zeros."""
-    unripe: Floats
+    outstanding: Floats
     """How many trials the payments to come stand for. Early zeros make it exceed `waiting`."""
 
 
 @compiled
-class Tally(NamedTuple):
+class LogSums(NamedTuple):
     periods: Periods
     cohorts: Cohorts
     delays: Delays
@@ -61,10 +61,10 @@ class Tally(NamedTuple):
 
 
 @kernel
-def pending(tally: Tally, now: float, window: float) -> Pending:
-    periods, cohorts = tally.periods, tally.cohorts
+def pending(log_sums: LogSums, now: float, window: float) -> Pending:
+    periods, cohorts = log_sums.periods, log_sums.cohorts
     rows, arms = periods.rows[0], periods.paid.size
-    silent = silence(tally.delays, cohorts, now, window)
+    silent = silence(log_sums.delays, cohorts, now, window)
     shape = rows, arms
     found = Pending(
         np.zeros(shape), np.zeros(shape), silent.expired, np.zeros(arms), np.zeros(arms)
@@ -90,7 +90,7 @@ def pending(tally: Tally, now: float, window: float) -> Pending:
         payments, _, _ = _sum_between(silent, arm, 0.0, math.inf)
         rate = silent.likely[arm, -1]
         found.waiting[arm] = waiting
-        found.unripe[arm] = payments / rate if rate > 0 else waiting
+        found.outstanding[arm] = payments / rate if rate > 0 else waiting
     return found
 
 
