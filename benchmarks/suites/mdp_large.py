@@ -12,6 +12,8 @@ from benchmarks.tuning.mdp_problems import instance
 from sortes import envs
 
 STEPS, LONG_STEPS, RUNS = 10**5, 10**6, 2
+# R-max plans after each first visit, which takes too long on more pairs.
+MAX_R_MAX_PAIRS = 3100
 
 
 def problems(data):
@@ -40,7 +42,8 @@ def rows(data):
         began = time.process_time()
         short, long = regrets(env, "opsrl", [STEPS, LONG_STEPS])
         seconds = (time.process_time() - began) / RUNS
-        r_max = regrets(env, "r-max:threshold=1", [STEPS]).mean()
+        small = env.played.rewards.size <= MAX_R_MAX_PAIRS
+        r_max = regrets(env, "r-max:threshold=1", [STEPS]).mean() if small else None
         figures = short.mean(), short.max(), r_max, long.mean(), long.max(), seconds
         yield [name, env.played.states, env.played.actions, *figures]
 

@@ -7,9 +7,9 @@ class Hyperparameters(NamedTuple):
     """None has a unit, since rewards are rescaled to [0, 1]. All are positive."""
 
     samples_by_state: float = 0.08
-    """ψ, the number of samples of a pair, is this times its state's mean visits over its own..."""
+    """How ψ, the number of samples of a pair, grows with the mean visits of its state's actions."""
     samples_by_age: float = 0.045
-    """...plus this times the mean visits of all pairs over its own."""
+    """How ψ grows with the age, which is the mean visits of all pairs."""
     reward_spread: float = 0.88
     """The factor on the posterior standard deviation of a mean reward."""
     transition_spread: float = 0.8
@@ -18,7 +18,7 @@ class Hyperparameters(NamedTuple):
     """The factor on the probability of an exception's unseen outcome."""
     rarity: float = 1.6
     """How many pairs are expected to be exceptions, which hide such an outcome."""
-    curiosity: float = 5.0
+    curiosity: float = 7.0
     """The odds that an untried action is a discovery, when one pair has been tried."""
     prize: float = 2.2
     """A discovery's reward, as a multiple of the room for improvement times ln(age)."""

@@ -72,8 +72,8 @@ class Optimism(NamedTuple):
                 decisions += visits
                 if visits > most:
                     self.home[0], most = state, visits
-        # With no range given, the sign that a better reward is still to be found is that nearly
-        # every step pays the best one seen.
+        # A better reward may be hidden if none has come near the top of the range. With no range
+        # given, the sign is that nearly every step pays the best one seen.
         promise = (1 - rewards.peak if posterior.rewards.has_range() else rewards.earned) ** 2
         room = promise + self.tuned.ambition * max(1 - rewards.earned, _MIN_SHORTFALL)
         self.summary[0].promise = promise
@@ -157,11 +157,9 @@ class Optimism(NamedTuple):
         # In the tail, a pair may be an exception, about which the prior tells nothing.
         exceptions = tuned.rarity / (1 + rewards.fitted[0].tried)
         exceptions *= neglect / (n + 1)
-        top = (
-            1.0
-            if rewards.has_range()
-            else 1.0 + tuned.headroom * math.sqrt(self.suspicion() * exceptions)
-        )
+        top = 1.0
+        if not rewards.has_range():
+            top += tuned.headroom * math.sqrt(self.suspicion() * exceptions)
         exceptional = self.exception_prob(exceptions, max(n, 1.0))
         # Or its rewards vary, as other pairs' do, and it has been unlucky.
         noisy = rewards.fitted[0].noisy_share * neglect / reward_evidence
@@ -180,6 +178,7 @@ class Optimism(NamedTuple):
         return float(1 + self.summary[0].promise / self.tuned.ambition)
 
     def exception_prob(self, samples: float, n: float) -> float:
+        """`_tail` for an exception, which is likelier where a better reward seems hidden."""
         thickness = self.tuned.tail * (1 + self.summary[0].promise)
         return _tail(self.suspicion() * samples, n / thickness)
 

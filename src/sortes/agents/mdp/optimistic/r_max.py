@@ -25,6 +25,10 @@ from sortes.planning.model.sparse import SparseMDP
 from sortes.posteriors.mdp.reward_scale import RewardScale
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
+# An unknown pair pays for this many steps. If it never stopped, states out of reach would have a
+# gain of their own, beside which the planner would lose the others' values to rounding.
+_FOR_EVER = 1e5
+
 
 @compiled
 class RMaxState(NamedTuple):
@@ -38,25 +42,26 @@ class RMaxState(NamedTuple):
 
     def act(self, state: int, rng: Rng) -> int:
         if self.epochs.over():
-            self.start_epoch(rng)
+            self.start_epoch(state, rng)
         return self.policy.action(state)
 
     @compiled(inline=False)
-    def start_epoch(self, rng: Rng) -> None:
+    def start_epoch(self, current: int, rng: Rng) -> None:
         self.epochs.start()
         self.model.clear()
         for state in range(self.counts.states):
             for action in range(self.counts.actions):
                 if self.available[state, action]:
-                    self.add_choice(state, action)
+                    self.add_choice(state, action, current)
         # The model's rewards are on [0, 1].
         self.policy.solve(self.model, rng, 1e-6)
 
-    def add_choice(self, state: int, action: int) -> None:
+    def add_choice(self, state: int, action: int, current: int) -> None:
         counts, pair = self.counts, self.counts.pair(state, action)
         if counts.visits[pair] < self.threshold:
             self.model.add_choice(state, action, 1.0, 0.0)
-            self.model.add_outcome(state, 1.0)
+            self.model.add_outcome(state, 1 - 1 / _FOR_EVER)
+            self.model.add_outcome(current, 1 / _FOR_EVER)
             # The model does not change until the pair is known.
             self.epochs.limits[pair] = self.threshold
             return
