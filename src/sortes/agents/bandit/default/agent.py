@@ -145,6 +145,7 @@ class ThompsonState(NamedTuple):
         return self.model.stats
 
     def refit(self) -> None:
+        """Sums from outside do not say which arm paid the lowest reward, so any may have."""
         for arm in range(self.lowest.size):
             self.lowest[arm] = self.model.stats.extremes[LOWEST]
         self.start_epoch()

@@ -1,4 +1,4 @@
-"""Every tuned number of the default `thompson` for bandits.
+"""The tuned numbers of the default `thompson` for bandits.
 
 docs/default-thompson.md has the design, and benchmarks/tuning/thompson_search.py tunes them. An
 arm's level is ln(1 + horizon · t / (n · K^crowding)), with t rounds, n trials and K arms.

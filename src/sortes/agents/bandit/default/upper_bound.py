@@ -10,12 +10,15 @@ from sortes.core.jit import compiled
 from sortes.numerics.special import kl_upper_exponent
 from sortes.posteriors.empirical_bayes import EmpiricalBayes
 
+# The numbers here follow from the reasons beside them, and were not searched for.
 # Rewards that differ by less than this share of a typical one count as equal.
 _ROUNDING = 1e-7
 # A single reward shows nothing of skew. Any value above 0 gets its arm a second trial in time.
 _ONE_REWARD = 0.125
-# If no reward has been negative, then beyond this level 0 is presumed to be a floor. It counts as
-# this many times further off than a known one.
+# A few normal rewards seldom show over this many times their true variance.
+_NOISIER = 3.0
+# If no reward has been negative, 0 is presumed to be a floor, but only beyond a level that short
+# runs do not reach. It counts as further off than a known one, which about halves that sign.
 _PRESUMING_LEVEL, _PRESUMED_FLOOR = 6.0, 1.4
 
 
@@ -52,7 +55,7 @@ def unseen_jump(
         above_floor = min(above_floor, _PRESUMED_FLOOR * mean)
     # Each of these lies in [0, 1]. For normal noise, alike in all arms, two are below 1/2.
     at_lowest = variance / (variance + height * height)
-    noise_share = variance / (variance + 3 * dispersion.pooled_variance[0])
+    noise_share = variance / (variance + _NOISIER * dispersion.pooled_variance[0])
     near_floor = variance / (variance + above_floor * above_floor)
     skew = max(2 * at_lowest - 1, 2 * noise_share - 1, near_floor) if trials > 1.5 else _ONE_REWARD
     below_best = model.best_mean[0] - dispersion.scaled(mean - height)
