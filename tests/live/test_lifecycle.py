@@ -79,6 +79,16 @@ def test_an_order_goes_to_the_units_latest_decision_and_a_refund_to_one_that_pai
     assert e.add_reward(unit=1, value=10, key="a") == (first.id, 10, True)
     assert e.add_reward(unit=1, value=-10) == (first.id, 0, False)
     assert e.add_reward(unit=1, value=4) == (second.id, 4, False)
+    e.add_reward(id=first.id, value=50)
+    assert e.add_reward(unit=1, value=-50) == (first.id, 0, False)
+
+
+def test_a_reward_is_not_taken_for_a_retry_of_an_order_of_the_same_value(create):
+    e = create(rewards="real")
+    decision = e.decide()
+    e.add_reward(id=decision.id, value=20, key="order 2")
+    with pytest.raises(ConflictError, match="add_reward"):
+        e.reward(decision.id, 20)
 
 
 def test_the_report_is_that_of_each_units_total(create, location, clock):

@@ -62,7 +62,7 @@ def record(replica: Replica, sent: list[tuple[Any, Any]]) -> list[Receipt]:
             event = RewardEvent(number, found.number, now, reward, reward)
             found = event.applied_to(found)
             new[found.number] = event, found
-        elif found.reward != reward and _first_value(store, found) != reward:
+        elif not _is_retry(store, found, reward):
             raise ConflictError(
                 f"decision {id_} already has the reward {found.reward:.15g}; it cannot become "
                 f"{reward:.15g}. For a second order or a refund, use add_reward"
@@ -89,9 +89,10 @@ def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition
             f"the key {short_repr(key)} was already used for another value or unit; "
             "a refund needs a key of its own"
         )
-    # A refund goes where there is something to refund.
+    # A refund goes where there is enough to refund, or else where there is anything.
     paid = [found for found in candidates if value < 0 < (found.reward or 0)]
-    found = (paid or candidates)[-1]
+    covering = [found for found in paid if (found.reward or 0) >= -value]
+    found = (covering or paid or candidates)[-1]
     total = _total(replica.config.rewards, found.reward or 0.0, value)
     number = replica.head.rewards + 1
     event = RewardEvent(number, found.number, replica.clock(), value, total, found.reward, digest)
@@ -117,10 +118,13 @@ def _digest(key: str) -> str:
     return hashlib.blake2b(key.encode(), digest_size=16).hexdigest()
 
 
-def _first_value(store: Store, found: Record) -> float | None:
+def _is_retry(store: Store, found: Record, reward: float) -> bool:
     """A retry of the first reward may come after others have been added to it."""
     first = store.reward_numbered(found.reward_number)
-    return None if first is None else first.value
+    if first is None:
+        return found.reward == reward
+    # One that has a key came from add_reward, so an equal value now is another order.
+    return first.key_digest is None and reward in (first.value, found.reward)
 
 
 def _of_unit(store: Store, unit: Any) -> list[Record]:

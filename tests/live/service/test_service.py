@@ -352,3 +352,9 @@ def test_connections_send_at_once_whichever_event_loop_accepts_them():
         connection, _ = listener.accept()
         with connection:
             assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+@pytest.mark.parametrize(("peer", "status"), [("192.0.2.1", 403), ("::ffff:127.0.0.1", 200)])
+def test_without_a_token_only_this_machine_is_answered(connect, tmp_path, peer, status):
+    http = TestClient(create_app(tmp_path / "shop.db"), "http://localhost", client=(peer, 1))
+    assert http.get("/experiments").status_code == status

@@ -48,9 +48,10 @@ class Guard:
             return JSONResponse({"detail": "requests from another web page are refused"}, 403)
         if not any(self._tokens):
             # A page can point its own host name at this machine, and then counts as our origin.
-            if _names_this_machine(headers.get(b"host", b"localhost")):
+            if _names_this_machine(headers.get(b"host", b"localhost")) and not _is_remote(scope):
                 return None
-            return JSONResponse({"detail": "without a token, the host must be localhost"}, 403)
+            detail = "without a token, the host must be localhost, and the client this machine"
+            return JSONResponse({"detail": detail}, 403)
         offered = _offered_token(headers.get(b"authorization", b""))
         if scope["path"] == "/health" or _matches(offered, self._tokens.full):
             return None
@@ -73,6 +74,15 @@ def is_loopback(host: str) -> bool:
 @lru_cache(16)
 def _names_this_machine(header: bytes) -> bool:
     return is_loopback(re.sub(r":\d+$", "", header.decode("latin-1")).strip("[]"))
+
+
+def _is_remote(scope: Scope) -> bool:
+    """Any client can write localhost as the host, so its own address counts too, if it has one."""
+    try:
+        address = ipaddress.ip_address((scope.get("client") or [""])[0])
+    except ValueError:
+        return False
+    return not (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 def _from_another_origin(headers: dict[bytes, bytes], path: str) -> bool:
