@@ -19,9 +19,9 @@ PARTS = {
     "ψ growing with the age": {"samples_by_age": OFF},
     "the normal term": {"reward_spread": OFF, "transition_spread": OFF},
     "the tail term": {"tail": OFF},
-    "discoveries": {"curiosity": OFF},
+    "discoveries": {"discovery_odds": OFF},
     "a top that grows, with no range given": {"headroom": OFF},
-    "sharing of rewards": {"vagueness": 1000.0},
+    "sharing of rewards": {"variance_prior": 1000.0},
     "short epochs (they double instead)": {"growth": 1.0},
 }
 

@@ -19,11 +19,11 @@ NAMES = Hyperparameters._fields
 PROBES = {"reward_spread": 0.2, "transition_spread": 0.25, "tail": 0.3}
 # Slow recoveries are too rare to show in a round. Below these values they begin to set the mean.
 FLOORS = {
-    "reward_spread": 0.85,
+    "reward_spread": 0.8,
     "transition_spread": 0.8,
     "tail": 0.65,
     "samples_by_age": 0.045,
-    "rarity": 1.5,
+    "exception_count": 1.5,
     "headroom": 0.5,
 }
 # The weights of a short, a medium and a long run.

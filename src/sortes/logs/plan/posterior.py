@@ -175,8 +175,8 @@ def _fitted(evidence: Evidence) -> tuple[HierarchicalPosterior, SparseMDP, Float
         states=size,
         actions=actions,
     )
-    vagueness = Hyperparameters().vagueness
-    posterior = HierarchicalPosterior.create(counts, available, (-np.inf, np.inf), vagueness)
+    variance_prior = Hyperparameters().variance_prior
+    posterior = HierarchicalPosterior.create(counts, available, (-np.inf, np.inf), variance_prior)
     choices = int(np.maximum(available.sum(axis=1), 1).sum())
     mean, figures = posterior.create_model(choices, evidence.pairs.size), np.ones((choices, 5))
     _describe(posterior, mean, figures)

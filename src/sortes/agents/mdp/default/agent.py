@@ -33,7 +33,11 @@ class TunedOPSRLState(NamedTuple):
     def create(cls, problem: MDPProblem, tuned: Hyperparameters) -> Self:
         counts = TransitionCounts.create(problem.states, problem.actions, problem.steps)
         posterior = HierarchicalPosterior.create(
-            counts, problem.allowed(), problem.reward_range, tuned.vagueness, problem.coordinates
+            counts,
+            problem.allowed(),
+            problem.reward_range,
+            tuned.variance_prior,
+            problem.coordinates,
         )
         pairs = counts.visits.size
         outcomes = counts.max_transitions(problem.steps) + EXTRA_OUTCOMES * pairs

@@ -1,13 +1,13 @@
 """The best of ψ posterior samples of a pair, where ψ grows as the pair is neglected.
 
 The lecture needs only the sample with the highest r + P·h. It is found here without drawing the
-others, for the last plan's values h. It exceeds the posterior mean by the larger of two terms:
+others, for the last plan's values h. Two terms lift it above the posterior mean:
 
 - a normal term, z standard deviations, where z is distributed as the largest of ψ normals is in
   its upper tail;
 - a tail term, a probability of about ln(ψ)/n for the highest reward and for the best state.
 
-An untried action may also be a discovery, which pays a prize once.
+An untried action may also be a discovery, which pays a bonus once.
 """
 
 import math
@@ -50,8 +50,8 @@ class Optimism(NamedTuple):
         known = np.array([] if problem.rewards is None else problem.rewards, np.float64)
         summary = record(
             age=0.0,  # The mean visits of the pairs that were tried.
-            prize=0.0,
-            promise=0.0,  # From 0 to 1: the sign that a better reward is hidden somewhere.
+            bonus=0.0,
+            hidden_reward=0.0,  # From 0 to 1: the sign that a better reward is hidden somewhere.
             mean=0.0,  # Of the value of a state drawn from `anywhere`.
             variance=0.0,
             unseen=0.0,  # The probability that such a state was never visited.
@@ -74,11 +74,13 @@ class Optimism(NamedTuple):
                     self.home[0], most = state, visits
         # A better reward may be hidden if none has come near the top of the range. With no range
         # given, the sign is that nearly every step pays the best one seen.
-        promise = (1 - rewards.peak if posterior.rewards.has_range() else rewards.earned) ** 2
-        room = promise + self.tuned.ambition * max(1 - rewards.earned, _MIN_SHORTFALL)
-        self.summary[0].promise = promise
+        sign = 1 - rewards.peak if posterior.rewards.has_range() else rewards.earned
+        hidden_reward = sign**2
+        shortfall = max(1 - rewards.earned, _MIN_SHORTFALL)
+        improvement = hidden_reward + self.tuned.shortfall_weight * shortfall
+        self.summary[0].hidden_reward = hidden_reward
         self.summary[0].age = age = decisions / (rewards.tried + 1)
-        self.summary[0].prize = self.tuned.prize * room * math.log(math.e + age)
+        self.summary[0].bonus = self.tuned.discovery_bonus * improvement * math.log(math.e + age)
 
     @compiled(inline=False)
     def survey_values(self, anywhere: Floats, values: Floats) -> None:
@@ -118,11 +120,11 @@ class Optimism(NamedTuple):
             self.raise_to_best_sample(posterior, model, state, action, neglect, values, rng)
             n, alpha = _visits_and_concentration(posterior, state, action)
             if n == 0:
-                odds = self.tuned.curiosity * (1 + neglect)
+                odds = self.tuned.discovery_odds * (1 + neglect)
                 odds /= (1 + alpha) * math.sqrt(1 + posterior.rewards.fitted[0].tried)
-                # A state that was never visited may be out of reach, so its prize stays low.
-                prize = summary.prize * (1 + neglect if visits else 1.0)
-                model.rewards[model.count[0] - 1] += odds / (1 + odds) * prize
+                # A state that was never visited may be out of reach, so its bonus stays low.
+                bonus = summary.bonus * (1 + neglect if visits else 1.0)
+                model.rewards[model.count[0] - 1] += odds / (1 + odds) * bonus
                 _divert(model, self.home[0], odds / (1 + odds))
             elif values[self.best_unseen[0]] > values[self.best[0]]:
                 samples = summary.unseen * summary.age / (n + 1)
@@ -147,15 +149,15 @@ class Optimism(NamedTuple):
         value_variance = tuned.transition_spread**2 * variance / (n + alpha + 1)
 
         # The normal term is split between the reward and the next state, by their variances.
-        reward_evidence, luck = n + 1 + rewards.strength(state, action), 1 / rng.exponential()
+        reward_evidence, draw = n + 1 + rewards.strength(state, action), rng.exponential()
         sd = math.sqrt(reward_variance + value_variance) + 1e-150
-        reward_gain = _z(luck * neglect / reward_evidence) * reward_variance / sd
-        value_gain = _z(luck * neglect / (n + 1 + alpha)) * value_variance / sd
-        value_room = values[self.best[0]] - next_value
-        to_best = min(value_gain / value_room, 1.0) if value_room > 0 else 0.0
+        reward_gain = _z(neglect / reward_evidence / draw) * reward_variance / sd
+        value_gain = _z(neglect / (n + 1 + alpha) / draw) * value_variance / sd
+        value_gap = values[self.best[0]] - next_value
+        to_best = min(value_gain / value_gap, 1.0) if value_gap > 0 else 0.0
 
         # In the tail, a pair may be an exception, about which the prior tells nothing.
-        exceptions = tuned.rarity / (1 + rewards.fitted[0].tried)
+        exceptions = tuned.exception_count / (1 + rewards.fitted[0].tried)
         exceptions *= neglect / (n + 1)
         top = 1.0
         if not rewards.has_range():
@@ -168,18 +170,18 @@ class Optimism(NamedTuple):
         if self.known_rewards.size:
             reward = rewards.to_unit(self.known_rewards[posterior.counts.pair(state, action)])
         else:
-            reward = min(reward + max(reward_gain, jackpot * (top - reward)), top)
+            reward = min(reward + reward_gain + jackpot * (top - reward), top)
         # The square keeps this small until the pair is long neglected.
         model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.best_shortfall
         _divert(model, self.best[0], max(to_best, exceptional))
 
     def suspicion(self) -> float:
         """The factor on the odds of an exception, where a better reward seems to be hidden."""
-        return float(1 + self.summary[0].promise / self.tuned.ambition)
+        return float(1 + self.summary[0].hidden_reward / self.tuned.shortfall_weight)
 
     def exception_prob(self, samples: float, n: float) -> float:
         """`_tail` for an exception, which is likelier where a better reward seems hidden."""
-        thickness = self.tuned.tail * (1 + self.summary[0].promise)
+        thickness = self.tuned.tail * (1 + self.summary[0].hidden_reward)
         return _tail(self.suspicion() * samples, n / thickness)
 
     def state_dict(self) -> dict[str, Any]:

@@ -143,13 +143,13 @@ class OPSRL(ModelBased):
     reward_spread: _Tuned = None
     transition_spread: _Tuned = None
     tail: _Tuned = None
-    rarity: _Tuned = None
-    curiosity: _Tuned = None
-    prize: _Tuned = None
-    ambition: _Tuned = None
+    exception_count: _Tuned = None
+    discovery_odds: _Tuned = None
+    discovery_bonus: _Tuned = None
+    shortfall_weight: _Tuned = None
     headroom: _Tuned = None
     growth: _Tuned = None
-    vagueness: _Tuned = None
+    variance_prior: _Tuned = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -29,12 +29,12 @@ class HierarchicalPosterior(NamedTuple):
         counts: TransitionCounts,
         available: Bools,
         reward_range: tuple[float, float],
-        vagueness: float,
+        variance_prior: float,
         coordinates: Floats | None = None,
     ) -> Self:
         states, actions = available.shape
         transitions = TransitionPrior.create(states, actions, coordinates)
-        rewards = RewardPrior.create(states, actions, reward_range, vagueness)
+        rewards = RewardPrior.create(states, actions, reward_range, variance_prior)
         return cls(counts, transitions, rewards, available)
 
     def create_model(self, choices: int, outcomes: int) -> SparseMDP:

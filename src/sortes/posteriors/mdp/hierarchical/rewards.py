@@ -29,7 +29,7 @@ class Effects(NamedTuple):
         return cls(np.zeros(size), np.zeros(size), np.full(1, variance))
 
     @compiled(inline=False)
-    def fit(self, residuals: Floats, precisions: Floats, vagueness: float) -> float:
+    def fit(self, residuals: Floats, precisions: Floats, variance_prior: float) -> float:
         """From each member's sum of residuals weighted by precision, and its sum of precisions.
 
         The effects are centred. Returns what was taken out of them, for the overall mean.
@@ -39,7 +39,7 @@ class Effects(NamedTuple):
             self.variances[i] = 1 / (precisions[i] + 1 / self.prior_variance[0])
             self.means[i] = residuals[i] * self.variances[i]
             observed, total = observed + (precisions[i] > 0), total + self.means[i]
-        centre, squares = total / max(observed, 1.0), vagueness
+        centre, squares = total / max(observed, 1.0), variance_prior
         for i in range(self.means.size):
             if precisions[i] > 0:
                 self.means[i] -= centre
@@ -56,26 +56,26 @@ class RewardPrior(NamedTuple):
     """One record, whose fields `create` explains."""
     given_low: float
     given_high: float
-    vagueness: float
+    variance_prior: float
     """The squared deviation that the estimate of each variance starts from."""
 
     @classmethod
     def create(
-        cls, states: int, actions: int, reward_range: tuple[float, float], vagueness: float
+        cls, states: int, actions: int, reward_range: tuple[float, float], variance_prior: float
     ) -> Self:
         fitted = record(
             low=0.0,  # The reward that is 0 on the unit scale.
             width=1.0,
             mean=0.0,
-            own_variance=vagueness,  # Of the pairs' own effects.
+            own_variance=variance_prior,  # Of the pairs' own effects.
             noise=0.25,  # The variance of a typical pair's rewards.
             noisy_share=0.5,  # The probability that a pair's rewards vary at all.
             tried=0.0,  # How many pairs have been visited.
             peak=0.0,  # What the highest single reward must at least have been.
             earned=0.0,  # The mean reward of all steps.
         )
-        effects = Effects.create(states, vagueness), Effects.create(actions, vagueness)
-        return cls(*effects, fitted, float(reward_range[0]), float(reward_range[1]), vagueness)
+        effects = Effects.create(states, variance_prior), Effects.create(actions, variance_prior)
+        return cls(*effects, fitted, float(reward_range[0]), float(reward_range[1]), variance_prior)
 
     def has_range(self) -> bool:
         return math.isfinite(self.given_high - self.given_low)
@@ -125,7 +125,7 @@ class RewardPrior(NamedTuple):
                     others = self.prior(state, action)[0] - effects.means[i]
                     residuals[i] += precision * (self.to_unit(counts.reward_means[pair]) - others)
                     precisions[i] += precision
-            fitted.mean += effects.fit(residuals, precisions, self.vagueness)
+            fitted.mean += effects.fit(residuals, precisions, self.variance_prior)
         self.fit_own_effects(counts)
 
     @compiled(inline=False)
@@ -151,8 +151,8 @@ class RewardPrior(NamedTuple):
         fitted = self.fitted[0]
         fitted.low, fitted.width = low, high - low if high > low else abs(high) + (high == 0)
         # The first guess at the noise is that of a fair coin.
-        variances = variances / fitted.width / fitted.width + self.vagueness / 4
-        fitted.noise = variances / (repeats + self.vagueness)
+        variances = variances / fitted.width / fitted.width + self.variance_prior / 4
+        fitted.noise = variances / (repeats + self.variance_prior)
         fitted.noisy_share = min((noisy + 0.5) / (repeats + 1), 1.0)
         fitted.peak = min(self.to_unit(peak), 1.0) if steps else 0.0
         fitted.tried, fitted.earned = tried, self.to_unit(earned / steps) if steps else 0.0
@@ -160,7 +160,7 @@ class RewardPrior(NamedTuple):
     @compiled(inline=False)
     def fit_own_effects(self, counts: TransitionCounts) -> None:
         """By MacKay's update, which needs few rounds even where the noise hides the effects."""
-        fitted, squares, freedoms = self.fitted[0], self.vagueness, PSEUDO_COUNT
+        fitted, squares, freedoms = self.fitted[0], self.variance_prior, PSEUDO_COUNT
         for state in range(counts.states):
             for action in range(counts.actions):
                 pair = counts.pair(state, action)
