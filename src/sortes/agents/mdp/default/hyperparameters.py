@@ -18,7 +18,7 @@ class Hyperparameters(NamedTuple):
     """The factor on the probability of an exception's unseen outcome."""
     exception_count: float = 1.6
     """How many pairs are expected to be exceptions, which hide such an outcome."""
-    discovery_odds: float = 7.0
+    discovery_odds: float = 9.0
     """The odds that an untried action is a discovery, when one pair has been tried."""
     discovery_bonus: float = 2.2
     """A discovery's reward, as a multiple of the possible improvement times ln(age)."""

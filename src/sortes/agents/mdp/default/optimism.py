@@ -122,8 +122,8 @@ class Optimism(NamedTuple):
             if n == 0:
                 odds = self.tuned.discovery_odds * (1 + neglect)
                 odds /= (1 + alpha) * math.sqrt(1 + posterior.rewards.fitted[0].tried)
-                # A state that was never visited may be out of reach, so its bonus stays low.
-                bonus = summary.bonus * (1 + neglect if visits else 1.0)
+                # A state that is seldom visited may be hard to reach, so its bonus stays low.
+                bonus = summary.bonus * math.sqrt(1 + visits / actions)
                 model.rewards[model.count[0] - 1] += odds / (1 + odds) * bonus
                 _divert(model, self.home[0], odds / (1 + odds))
             elif values[self.best_unseen[0]] > values[self.best[0]]:
