@@ -20,6 +20,8 @@ _NOISIER = 3.0
 # If no reward has been negative, 0 is presumed to be a floor, but only beyond a level that short
 # runs do not reach. It counts as further off than a known one, which about halves that sign.
 _PRESUMING_LEVEL, _PRESUMED_FLOOR = 6.0, 1.4
+# Such rewards often have a long tail that the first few hide, so some skew is presumed too.
+_LEAST_SKEW = 0.2
 
 
 @compiled
@@ -50,14 +52,15 @@ def unseen_jump(
     variance = sum_sq_dev / trials + (_ROUNDING * dispersion.typical[0]) ** 2 + 1e-300
     # No reward's squared deviation exceeds the sum of them all.
     height = min(max(mean - lowest, 0.0), math.sqrt(sum_sq_dev))
-    above_floor = mean - dispersion.low
+    above_floor, least_skew = mean - dispersion.low, 0.0
     if dispersion.floor[0] >= 0 and level > _PRESUMING_LEVEL:
-        above_floor = min(above_floor, _PRESUMED_FLOOR * mean)
+        above_floor, least_skew = min(above_floor, _PRESUMED_FLOOR * mean), _LEAST_SKEW
     # Each of these lies in [0, 1]. For normal noise, alike in all arms, two are below 1/2.
     at_lowest = variance / (variance + height * height)
     noise_share = variance / (variance + _NOISIER * dispersion.pooled_variance[0])
     near_floor = variance / (variance + above_floor * above_floor)
     skew = max(2 * at_lowest - 1, 2 * noise_share - 1, near_floor) if trials > 1.5 else _ONE_REWARD
+    skew = max(skew, least_skew)
     below_best = model.best_mean[0] - dispersion.scaled(mean - height)
     return float(tuned.jackpot * level**2 * skew**tuned.jackpot_focus * below_best)
 
