@@ -8,7 +8,7 @@ import pytest
 import sortes
 from sortes import envs
 
-STEPS = 10**5
+STEPS = 10**6
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ DOOR = model(
 
 def stuck_runs(env, agent="opsrl"):
     """A stuck run loses at least 0.05 per step in each of these problems."""
-    result = sortes.simulate(env, agent, STEPS, runs=40, checkpoints=2, workers=1)
+    result = sortes.simulate(env, agent, STEPS, runs=20, checkpoints=2, workers=1)
     return (result.regret[:, -1] - result.regret[:, -2] > 0.025 * STEPS / 2).sum()
 
 
@@ -49,4 +49,4 @@ def test_no_run_is_stuck(mdp, kind, horizon):
 
 def test_runs_do_stick_if_optimism_does_not_grow():
     agent = "opsrl:samples_by_state=1e-6:samples_by_age=1e-6"
-    assert stuck_runs(envs.Tabular(JACKPOT), agent) > 10
+    assert stuck_runs(envs.Tabular(JACKPOT), agent) > 5
