@@ -2,6 +2,7 @@ import _thread
 import csv
 import json
 import math
+import signal
 import threading
 from pathlib import Path
 
@@ -186,6 +187,8 @@ def test_a_run_depends_only_on_its_seed_and_number(steps):
 
 
 def test_ctrl_c_stops_the_workers():
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     sortes.simulate(ARMS, "beta-thompson", 10, 1)
     before = set(threading.enumerate())
     threading.Timer(0.2, _thread.interrupt_main).start()
