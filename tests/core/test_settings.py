@@ -77,7 +77,7 @@ def test_numbers_names_the_place():
         envs.Bernoulli(np.array([0.5, 1.2]))
 
 
-@pytest.mark.parametrize("names", ["AB", [], ["A", "A"], [1.5], 0, 10**9])
+@pytest.mark.parametrize("names", ["AB", [], ["A", "A"], [float("nan")], 0, 10**9])
 def test_labels_refuse(names):
     with pytest.raises(InputError):
         Labels("arm", names)

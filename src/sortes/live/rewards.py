@@ -62,7 +62,7 @@ def record(replica: Replica, sent: list[tuple[Any, Any]]) -> list[Receipt]:
             event = RewardEvent(number, found.number, now, reward, reward)
             found = event.applied_to(found)
             new[found.number] = event, found
-        elif not _is_retry(store, found, reward):
+        elif not _is_retry(store, found, reward, config.rewards):
             raise ConflictError(
                 f"decision {id_} already has the reward {found.reward:.15g}; it cannot become "
                 f"{reward:.15g}. For a second order or a refund, use add_reward"
@@ -118,13 +118,13 @@ def _digest(key: str) -> str:
     return hashlib.blake2b(key.encode(), digest_size=16).hexdigest()
 
 
-def _is_retry(store: Store, found: Record, reward: float) -> bool:
+def _is_retry(store: Store, found: Record, reward: float, kind: str) -> bool:
     """A retry of the first reward may come after others have been added to it."""
     first = store.reward_numbered(found.reward_number)
     if first is None:
         return found.reward == reward
-    # One that has a key came from add_reward, so an equal value now is another order.
-    return first.key_digest is None and reward in (first.value, found.reward)
+    # One that has a key came from add_reward, so an equal amount now is another order.
+    return (first.key_digest is None or kind != "real") and reward in (first.value, found.reward)
 
 
 def _of_unit(store: Store, unit: Any) -> list[Record]:

@@ -72,7 +72,7 @@ def _check_interpreted(job: Job) -> None:
     interaction, again = job.fastest(problem, *states), job.start()
     before = dict(tree.leaves(again))
     for path, leaf in tree.leaves(interaction):
-        if isinstance(leaf, np.ndarray) and not np.array_equal(leaf, before[path], equal_nan=True):
+        if isinstance(leaf, np.ndarray) and leaf.tobytes() != before[path].tobytes():
             raise InputError(f"start gave two values for {path}; draw at random only in act")
     rng = Rng.from_seed(0)
     with np.errstate(all="ignore"):
@@ -84,7 +84,8 @@ def _check_interpreted(job: Job) -> None:
 
 
 def _has_nan(leaf: Any) -> bool:
-    return isinstance(leaf, np.ndarray) and bool(np.isnan(leaf).any())
+    # Unlike isnan, this works on record arrays too.
+    return isinstance(leaf, np.ndarray) and bool((leaf != leaf).any())
 
 
 @contextmanager

@@ -89,7 +89,8 @@ def _means(
     both = both._replace(trials=both.trials * (trials > 0))
     estimate = select(both, (0, LIKELY))
     _, variance, scale = pooled(estimate, np.array([0, trials.size]))
-    squared_z = anytime_bound(variance / (estimate.trials + TINY), scale, 1 - level)
+    with np.errstate(over="ignore"):  # An arm with no trials has no bound.
+        squared_z = anytime_bound(variance / (estimate.trials + TINY), scale, 1 - level)
     squared_z = np.minimum(squared_z, -2 * _WIDEST * math.log(1 - level))
     lows, highs = mean_interval(both, squared_z, level)
     # P(best) is about the comparisons, which are more precise than the means.

@@ -36,14 +36,14 @@ def test_the_tide_decides_whether_to_swim():
 
 
 def test_each_episode_is_measured_against_its_own_optimum():
-    env, rng = envs.SoftmaxMDP(**random_settings()), Rng.from_seed(0)
-    env = env.start(16)
+    problem, rng = envs.SoftmaxMDP(**random_settings()), Rng.from_seed(0)
+    env = problem.start(16)
     env.reset(rng)
-    for context in [*env.contexts, env.contexts[0]]:
-        laws = special.softmax(env.weights @ np.r_[1, context], axis=2)
+    for context in [*problem.contexts, problem.contexts[0]]:
+        probs = special.softmax(problem.weights @ np.r_[1, context], axis=2)
         values = np.zeros(4)
         for _ in range(4):
-            q = env.rewards + laws @ values
+            q = problem.rewards + probs @ values
             values = q.max(axis=1)
         assert 4 * env.optimal_reward() == pytest.approx(values[0])
         assert [env.gap(0), env.gap(1)] == pytest.approx(values[0] - q[0])

@@ -81,7 +81,7 @@ class TunedOPSRLState(NamedTuple):
         self.optimism.add_samples(self.posterior, model, state, values, rng)
         q_values = np.empty(model.count[0])
         for choice in range(q_values.size):
-            next_value = model.expected(choice, values, self.optimism.summary[0].mean)
+            next_value = model.expected(choice, values, self.optimism.summary[0].mean_value)
             q_values[choice] = model.rewards[choice] + next_value
         best = argmax(q_values, rng)
         self.policy.revise(state, model.actions[best], q_values[best])

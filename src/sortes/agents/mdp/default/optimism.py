@@ -52,7 +52,7 @@ class Optimism(NamedTuple):
             age=0.0,  # The mean visits of the pairs that were tried.
             bonus=0.0,
             hidden_reward=0.0,  # From 0 to 1: the sign that a better reward is hidden somewhere.
-            mean=0.0,  # Of the value of a state drawn from `anywhere`.
+            mean_value=0.0,  # Of a state drawn from `anywhere`.
             variance=0.0,
             unseen=0.0,  # The probability that such a state was never visited.
             best_shortfall=0.0,  # The most by which `best` trails another state, at any stage.
@@ -96,7 +96,7 @@ class Optimism(NamedTuple):
         for state in range(values.size):
             variance += anywhere[state] * (values[state] - mean) ** 2
         self.best[0], self.best_unseen[0] = best, best_unseen
-        self.summary[0].mean, self.summary[0].variance = mean, variance
+        self.summary[0].mean_value, self.summary[0].variance = mean, variance
         self.summary[0].unseen = unseen
 
     @compiled(inline=False)
@@ -145,7 +145,7 @@ class Optimism(NamedTuple):
         n, alpha = _visits_and_concentration(posterior, state, action)
         reward, reward_variance = rewards.posterior(posterior.counts, state, action)
         reward_variance *= 0.0 if self.known_rewards.size else tuned.reward_spread**2
-        next_value, variance = _moments(model, values, summary.mean, summary.variance)
+        next_value, variance = _moments(model, values, summary.mean_value, summary.variance)
         value_variance = tuned.transition_spread**2 * variance / (n + alpha + 1)
 
         # The normal term is split between the reward and the next state, by their variances.

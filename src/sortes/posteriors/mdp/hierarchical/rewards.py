@@ -66,7 +66,7 @@ class RewardPrior(NamedTuple):
         fitted = record(
             low=0.0,  # The reward that is 0 on the unit scale.
             width=1.0,
-            mean=0.0,
+            overall_mean=0.0,
             own_variance=variance_prior,  # Of the pairs' own effects.
             noise=0.25,  # The variance of a typical pair's rewards.
             noisy_share=0.5,  # The probability that a pair's rewards vary at all.
@@ -88,7 +88,9 @@ class RewardPrior(NamedTuple):
 
     def prior(self, state: int, action: int) -> tuple[float, float]:
         """The mean and variance of a pair's mean reward, before its own rewards."""
-        mean = self.fitted[0].mean + self.by_state.means[state] + self.by_action.means[action]
+        mean = (
+            self.fitted[0].overall_mean + self.by_state.means[state] + self.by_action.means[action]
+        )
         unsure = self.by_state.variances[state] + self.by_action.variances[action]
         return mean, self.fitted[0].own_variance + unsure
 
@@ -125,7 +127,7 @@ class RewardPrior(NamedTuple):
                     others = self.prior(state, action)[0] - effects.means[i]
                     residuals[i] += precision * (self.to_unit(counts.reward_means[pair]) - others)
                     precisions[i] += precision
-            fitted.mean += effects.fit(residuals, precisions, self.variance_prior)
+            fitted.overall_mean += effects.fit(residuals, precisions, self.variance_prior)
         self.fit_own_effects(counts)
 
     @compiled(inline=False)
