@@ -33,7 +33,7 @@ def solve_at_scale(criterion: Callable[[MDP, float], S], mdp: MDP, tolerance: fl
     if used.max() < greedy_scale / 2 and solution.error > _target_error(used.max(), tolerance):
         solution = criterion(mdp, _target_error(used.max(), tolerance))
         used = _used_rewards(solution)
-    smallest = used.min(where=used > 0, initial=np.inf)
+    smallest = used.min() or used.min(where=used > 0, initial=np.inf)
     if solution.error <= min(tolerance or TOLERANCE, smallest / _NEGLIGIBLE):
         return solution
     # The error drowns some rewards. States that never meet the largest are a model of their own.
