@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortes.core import text
+from sortes.core.arrays import Floats
 from sortes.core.labels import Label
 from sortes.interfaces.capabilities import Draws
 from sortes.online.arms_report import ArmRow, ArmsReport
@@ -13,8 +14,9 @@ from sortes.online.contextual.features import Encoded
 from sortes.online.contextual.model import Model
 from sortes.online.contextual.probabilities import prob_and_loss
 from sortes.posteriors.summaries import StudentTPosteriors
+from sortes.verdicts.pairs import FALSE_WINNERS, anytime_bound
 
-# A winner has this mean P(best), and at least this many trials.
+# A winner has this mean P(best) and this many trials, and passes `_beats_the_rest`.
 _WINNING_PROB, _MIN_TRIALS = 0.95, 10
 _LEVEL, _DEVIATIONS = 0.95, 1.959964
 
@@ -54,6 +56,7 @@ def contextual_report(model: Model, arms: tuple[Label, ...]) -> ContextualReport
     table = tuple(map(ArmRow, arms, trials, *figures.tolist()))
     leader = max(table, key=lambda row: row.p_best)
     wins = leader.p_best >= _WINNING_PROB and leader.trials >= _MIN_TRIALS and len(arms) > 1
+    wins = wins and _beats_the_rest(table.index(leader), means, sds, engine.trials)
     return ContextualReport(
         table,
         leader.arm if wins else None,
@@ -64,6 +67,15 @@ def contextual_report(model: Model, arms: tuple[Label, ...]) -> ContextualReport
         if wins
         else "No arm is known to be the best in every context.",
     )
+
+
+def _beats_the_rest(leader: int, means: Floats, sds: Floats, trials: Floats) -> bool:
+    """Whether each mean gap passes the boundary that allows for looking at any time."""
+    gaps = (means[:, [leader]] - means).mean(axis=0)
+    variances = (sds[:, [leader]] ** 2 + sds**2).mean(axis=0)
+    noise = np.sqrt(variances * np.minimum(trials, trials[leader]))
+    bounds = anytime_bound(variances, np.maximum(abs(means.mean()), noise), FALSE_WINNERS)
+    return bool(np.delete((gaps > 0) & (gaps**2 > bounds * variances), leader).all())
 
 
 def blank_report(arms: tuple[Label, ...]) -> ContextualReport:

@@ -1,0 +1,28 @@
+"""A contextual bandit's winner holds however often its report is read."""
+
+import numpy as np
+from scipy import stats
+
+import sortes
+
+RUNS = 30
+
+
+def names_a_winner(rates, seed):
+    random, bandit = np.random.default_rng(seed), sortes.ContextualBandit(2, seed=seed)
+    for _ in range(20):
+        contexts = random.normal(size=(100, 1))
+        arms = np.array(bandit.choose_many(contexts))
+        bandit.update_many(arms, random.random(100) < np.array(rates)[arms], contexts)
+        if bandit.report().winner is not None:
+            return True
+    return False
+
+
+def test_equal_arms_seldom_have_a_winner():
+    false = sum(names_a_winner([0.3, 0.3], seed) for seed in range(RUNS))
+    assert false <= stats.binom.ppf(0.99, RUNS, 0.05)
+
+
+def test_a_far_better_arm_is_named():
+    assert sum(names_a_winner([0.1, 0.8], seed) for seed in range(5)) >= 3
