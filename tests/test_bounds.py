@@ -37,7 +37,7 @@ MEANS = [0.1, *[0.05, 0.02, 0.01] * 3]
 def test_value_and_label(curve, value, order_only):
     assert curve(T) == pytest.approx(value, rel=1e-4)
     assert curve(np.array([1, T]))[1] == curve(T)
-    assert ("shape only" in curve.label) == order_only
+    assert ("order only" in curve.label) == order_only
 
 
 def test_a_scaled_curve_keeps_its_shape_and_drops_its_claim():
