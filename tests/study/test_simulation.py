@@ -152,7 +152,7 @@ def test_a_small_model_has_the_same_gaps_interpreted_as_compiled(spec, monkeypat
 def test_a_solver_that_is_slow_interpreted_starts_again_compiled(monkeypatch):
     expected = envs.RiverSwim(30).start(1)
     monkeypatch.setattr(calls, "_specialized", {})
-    monkeypatch.setattr(interpreting, "_budget", interpreting._Budget(0.01))
+    monkeypatch.setattr(interpreting, "_budget", interpreting._Budget(1e-6))
     with jit.small_kernels_interpreted():
         assert np.array_equal(envs.RiverSwim(30).start(1).gaps, expected.gaps)
     assert calls._specialized
