@@ -159,9 +159,6 @@ class ExperimentConfig:
     def with_share(self, name: Any, share: Any) -> "ExperimentConfig":
         return self._with_arm_changed(self.kept_index(name), share=validation.share(share))
 
-    def with_arms(self, arms: Iterable[Arm]) -> "ExperimentConfig":
-        return replace(self, arms=tuple(arms))
-
     def kept_index(self, name: Any) -> int:
         if self.index(name) not in self.kept:
             raise InputError(f"the arm {name!r} has been removed; add it to bring it back")

@@ -69,12 +69,6 @@ def check_prior(kind: str, prior: Any) -> Prior:
     return alpha, checks.number("the prior's beta", second, 1e-6, checks.MAX_COUNT)
 
 
-def beta_moments(alphas: Floats, betas: Floats) -> tuple[Floats, Floats]:
-    """The means and sds of Beta priors."""
-    sizes = alphas + betas
-    return alphas / sizes, np.sqrt(alphas * betas / (sizes + 1)) / sizes
-
-
 def summarize(kind: str, trials: Any, successes: Any, mean: Any, sd: Any) -> list[float]:
     """The trials, total and sum of squared deviations that one arm's summary stands for."""
     trials = checks.integer("trials", trials)
