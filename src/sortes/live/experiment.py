@@ -155,13 +155,13 @@ class Experiment:
     def reward(self, id: str, value: float) -> Receipt:
         """Record a decision's reward. A repeat changes nothing, and another value is refused."""
         with self._session.writing() as replica:
-            return rewards.record(replica, [(id, value)])[0]
+            return rewards.record(replica, [id], [value])[0]
 
     def reward_many(self, values: Mapping[str, float] | Iterable[Any]) -> list[Receipt]:
         """Record a mapping of ids to rewards, or (id, reward) pairs: all or none."""
-        sent = rewards.pairs(values)
+        ids, sent = rewards.ids_and_values(values)
         with self._session.writing() as replica:
-            return rewards.record(replica, sent)
+            return rewards.record(replica, ids, sent)
 
     def add_reward(
         self,
@@ -248,7 +248,7 @@ class Experiment:
             reward = replica.store.reward_numbered(replica.head.rewards)
             return {
                 "arms": [arm.name for arm in replica.config.arms],
-                **replica.aggregates.timeline.to_dict(),
+                **replica.aggregates.timeline(),
                 "last_decision": decision and decision.time,
                 "last_reward": reward and reward.time,
             }

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Addition(NamedTuple):
     """Its key had been recorded before, and nothing changed."""
 
 
-def pairs(given: Any) -> list[tuple[Any, Any]]:
+def ids_and_values(given: Any) -> tuple[list[Any], list[Any]]:
     """From a mapping of ids to rewards, or from (id, reward) pairs."""
     items = given.items() if isinstance(given, Mapping) else given
     listed = checks.listed("rewards in a batch", items, MAX_BATCH)
@@ -44,16 +44,16 @@ def pairs(given: Any) -> list[tuple[Any, Any]]:
             raise InputError(
                 f"give rewards as (id, reward) pairs or a mapping, not {short_repr(item)}"
             )
-    return listed
+    return [id_ for id_, _ in listed], [value for _, value in listed]
 
 
-def record(replica: Replica, sent: list[tuple[Any, Any]]) -> list[Receipt]:
+def record(replica: Replica, ids: Sequence[Any], values: Sequence[Any]) -> list[Receipt]:
     """Nothing is written until every reward has been accepted."""
     config, store, now = replica.config, replica.store, replica.clock()
     new: dict[int, tuple[RewardEvent, Record]] = {}
     receipts = []
-    for (id_, value), found in zip(sent, _with_ids(store, [id_ for id_, _ in sent]), strict=True):
-        reward = check_reward(config.rewards, value)
+    for index, found in enumerate(_with_ids(store, ids)):
+        id_, reward = ids[index], check_reward(config.rewards, values[index])
         if found.number in new:
             _, found = new[found.number]
         repeated = found.reward is not None
@@ -134,13 +134,17 @@ def _of_unit(store: Store, unit: Any) -> list[Record]:
     return found
 
 
-def _with_ids(store: Store, ids: list[Any]) -> list[Record]:
-    matches = [_ID.fullmatch(id_) if isinstance(id_, str) else None for id_ in ids]
-    numbers = [int(match[1]) if match else 0 for match in matches]
+def _with_ids(store: Store, ids: Sequence[Any]) -> list[Record]:
+    numbers = list(map(_number_in, ids))
     stored, records = store.by_number(numbers), []
-    for id_, number in zip(ids, numbers, strict=True):
-        found = stored.get(number)
+    for index, id_ in enumerate(ids):
+        found = stored.get(numbers[index])
         if found is None or found.id != id_:
             raise NotFoundError(f"this experiment has no decision with the id {short_repr(id_)}")
         records.append(found)
     return records
+
+
+def _number_in(id_: Any) -> int:
+    match = _ID.fullmatch(id_) if isinstance(id_, str) else None
+    return int(match[1]) if match else 0

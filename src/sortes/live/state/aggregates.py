@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
 class Aggregates:
     def __init__(self, config: ExperimentConfig) -> None:
         self.decisions = self.rewarded = self.late = 0
-        self.timeline = Timeline()
+        self._timeline = Timeline()
         self._config, self._strata, self._numbers = config, Strata(), dict[str, int]()
         self._sums = LogSums.create(1, 0, config.half_life)
         self._events: list[tuple[float, ...]] = []
@@ -68,27 +68,30 @@ class Aggregates:
         if config.window != self._config.window:
             self.late = longer_than(self._sums.delays, config.window)
         self._config = config
-        self.timeline.add_arms(len(config.arms) - self._sums.periods.paid.size)
+        self._timeline.add_arms(len(config.arms) - self._sums.periods.paid.size)
         self._grow()
 
     def add_decision(self, record: Record) -> None:
         if record.number != self.decisions + 1:
             raise ValueError(f"it lacks decision {self.decisions + 1}")
         self.decisions, self._decided_at = record.number, record.time
-        self.timeline.add_decision(record.time, record.arm)
-        self._add_event(_DECISION, record, record.time, 0.0, 0.0)
+        self._add_event(_DECISION, record, 0.0, 0.0, 0.0)
 
     def add_reward(self, record: Record, previous: float | None = None) -> None:
         """The record has the new total, which takes the place of `previous`, or else of a zero."""
         if record.reward is None or record.reward_time is None or record.number > self.decisions:
             raise ValueError(f"decision {record.number} lacks its reward")
-        self.timeline.add_reward(record.time, record.arm, record.reward - (previous or 0.0))
         if previous is not None:
             self._add_event(_CHANGED_REWARD, record, 0.0, record.reward, previous)
             return
         self.rewarded, self._rewarded_at = self.rewarded + 1, record.reward_time
-        self.late += record.is_late(self._config.window)
-        self._add_event(_FIRST_REWARD, record, record.reward_time - record.time, record.reward, 0.0)
+        delay = record.reward_time - record.time
+        self.late += delay > self._config.window
+        self._add_event(_FIRST_REWARD, record, delay, record.reward, 0.0)
+
+    def timeline(self) -> dict[str, Any]:
+        self._take_events()
+        return self._timeline.to_dict()
 
     def evidence(self, now: float) -> Evidence:
         self._take_events()
@@ -135,7 +138,7 @@ class Aggregates:
             "masks": [f"{mask:x}" for mask in self._strata.masks],
             "shape": self._sums.periods.propensities.eligible.shape,
             "log_sums": base64.b64encode(packed).decode(),
-            "timeline": self.timeline.to_dict(),
+            "timeline": self._timeline.to_dict(),
         }
 
     @classmethod
@@ -165,30 +168,38 @@ class Aggregates:
         if len(packed):
             raise ValueError("the snapshot has other tables")
         aggregates.decisions = int(aggregates._sums.periods.decisions[0])
-        aggregates.timeline.restore(saved["timeline"])
+        aggregates._timeline.restore(saved["timeline"])
         return aggregates
 
-    def _add_event(self, kind: int, record: Record, *figures: float) -> None:
+    def _add_event(
+        self, kind: int, record: Record, delay: float, reward: float, previous: float
+    ) -> None:
+        number, _, time, arm, propensity, eligible = record[:6]
         # Compiled code trusts what it is given.
-        if not (record.arm >= 0 and 0 < record.propensity < 1.001 and math.isfinite(sum(figures))):
-            raise ValueError(f"decision {record.number} has impossible figures")
-        stratum = self._numbers.get(record.eligible)
-        if stratum is None:
-            mask = checks.integer(
-                "a mask", int(record.eligible, 16), 1, 2 ** len(self._config.arms) - 1
-            )
-            if (stratum := self._strata.number(mask, len(self._config.arms))) != MIXED:
-                self._numbers[record.eligible] = stratum
-        self._events.append((kind, record.number, stratum, record.arm, record.propensity, *figures))
+        is_possible = 0 <= arm < len(self._config.arms) and 0 < propensity < 1.001
+        if not (is_possible and math.isfinite(time + delay + reward + previous)):
+            raise ValueError(f"decision {number} has impossible figures")
+        stratum = self._numbers.get(eligible) or self._new_stratum(eligible)
+        self._events.append((kind, number, stratum, arm, propensity, time, delay, reward, previous))
         if len(self._events) >= _EVENTS_PER_BATCH:
             self._take_events()
 
+    def _new_stratum(self, eligible: str) -> int:
+        arms = len(self._config.arms)
+        mask = checks.integer("a mask", int(eligible, 16), 1, 2**arms - 1)
+        if (stratum := self._strata.number(mask, arms)) != MIXED:
+            self._numbers[eligible] = stratum
+        return stratum
+
     def _take_events(self) -> None:
-        if self._events:
-            events, self._events = np.array(self._events, np.float64), []
-            if len(self._strata) > len(self._sums.periods.propensities.eligible):
-                self._grow()
-            _add_events(self._sums, events, self._config.window)
+        if not self._events:
+            return
+        events, self._events = np.array(self._events, np.float64), []
+        if len(self._strata) > len(self._sums.periods.propensities.eligible):
+            self._grow()
+        _add_events(self._sums, events, self._config.window)
+        kinds, _, _, arms, _, times, _, rewards, previous = events.T
+        self._timeline.add(times, arms.astype(np.int64), kinds == _DECISION, rewards - previous)
 
     def _grow(self) -> None:
         shape = len(self._strata), len(self._config.arms)
@@ -202,11 +213,11 @@ def _add_events(log_sums: LogSums, events: Floats, window: float) -> None:
     periods = log_sums.periods
     for event in events:
         kind, number, stratum, arm = int(event[0]), int(event[1]), int(event[2]), int(event[3])
-        propensity, time, reward, previous = event[4], event[5], event[6], event[7]
+        propensity, time, delay, reward, previous = event[4], event[5], event[6], event[7], event[8]
         if kind == _DECISION:
             log_sums.add_decisions(periods.open_period(stratum), arm, propensity, time, window, 1)
         elif kind == _FIRST_REWARD:
-            log_sums.add_rewards(number, stratum, arm, propensity, reward, time, 1)
+            log_sums.add_rewards(number, stratum, arm, propensity, reward, delay, 1)
         else:
             row = periods.row_of(number, stratum)
             periods.add_rewards(row, arm, number, propensity, previous, -1)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core import checks
+from sortes.core.arrays import Floats, Ints
 
 _PERIODS = 96
 _DECISIONS, _REWARD = range(2)
@@ -22,21 +23,18 @@ class Timeline:
     def add_arms(self, count: int) -> None:
         self._table = np.concatenate([self._table, np.zeros((2, _PERIODS, count))], axis=2)
 
-    def add_decision(self, time: float, arm: int) -> None:
+    def add(self, times: Floats, arms: Ints, decisions: Floats, rewards: Floats) -> None:
+        """Each event adds to the decisions or to the reward of an arm, at its decision's time."""
         if not self._used:
-            self._start = time
-        while (period := self._period(time)) >= _PERIODS:
+            self._start = float(times[0])
+        while (last := int((times.max() - self._start) // self._seconds)) >= _PERIODS:
             pairs = self._table[:, ::2] + self._table[:, 1::2]
             self._table = np.concatenate([pairs, np.zeros_like(pairs)], axis=1)
             self._seconds, self._used = 2 * self._seconds, (self._used + 1) // 2
-        self._used = max(self._used, period + 1)
-        self._table[_DECISIONS, period, arm] += 1
-
-    def add_reward(self, time: float, arm: int, reward: float) -> None:
-        self._table[_REWARD, self._period(time), arm] += reward
-
-    def _period(self, time: float) -> int:
-        return max(int((time - self._start) // self._seconds), 0)
+        self._used = max(self._used, last + 1)
+        periods = ((times - self._start) // self._seconds).clip(0).astype(np.int64)
+        np.add.at(self._table[_DECISIONS], (periods, arms), decisions)
+        np.add.at(self._table[_REWARD], (periods, arms), rewards)
 
     def to_dict(self) -> dict[str, Any]:
         """`decisions` and `reward` have a row for each arm, and a column for each period."""

@@ -85,10 +85,11 @@ class Database(ABC):
     def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Inside a transaction, run a statement for each row of values for its `?` marks."""
         try:
+            cursor = self._cursor or self.cursor()
             if len(rows) == 1:
-                self.cursor().execute(self._native(sql), rows[0])
+                cursor.execute(self._native(sql), rows[0])
             else:
-                self.cursor().executemany(self._native(sql), rows)
+                cursor.executemany(self._native(sql), rows)
         except self._FAILURES as error:
             raise self._fail(error) from error
 

@@ -21,6 +21,7 @@ from sortes.live.storage.database import LOCK_TIMEOUT, Database, LockedRow
 T = TypeVar("T")
 
 _DEFAULTS = {"connect_timeout": "10", "tcp_user_timeout": f"{2000 * LOCK_TIMEOUT:.0f}"}
+_NUMBERS = frozenset({int, float, type(None)})
 _MIGRATION_LOCK = int.from_bytes(b"sortes")
 # A writer holds the shared connection for only the first of these lock timeouts while it waits.
 # One that freezes is cut off, and no default of the server's may make a commit less durable.
@@ -46,10 +47,21 @@ class Postgres(Database):
         address = url.partition("://")[2].partition("?")[0].rpartition("@")[2]
         user = f"{settings['user']}@" if "user" in settings else ""
         super().__init__(f"postgresql://{user}{address}")
+        self._unsent: list[str] = []
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """A write of numbers alone is spelled out, and waits to share a round trip with others."""
+        if len(rows) == 1 and _NUMBERS.issuperset(map(type, rows[0])):
+            values = ("NULL" if value is None else repr(value) for value in rows[0])
+            self._unsent.append(self._native(sql) % tuple(values))
+        else:
+            self._flush()
+            super().run_many(sql, rows)
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
         if len(rows) == 1:
             return super().insert(table, rows)
+        self._flush()
         try:
             with self.cursor().copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
@@ -94,10 +106,25 @@ class Postgres(Database):
         return _with_driver_marks(sql)
 
     def _execute(self, sql: str, values: Mapping[str, Any]) -> list[Any]:
+        if sql == "COMMIT":
+            self._unsent.append(sql)
+            self._flush()
+            return []
+        self._flush()
         cursor = self._reconnecting(lambda: self.cursor().execute(self._native(sql), values))
         return cursor.fetchall() if cursor.rownumber is not None else []
 
+    def _flush(self) -> None:
+        statements, self._unsent = self._unsent, []
+        # Those of a transaction that was rolled back are dropped.
+        if statements and self._writing:
+            try:
+                self.cursor().execute(";".join(statements), binary=False)
+            except self._FAILURES as error:
+                raise self._fail(error) from error
+
     def _begin(self, row: LockedRow | None) -> list[Any]:
+        self._unsent = []
         cursor = self._reconnecting(lambda: self.cursor().execute(_begin_with(row), binary=False))
         for _ in range(_STATEMENTS_BEFORE_THE_LOCK):
             cursor.nextset()

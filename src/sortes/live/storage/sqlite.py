@@ -107,7 +107,7 @@ class SQLite(Database):
     def _begin(self, row: LockedRow | None) -> list[Any]:
         self._follow_the_path()
         cursor = self.cursor().execute("BEGIN IMMEDIATE")  # This locks the whole file.
-        return [] if row is None else list(cursor.execute(row.query, {"name": row.name}))
+        return [] if row is None else cursor.execute(row.query, {"name": row.name}).fetchall()
 
     def _lock_key(self, row: LockedRow | None) -> Hashable:
         return self._path

@@ -82,13 +82,9 @@ class Store:
         return Head._make(found[0][1:])
 
     def advance(self, head: Head) -> None:
-        self._run(
-            "UPDATE sortes_experiments SET decisions = :decisions, rewards = :rewards, "
-            "checksum = :checksum WHERE id = :id",
-            id=self._id,
-            decisions=head.decisions,
-            rewards=head.rewards,
-            checksum=head.checksum,
+        self.database.run_many(
+            "UPDATE sortes_experiments SET decisions = ?, rewards = ?, checksum = ? WHERE id = ?",
+            [(head.decisions, head.rewards, head.checksum, self._id)],
         )
 
     def settings(self) -> Settings:
@@ -134,11 +130,15 @@ class Store:
 
     def add_rewards(self, rewards: Sequence[tuple[RewardEvent, Record]]) -> None:
         """Each comes with its decision as it leaves it."""
-        self.database.insert(_REWARDS, [(self._id, *event) for event, _ in rewards])
+        events, totals = [], []
+        for event, record in rewards:
+            events.append((self._id, *event))
+            totals.append((*record[-3:], self._id, record.number))
+        self.database.insert(_REWARDS, events)
         self.database.run_many(
             "UPDATE sortes_decisions SET reward = ?, reward_time = ?, reward_number = ? "
             "WHERE experiment = ? AND number = ?",
-            [(*record[-3:], self._id, record.number) for _, record in rewards],
+            totals,
         )
 
     def erase(self, records: Sequence[Record]) -> None:
@@ -155,8 +155,8 @@ class Store:
     def by_number(self, numbers: Sequence[int]) -> dict[int, Record]:
         """Those of these decisions that exist."""
         if len(numbers) == 1:
-            record = self.numbered(numbers[0])
-            return {} if record is None else {record.number: record}
+            rows = self._run(_SELECT_NUMBERED, id=self._id, number=numbers[0])
+            return {numbers[0]: Record._make(rows[0])} if rows else {}
         found = {}
         for start in range(0, len(numbers), _PAGE):
             listed = ", ".join(f"{number:d}" for number in numbers[start : start + _PAGE])
