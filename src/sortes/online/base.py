@@ -56,7 +56,7 @@ class OnlineAgent(ABC):
 
     def save(self, path: files.PathLike) -> None:
         """Write a file for `sortes.load`. An earlier file is replaced whole or not at all."""
-        text = json.dumps(self.to_dict(), allow_nan=False)
+        text = json.dumps(self.to_dict(), allow_nan=False, check_circular=False)
         with files.replacing(path) as draft:
             draft.write_text(text, encoding="utf-8")
 

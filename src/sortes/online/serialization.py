@@ -57,10 +57,12 @@ def write_state(state: Any, basis: bytes, optional: bool) -> dict[str, Any] | No
         raise InputError(f"this agent cannot be saved: {error}") from None
     arrays: dict[str, NDArray[Any]] = {}
     for path, part in parts:
-        if offers(part, "load_state_dict"):
-            arrays |= {f"{path}.{name}": array for name, array in part.state_dict().items()}
+        if isinstance(part, np.ndarray):
+            arrays[path] = part
+        elif isinstance(part, Indexes):
+            arrays[path] = part.array
         else:
-            arrays[path] = part.array if isinstance(part, Indexes) else part
+            arrays |= {f"{path}.{name}": array for name, array in part.state_dict().items()}
     data = b"".join(array.tobytes() for array in arrays.values())
     return {
         "arrays": [[path, array.dtype.str, list(array.shape)] for path, array in arrays.items()],
@@ -109,15 +111,15 @@ def _saved_parts(
 
     A user's own code is `checked` for indexes out of bounds, so its integers need no range.
     """
-    if isinstance(part, np.ndarray | Indexes) or offers(part, "load_state_dict"):
-        if isinstance(part, np.ndarray):
-            if not part.flags.writeable or id(part) in seen:
-                return
+    if isinstance(part, np.ndarray):
+        if part.flags.writeable and id(part) not in seen:
             if not (checked or _holds_no_integers(part.dtype)):
                 raise InputError(f"{path} holds indexes, and no state_dict gives their range")
             seen.add(id(part))
+            yield path, part
+    elif isinstance(part, Indexes) or offers(part, "load_state_dict"):
         yield path, part
-    elif offers(part, "state_dict") or isinstance(part, tuple):
+    elif isinstance(part, tuple) or offers(part, "state_dict"):
         if type(part) is not tuple:
             checked = not is_ours(type(part))
         for name, member in _members(part):

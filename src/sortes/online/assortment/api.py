@@ -56,9 +56,7 @@ class AssortmentBandit(OnlineAgent):
 
     def choose(self, eligible: Iterable[Label] | None = None) -> list[Label]:
         """The items to offer one customer, from a fresh draw, in the order of `items`."""
-        among: Any = slice(None)
-        if eligible is not None:
-            among = indexes_of(self._items, "eligible items", eligible)
+        among = None if eligible is None else indexes_of(self._items, "eligible items", eligible)
         with self._lock:
             offer = self._engine.choose(among)
         names = self._items.names
@@ -78,7 +76,7 @@ class AssortmentBandit(OnlineAgent):
         if bought != NOTHING and bought not in offered:
             raise InputError(f"the purchase {short_repr(purchase)} is not in the offer")
         with self._lock:
-            self._engine.counts.record(np.array(offered, np.int64), bought)
+            self._engine.update(offered, bought)
 
     def report(self) -> AssortmentReport:
         """Each item's estimated weight, and the set that is best under those estimates."""

@@ -15,7 +15,7 @@ from sortes.interfaces.base import Agent
 from sortes.interfaces.mdp import MDPProblem
 from sortes.online.base import OnlineAgent
 from sortes.online.learner import format
-from sortes.online.learner.engine import END, LearnerEngine, PairCounts
+from sortes.online.learner.engine import END, LearnerEngine
 from sortes.online.learner.reduction import MAX_DISCOUNT
 from sortes.online.learner.report import LearnerReport, learner_report
 from sortes.online.learner.training import Training, members, train
@@ -137,8 +137,8 @@ class Learner(OnlineAgent):
             self._engine.require("observe", to="learn from counts")
             if count:
                 engine = self._episodic_engine() if ended else self._engine
-                seen = PairCounts(*pair, reward, (count - 1) * sd**2, {there: float(count)})
-                engine.observe([seen])
+                engine.learn(*pair, reward, there, float(count), (count - 1) * sd**2)
+                engine.idle()
 
     def train(self, env: Any, steps: int) -> Training:
         """Play a Gymnasium environment with finite spaces, resetting it as each episode ends."""
@@ -150,7 +150,7 @@ class Learner(OnlineAgent):
     def report(self) -> LearnerReport:
         """The best policy for the transitions and rewards seen so far, with no exploration."""
         with self._lock:
-            pairs = list(self._engine.pairs())
+            pairs = self._engine.pairs()
         return learner_report(self.states, self.actions, self._available, pairs, self._discount)
 
     def __repr__(self) -> str:
@@ -166,6 +166,8 @@ class Learner(OnlineAgent):
         return pair
 
     def _checked_reward(self, reward: Any) -> float:
+        if type(reward) is float and self._low <= reward <= self._high:
+            return reward
         reward = checks.number(
             "reward", int(reward) if isinstance(reward, bool | np.bool_) else reward
         )
@@ -206,9 +208,10 @@ class Learner(OnlineAgent):
             "states": to_json(states.names),
             "actions": to_json(actions.names),
             "available": [
-                to_json((states.names[state], tuple(actions.take(row.nonzero()[0]))))
-                for state, row in enumerate(self._available)
-                if not row.all()
+                to_json(
+                    (states.names[state], tuple(actions.take(self._available[state].nonzero()[0])))
+                )
+                for state in np.flatnonzero(~self._available.all(axis=1))
             ],
             "reward_range": self._range and list(self._range),
             "discount": self._discount,

@@ -1,11 +1,13 @@
 """The agent behind a `Learner`, and the counts that it is saved and reported from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sortes.core.arrays import Ints
 from sortes.core.errors import InputError
 from sortes.interfaces.base import Agent
 from sortes.interfaces.mdp import MDPProblem
@@ -74,37 +76,44 @@ class LearnerEngine(Engine):
     def update_reduced(self, state: int, action: int, reward: float, next_state: int) -> None:
         """For any step. `next_state` may be END."""
         if self._between_episodes:
-            self._learn(END, 0, 0.0, state, 1.0, 0.0)
-        self._learn(state, action, reward, next_state, 1.0, 0.0)
+            self.learn(END, 0, 0.0, state, 1.0, 0.0)
+        self.learn(state, action, reward, next_state, 1.0, 0.0)
         if next_state == END:
-            self._idle()
+            self.idle()
         if self._between_episodes != (next_state == END):
             self.between_episodes = next_state == END
 
     def observe(self, pairs: Iterable[PairCounts], tell: bool = True) -> None:
         """Add counts, and unless the agent knows them already, `tell` them to it."""
-        learn = self._learn if tell else self._count
+        learn = self.learn if tell else self._count
         for state, action, mean, sum_sq_dev, next_states in pairs:
             share = sum_sq_dev
             for next_state, times in next_states.items():
                 learn(state, action, mean, next_state, times, share)
                 share = 0.0
-        if tell and self.episodic:
-            self._idle()
+        if tell:
+            self.idle()
 
-    def pairs(self) -> Iterator[PairCounts]:
-        counts, end = self._counts, self._end
-        for pair in counts.visits.nonzero()[0].tolist():
-            state, action = divmod(pair, counts.actions)
-            row = slice(counts.starts[pair], counts.stops[pair])
-            names = (END if index == end else index for index in counts.next_states[row].tolist())
-            yield PairCounts(
-                END if state == end else state,
-                action,
-                float(counts.reward_means[pair]),
-                max(float(counts.reward_squares[pair]), 0.0),
-                dict(zip(names, counts.counts[row].tolist(), strict=True)),
+    def pairs(self) -> list[PairCounts]:
+        counts, (tried,) = self._counts, self._counts.visits.nonzero()
+        states, actions = np.divmod(tried, counts.actions)
+        lengths = counts.stops[tried] - counts.starts[tried]
+        outcomes = np.repeat(counts.stops[tried] - lengths.cumsum(), lengths)
+        outcomes += np.arange(outcomes.size)
+        next_states = zip(
+            self._named(counts.next_states[outcomes]), counts.counts[outcomes].tolist(), strict=True
+        )
+        return list(
+            map(
+                PairCounts, self._named(states), actions.tolist(),
+                counts.reward_means[tried].tolist(), counts.reward_squares[tried].clip(0).tolist(),
+                [dict(islice(next_states, length)) for length in lengths.tolist()],
             )
+        )  # fmt: skip
+
+    def _named(self, states: Ints) -> list[int]:
+        named: list[int] = np.where(states == self._end, END, states.astype(np.int64)).tolist()
+        return named
 
     def _count(
         self,
@@ -119,7 +128,7 @@ class LearnerEngine(Engine):
         pair = self._index(state) * self._counts.actions + action
         return self._count_pair(pair, reward, self._index(next_state), times, sum_sq_dev)
 
-    def _learn(
+    def learn(
         self,
         state: int,
         action: int,
@@ -147,7 +156,10 @@ class LearnerEngine(Engine):
             if self.discount is not None:
                 self._tell(self._end, 0, 0.0, self._restart, going_on)
 
-    def _idle(self) -> None:
+    def idle(self) -> None:
+        """Bring the steps in the state that ends episodes up to date, after `learn`."""
+        if not self.episodic:
+            return
         due = reduction.idle_steps(self._steps.item(), self._ends.item(), self.discount)
         self._tell(self._end, 0, 0.0, self._end, due - self._idled.item())
         self._idled[0] = due

@@ -96,18 +96,20 @@ def learner_report(
 ) -> LearnerReport:
     # The extra row is that of END.
     visits, rewards = np.zeros((2, len(states) + 1, len(actions)))
-    for pair in pairs:
-        visits[pair[:2]], rewards[pair[:2]] = sum(pair.next_states.values()), pair.mean_reward
+    if pairs:
+        froms, taken, means, _, next_states = zip(*pairs, strict=True)
+        visits[froms, taken] = [sum(times.values()) for times in next_states]
+        rewards[froms, taken] = means
     visits, rewards, steps = visits[:END], rewards[:END], visits[:END].sum()
     untried = (available & (visits == 0)).sum(axis=1).tolist()
     rows = [StateRow(state, None, 0, 0, n) for state, n in zip(states, untried, strict=True)]
     if not steps:
         return LearnerReport(0, None, None, tuple(rows))
     policy, gain, episode_return = _best_policy(pairs, visits.sum(axis=1), discount)
-    for state in np.flatnonzero(visits.any(axis=1)).tolist():
-        seen, best = visits[state], policy[state]
-        counts = int(seen.sum()), int(seen[best]), untried[state]
-        rows[state] = StateRow(states[state], actions[best], *counts)
+    for state, (seen, best) in enumerate(zip(visits.tolist(), policy.tolist(), strict=False)):
+        if any(seen):
+            counts = int(sum(seen)), int(seen[best]), untried[state]
+            rows[state] = StateRow(states[state], actions[best], *counts)
     mean_reward = float((visits * rewards).sum() / steps)
     return LearnerReport(int(steps), mean_reward, gain, tuple(rows), episode_return)
 
