@@ -55,14 +55,36 @@ def test_the_verdict(trials, successes, winner, words):
 
 
 @pytest.mark.parametrize(
-    ("trials", "successes"), [([10_000, 10_000, 2], [200, 300, 0]), ([3000, 3], [150, 0])]
+    ("trials", "successes", "anytime"),
+    [([10_000, 10_000, 2], [200, 300, 0], True), ([3000, 3], [150, 0], False)],
 )
-def test_a_stray_arm_does_not_lead_and_is_marked(trials, successes):
-    report = binary_report("ABC"[: len(trials)], trials, successes)
+def test_a_new_arm_does_not_lead_but_must_be_beaten(trials, successes, anytime):
+    report = binary_report("ABC"[: len(trials)], trials, successes, anytime=anytime)
     assert [row.barely_tried for row in report.arms] == [n < 10 for n in trials]
-    assert report.leader == report.arms[-2]
-    assert report.arms[-1].p_best < 0.3
+    assert (report.leader, report.winner) == (report.arms[-2], None)
+    assert 0.1 < report.arms[-1].p_best < 0.3
     assert "* Barely tried" in str(report)
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize("successes", [0, 1])
+def test_a_tables_stray_arm_changes_nothing_for_the_others(minimize, successes):
+    trials, rates = [2, 10_000, 10_000] * 2, np.array([successes / 2, 0.02, 0.03, 0, 0.02, 0.0205])
+    reports = summary_reports(
+        "XABXAB", trials, rates, 0, rewards="binary", starts=[0, 3], control="A", minimize=minimize
+    )
+    for report, b in zip(reports, (300, 205), strict=True):
+        clean = binary_report("AB", trials[1:3], [200, b], minimize=minimize)
+        assert (report.winner, report.advice) == (clean.winner, clean.advice)
+        assert report.verdict.endswith("X is left out, with too few trials to compare.")
+        splits = [0, *(row.split for row in clean.arms)]
+        assert [row.split for row in report.arms] == pytest.approx(splits, abs=1e-3)
+
+
+def test_an_arm_is_no_stray_if_it_is_untried_or_beats_the_rest():
+    untried = binary_report("ABC", [10_000, 10_000, 0], [200, 300, 0])
+    assert (untried.winner, untried["C"].split > 0.1) == (None, True)
+    assert binary_report("ABC", [10_000, 10_000, 9], [200, 300, 9]).winner == "C"
 
 
 def test_the_default_prior_does_not_hold_down_an_arm_far_above_the_rest():

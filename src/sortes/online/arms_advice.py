@@ -83,6 +83,12 @@ def conclude(
     )
 
 
+def left_out(strays: Sequence[ArmRow]) -> str:
+    """What follows the verdict if it does not cover every arm."""
+    subject = f"{_name(strays[0])} is" if len(strays) == 1 else f"{len(strays):,} arms are"
+    return f" {subject} left out, with too few trials to compare."
+
+
 def _lead(winner: ArmRow, control: ArmRow, minimize: bool) -> str:
     least, most = (
         (-winner.lift_high, -winner.lift_low) if minimize else (winner.lift_low, winner.lift_high)

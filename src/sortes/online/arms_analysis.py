@@ -13,7 +13,7 @@ from sortes.core import checks, text
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
-from sortes.online.arms_advice import Challenger, conclude
+from sortes.online.arms_advice import Challenger, conclude, left_out
 from sortes.online.arms_report import ArmRow, ArmsReport, with_floor
 from sortes.posteriors.summaries import experiment_edges, per_arm, per_experiment
 from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
@@ -196,17 +196,18 @@ def reports_of(
     beaten, *outlook = (column.tolist() for column in findings.outlook)
     is_paused = [False] * len(arms) if paused is None else paused.tolist()
     challengers = list(map(Challenger, rows, *outlook, is_paused))
-    reports = []
+    reports, strays = [], findings.strays.tolist()
     for (start, end), leader, control in zip(
         pairwise(edges.tolist()), findings.leaders.tolist(), controls.tolist(), strict=True
     ):
-        unbeaten = [
-            challengers[arm] for arm in range(start, end) if arm != leader and not beaten[arm]
-        ]
+        compared = [arm for arm in range(start, end) if not strays[arm]]
+        unbeaten = [challengers[arm] for arm in compared if arm != leader and not beaten[arm]]
         advice, verdict, more = conclude(
-            end - start, rows[leader], rows[control], unbeaten,
+            len(compared), rows[leader], rows[control], unbeaten,
             minimize=question.minimize, paused=is_paused[leader],
         )  # fmt: skip
+        if len(compared) < end - start:
+            verdict += left_out([rows[arm] for arm in range(start, end) if strays[arm]])
         reports.append(
             ArmsReport(
                 rows[start:end], arms[leader] if advice == "ship" else None, question.level,

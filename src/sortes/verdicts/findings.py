@@ -11,7 +11,10 @@ from sortes.posteriors.summaries import Posteriors, per_experiment
 from sortes.verdicts.intervals import Lifts, lifts, mean_interval
 from sortes.verdicts.outlook import Outlook, outlook
 from sortes.verdicts.pairs import TINY, Sample, beats, bound, guessed_extremes, real_sample, select
-from sortes.verdicts.priors import Prior, barely_tried, posteriors_of
+from sortes.verdicts.priors import FEW_TRIALS, Prior, barely_tried, posteriors_of
+
+# An arm with few trials is a stray only beside two that have this many.
+_AMPLE_TRIALS = 1000
 
 
 class Question(NamedTuple):
@@ -35,6 +38,8 @@ class Findings(NamedTuple):
     losses: Floats
     lifts: Lifts
     barely_tried: Bools
+    strays: Bools
+    """The arms of a table that are left out of the verdict and of P(best)."""
     leaders: Ints
     outlook: Outlook
 
@@ -63,31 +68,54 @@ def summary_findings(
 ) -> Findings:
     """For arms that all had the same kind of visitors. `controls` has one for each experiment."""
     posteriors = posteriors_of(sample, question.rewards, question.prior, edges)
-    ranked, sizes = posteriors.mirrored() if question.minimize else posteriors, np.diff(edges)
-    p_best, losses = prob_best(ranked, edges[:-1])
     lows, highs = posteriors.interval(question.level)
-    means, barely = posteriors.means(), barely_tried(sample, edges)
     if question.rewards != "binary":
         lows, highs = _allowing_for_skew(lows, highs, sample, question)
+    barely, sizes = barely_tried(sample, edges), np.diff(edges)
+    shares = sample.trials / (per_experiment(np.add, sample.trials, edges) + TINY)
 
-    def beaten_by(leaders: Ints) -> tuple[Sample, Sample, Bools]:
-        leader = select(sample, np.repeat(leaders, sizes))
-        better, worse = (sample, leader) if question.minimize else (leader, sample)
-        return better, worse, beats(better, worse, anytime=anytime)
+    def against(leaders: Ints) -> Outlook:
+        each = np.repeat(leaders, sizes)
+        pair = (sample, select(sample, each))[:: 1 if question.minimize else -1]
+        return outlook(pair[0], pair[1], (shares, shares[each]), anytime=anytime)
 
     # Only the best mean can beat all the others. Failing that, the posterior picks the leader.
     seen = np.where(sample.trials > 0, -sample.mean if question.minimize else sample.mean, -np.inf)
-    tops = _argmax(seen, edges)
-    wins = np.add.reduceat(beaten_by(tops)[2], edges[:-1], dtype=np.int64) == sizes - 1
-    leaders = np.where(wins, tops, _argmax(p_best - 2 * barely, edges))
-    shares = sample.trials / (per_experiment(np.add, sample.trials, edges) + TINY)
-    both = shares, shares[np.repeat(leaders, sizes)]
+    strays = barely & False if anytime else _strays(sample, seen, edges, question.minimize)
+    p_best, losses = _prob_best_without(strays, posteriors, edges, question.minimize)
+    tops = _argmax(np.where(strays, -np.inf, seen), edges)
+    found = against(tops)
+    wins = np.add.reduceat(found.beaten | strays, edges[:-1], dtype=np.int64) == sizes - 1
+    leaders = np.where(wins, tops, _argmax(p_best - 2 * barely - strays, edges))
     control = select(sample, np.repeat(controls, sizes))
     return Findings(
-        posteriors, means, lows, highs, p_best, losses,
+        posteriors, posteriors.means(), lows, highs, p_best, losses,
         lifts(sample, control, question.level, anytime=anytime),
-        barely, leaders, outlook(*beaten_by(leaders), both, anytime=anytime),
+        barely, strays, leaders, found if (leaders == tops).all() else against(leaders),
     )  # fmt: skip
+
+
+def _strays(sample: Sample, seen: Floats, edges: Ints, minimize: bool) -> Bools:
+    """A few rows under a label of their own are a slip in the data, unless they beat the rest."""
+    ample = per_experiment(np.add, sample.trials >= _AMPLE_TRIALS, edges)
+    few: Bools = (sample.trials > 0) & (sample.trials < FEW_TRIALS) & (ample >= 2)
+    if not few.any():
+        return few
+    top = select(sample, np.repeat(_argmax(np.where(few, -np.inf, seen), edges), np.diff(edges)))
+    upper, lower = (top, sample) if minimize else (sample, top)
+    return np.asarray(few & ~beats(upper, lower, anytime=False))
+
+
+def _prob_best_without(
+    strays: Bools, posteriors: Posteriors, edges: Ints, minimize: bool
+) -> tuple[Floats, Floats]:
+    ranked = posteriors.mirrored() if minimize else posteriors
+    if not strays.any():
+        return prob_best(ranked, edges[:-1])
+    (kept,), (p_best, losses) = (~strays).nonzero(), np.zeros((2, strays.size))
+    p_best[kept], losses[kept] = prob_best(ranked[kept], np.searchsorted(kept, edges[:-1]))
+    best = per_experiment(np.maximum, np.where(strays, -np.inf, losses + ranked.means()), edges)
+    return p_best, np.where(strays, (best - ranked.means()).clip(0), losses)
 
 
 def _allowing_for_skew(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats
-from sortes.verdicts.pairs import TINY, Sample, beats, bound, contrast
+from sortes.verdicts.pairs import TINY, Sample, bound, contrast, is_ahead
 
 
 class Lifts(NamedTuple):
@@ -35,21 +35,20 @@ def lifts(arms: Sample, control: Sample, level: float, *, anytime: bool) -> Lift
     """The two means' intervals, combined as Zou and Donner (2008) do, on their logarithms."""
     found = contrast(arms, control)
     squared_z = bound(found.variance, found.scale, 1 - level, anytime=anytime)
-    ours, theirs = (
-        np.array([s.mean, *mean_interval(s, squared_z, level)]) for s in (arms, control)
-    )
+    both = Sample(*np.stack([arms, control], axis=1))
+    ours, theirs = np.stack([both.mean, *mean_interval(both, squared_z, level)], axis=1)
     known = (arms.trials > 0) & (control.trials > 0)
     with np.errstate(all="ignore"):
         values = (arms.mean - control.mean) / np.abs(control.mean)
         low, high = _ratio_interval(ours, theirs)
-        mirrored_low, mirrored_high = _ratio_interval(-ours[[0, 2, 1]], -theirs[[0, 2, 1]])
-    negative = control.mean < 0
-    lows = np.where(negative, 1 - mirrored_high, low - 1)
-    highs = np.where(negative, 1 - mirrored_low, high - 1)
+        lows, highs, negative = low - 1, high - 1, control.mean < 0
+        if negative.any():
+            low, high = _ratio_interval(-ours[[0, 2, 1]], -theirs[[0, 2, 1]])
+            lows, highs = np.where(negative, [1 - high, 1 - low], [lows, highs])
     if level == 0.95:
         # The test has the last word on zero, so that an interval never contradicts the verdict.
-        lows = _agreeing(lows, beats(arms, control, anytime=anytime))
-        highs = -_agreeing(-highs, beats(control, arms, anytime=anytime))
+        lows = _agreeing(lows, is_ahead(found, anytime=anytime))
+        highs = -_agreeing(-highs, is_ahead(found._replace(gap=-found.gap), anytime=anytime))
     values = np.where(np.isfinite(values), values, np.nan)
     return Lifts(*(np.where(known, figures, np.nan) for figures in (values, lows, highs)))
 

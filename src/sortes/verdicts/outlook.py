@@ -12,6 +12,7 @@ from sortes.verdicts.pairs import (
     Sample,
     bound,
     contrast,
+    is_ahead,
     is_negligible,
 )
 
@@ -33,7 +34,7 @@ class Outlook(NamedTuple):
 
 
 def outlook(
-    better: Sample, worse: Sample, beaten: Bools, shares: tuple[Floats, Floats], *, anytime: bool
+    better: Sample, worse: Sample, shares: tuple[Floats, Floats], *, anytime: bool
 ) -> Outlook:
     """`better` has the higher mean where the leader is ahead. `shares` are of the traffic."""
     gap, variance, step, scale, negligible = found = contrast(better, worse)
@@ -50,4 +51,5 @@ def outlook(
         pairs = better.trials * worse.trials / (better.trials + worse.trials + TINY)
         more = np.where(pairs > 0, growth * pairs * (1 / shares[0] + 1 / shares[1]), np.nan)
     gains = np.sqrt(variance * squared_z) + step - gap
+    beaten = is_ahead(found, anytime=anytime)
     return Outlook(beaten, is_negligible(found, squared_z), gains, more, np.zeros_like(beaten))

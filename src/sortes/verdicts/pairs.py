@@ -130,13 +130,17 @@ def bound(variance: Any, scale: Any, error: float, *, anytime: bool) -> Any:
     return np.full(np.shape(variance), ndtri(error / 2) ** 2)
 
 
-def beats(upper: Sample, lower: Sample, *, anytime: bool) -> Any:
-    """Whether the first mean is shown to be above the second."""
-    found = contrast(upper, lower)
+def is_ahead(found: Contrast, *, anytime: bool) -> Any:
+    """Whether the gap is shown to be above zero."""
     if anytime:
         return anytime_surplus(found) > 0
     reach = np.sqrt(found.variance * bound(found.variance, 0, FALSE_WINNERS, anytime=False))
     return found.gap - _CONTINUITY * found.step > reach
+
+
+def beats(upper: Sample, lower: Sample, *, anytime: bool) -> Any:
+    """Whether the first mean is shown to be above the second."""
+    return is_ahead(contrast(upper, lower), anytime=anytime)
 
 
 def guessed_extremes(trials: Any, means: Any, sum_sq_dev: Any) -> tuple[Any, Any]:

@@ -22,7 +22,7 @@ _PRIOR_EVENTS = 0.5
 _FULL_TRIALS = 100.0
 # The weight of one more reward at the far end of a known range, in the spread of a posterior.
 _UNSEEN_WEIGHT = 0.5
-_FEW_TRIALS, _FEW_PAID = 10, 5
+FEW_TRIALS, _FEW_PAID = 10, 5
 
 
 def posteriors_of(sample: Sample, rewards: str, prior: Prior | None, edges: Ints) -> Posteriors:
@@ -49,7 +49,7 @@ def barely_tried(sample: Sample, edges: Ints) -> Bools:
     _, variance, scale = pooled(sample, edges)
     paid = payments(sample.trials, sample.mean, sample.variance, 0.0)
     sparse = (sample.trials * scale**2 < variance) & (paid < _FEW_PAID)
-    return np.asarray(sparse | (sample.trials < _FEW_TRIALS))
+    return np.asarray(sparse | (sample.trials < FEW_TRIALS))
 
 
 def _beta_posteriors(sample: Sample, prior: Prior | None, edges: Ints) -> BetaPosteriors:

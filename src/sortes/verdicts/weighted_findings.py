@@ -10,7 +10,7 @@ from sortes.posteriors.prob_best import prob_best
 from sortes.verdicts.findings import Findings, Question
 from sortes.verdicts.intervals import Lifts, lifts, mean_interval
 from sortes.verdicts.outlook import Outlook, outlook
-from sortes.verdicts.pairs import TINY, Sample, anytime_bound, beats, select
+from sortes.verdicts.pairs import TINY, Sample, anytime_bound, select
 from sortes.verdicts.priors import barely_tried, pooled, posteriors_of
 from sortes.verdicts.standings import has_winner, most_tried, standings
 from sortes.verdicts.weighting import LEAST, LIKELY, MOST, Reading, own_samples, pair_samples
@@ -56,7 +56,7 @@ def weighted_findings(
         leader, beaten = likeliest, beaten & False
     findings = Findings(
         posteriors, means, np.minimum(lows, means), np.maximum(highs, means), p_best, losses,
-        _lifts(*against(control), question.level), barely, np.array([leader]),
+        _lifts(*against(control), question.level), barely, barely & False, np.array([leader]),
         _outlook(*against(leader), beaten, (split, split[leader] + 0 * split), question.minimize),
     )  # fmt: skip
     ours, theirs = (side.trials[LIKELY] for side in against(leader))
@@ -118,14 +118,13 @@ def _outlook(
 ) -> Outlook:
     better, worse = (challengers, leader) if minimize else (leader, challengers)
     better, worse = select(better, _FIRST), select(worse, _SECOND)
-    found = outlook(better, worse, beaten, shares, anytime=True)
-    shown = beats(better, worse, anytime=True)
+    found = outlook(better, worse, shares, anytime=True)
     # `beaten` is empty where the likeliest arm is not the one that the standings put first.
-    beaten = beaten | shown.all(axis=0)
+    beaten = beaten | found.beaten.all(axis=0)
     return Outlook(
         beaten,
         np.logical_and.reduce(found.close),
         found.gains.max(axis=0),
         found.more_trials[0],
-        shown[0],
+        found.beaten[0],
     )
