@@ -278,3 +278,11 @@ def test_an_empty_last_column_leaves_a_labelled_problem_as_it_is(file):
     lines = ["colour,size,label", *(f"c{i % 3},{i % 7},{i % 2}" for i in range(40)), ""]
     for end in ("", ","):
         assert envs.Labelled(file(f"{end}\n".join(lines))).features.shape == (40, 4)
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        pl.DataFrame(COLUMNS).write_excel(book, "Results")
+        book.get_worksheet_by_name("Results").write("XFD1048576", "x")
+    with pytest.raises(InputError, match="reaches to the cell XFD1048576, and the limit is"):
+        read_table(tmp_path / "t.xlsx")

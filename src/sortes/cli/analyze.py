@@ -7,6 +7,7 @@ import typer
 
 from sortes.cli.options.tables import (
     BlankOption,
+    CountOption,
     DecimalOption,
     LevelOption,
     MinimizeOption,
@@ -50,7 +51,8 @@ def _options(
     rate: Annotated[str | None, column_option("success rates, beside --trials")] = None,
     reward: Annotated[str | None, column_option("rewards, with one row for each event")] = None,
     cost: Annotated[str | None, column_option("costs, of which less is better")] = None,
-    count: Annotated[str | None, column_option("how often each row's event happened")] = None,
+    count: CountOption = None,
+    weight: Annotated[str | None, column_option("sampling weights")] = None,
     mean: Annotated[str | None, column_option("mean rewards, beside --trials")] = None,
     sd: Annotated[str | None, column_option("standard deviations, beside --mean")] = None,
     period: Annotated[str | None, column_option("periods, dates or times")] = None,

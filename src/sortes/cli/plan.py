@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sortes.cli.options.tables import (
+    CountOption,
     DecimalOption,
     LevelOption,
     SheetOption,
@@ -48,7 +49,7 @@ def command(
     next_state: Annotated[str | None, column_option("next states")] = None,
     reward: Annotated[str | None, column_option("rewards")] = None,
     cost: Annotated[str | None, column_option("costs, in place of rewards")] = None,
-    count: Annotated[str | None, column_option("how often each row happened")] = None,
+    count: CountOption = None,
     done: Annotated[str | None, column_option("whether the episode ended")] = None,
     sheet: SheetOption = None,
     decimal: DecimalOption = None,

@@ -1,8 +1,6 @@
 """Merging the rows of a batch that differ only in one number, so that a long log stays small."""
 
 import math
-import operator
-from functools import reduce
 
 import polars as pl
 
@@ -34,12 +32,7 @@ def aggregated(
         figures |= {sum_sq_dev: number.var(ddof=0) * pl.len(), column: number.mean()}
         figures |= {lowest: number.min(), highest: number.max()}
     # Grouping by one hash of the keys is far quicker than by the keys.
-    hashes = [pl.nth(index).hash(index) for index in range(keys.width)] or [pl.lit(0)]
-    rows = keys.lazy().select(
-        reduce(operator.xor, hashes).alias(_KEY),
-        pl.int_range(batch.height, dtype=pl.UInt32).alias(LINE),
-        pl.lit(values).alias(_NUMBER),
-    )
+    rows = pl.LazyFrame({_KEY: keys.hash_rows(), _NUMBER: values}).with_row_index(LINE)
     merged = rows.group_by(_KEY).agg(**figures).sort(LINE).collect(engine="streaming")
     return batch[merged[LINE]].with_columns(merged.drop(_KEY, LINE))
 
@@ -51,5 +44,6 @@ def _fractions(cells: pl.Series, decimal: str | None) -> pl.Series | None:
     if not numbers.has_fraction(numbers.scan(cells.head(1000), decimal).values):
         return None
     values = cells.cast(pl.Float64, strict=False)
-    plain = not values.has_nulls() and (values.abs() <= MAX_REWARD).all()
+    # The sum is not finite if any cell is not.
+    plain = not values.has_nulls() and values.abs().sum() <= MAX_REWARD
     return values if plain else None

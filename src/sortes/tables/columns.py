@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,8 @@ from sortes.tables.rows import Categorical, Rows
 
 MISSING = ["", "na", "n/a", "nan", "null", "none", "?", "#n/a", "\\n"]
 """How people and programs write a missing value, in lower case."""
+_NOBODY = [*MISSING, "-", "(not set)", "undefined", "unknown", "anonymous", "guest"]
+NO_ID = [*_NOBODY, *map(str.upper, _NOBODY), *map(str.title, _NOBODY), "NaN"]
 # More ids than this are sorted in two threads.
 _SORTED_ALONE = 10**6
 
@@ -88,11 +91,16 @@ class IdColumn:
         self._parts: list[NDArray[np.uint64]] = []
 
     def add(self, cells: pl.Series) -> None:
-        texts = as_text(cells).fill_null("")
-        # Padding is a habit of the whole file, so the first cells show it.
-        if not (top := texts.head(100)).equals(top.str.strip_chars()):
-            texts = texts.str.strip_chars()
-        self._parts.append(texts.hash().to_numpy())
+        if not cells.dtype.is_integer():
+            cells = as_text(cells)
+            # Padding is a habit of the whole file, so the first cells show it.
+            if not (top := cells.head(100)).equals(top.str.strip_chars()):
+                cells = cells.str.strip_chars()
+        # With one seed for both, the integer 0 would pass for an empty text.
+        hashes = cells.hash(int(cells.dtype.is_integer())).to_numpy()
+        if cells.has_nulls():
+            hashes = np.where(cells.is_null().to_numpy(), _gap_hashes()[0], hashes)
+        self._parts.append(hashes)
 
     def has_repeats(self) -> bool:
         hashes = np.concatenate(self._parts)
@@ -102,7 +110,8 @@ class IdColumn:
                 list(threads.map(np.ndarray.sort, np.split(hashes, [hashes.size // 2])))
         else:
             hashes.sort()
-        return not _are_gaps(hashes[1:][hashes[1:] == hashes[:-1]]).all()
+        repeated = hashes[1:][hashes[1:] == hashes[:-1]]
+        return bool(repeated.size) and not _are_gaps(repeated).all()
 
     def finish(self) -> NDArray[np.uint64]:
         hashes = np.concatenate(self._parts)
@@ -112,8 +121,12 @@ class IdColumn:
 
 
 def _are_gaps(hashes: NDArray[np.uint64]) -> Bools:
-    gaps = pl.Series([*MISSING, *map(str.upper, MISSING), "None", "NaN"]).hash()
-    return pl.Series(hashes).is_in(gaps.implode()).to_numpy()
+    return pl.Series(hashes).is_in(pl.Series(_gap_hashes()).implode()).to_numpy()
+
+
+@cache
+def _gap_hashes() -> NDArray[np.uint64]:
+    return pl.Series(NO_ID).hash().to_numpy()
 
 
 class NumberColumn:
@@ -145,12 +158,14 @@ class NumberColumn:
         self._parts.clear()
         self._values: Floats = np.concatenate(values)
         self._odd_rows = np.concatenate(rows)
-        odd = pl.concat(texts)
-        distinct = odd.unique(maintain_order=True)
-        self._texts = distinct.cast(pl.String)
-        codes = odd.to_physical().replace_strict(distinct.to_physical(), range(len(distinct)))
-        self._odd_codes = codes.to_numpy()
-        self.marks = numbers.evident_marks(self._values, self._texts) if len(odd) else set()
+        self._texts, self.marks = pl.Series(dtype=pl.String), set[str]()
+        if self._odd_rows.size:
+            odd = pl.concat(texts)
+            distinct = odd.unique(maintain_order=True)
+            self._texts = distinct.cast(pl.String)
+            codes = odd.to_physical().replace_strict(distinct.to_physical(), range(len(distinct)))
+            self._odd_codes = codes.to_numpy()
+            self.marks = numbers.evident_marks(self._values, self._texts)
         for start, typed in self._typed:
             np.copyto(self._values[start : start + typed.size], typed, where=~np.isnan(typed))
 

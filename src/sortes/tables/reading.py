@@ -1,18 +1,17 @@
 """Reading the columns that a job wants, in one pass over a table's batches."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from sortes.tables.aggregate import MERGED, aggregated
 from sortes.tables.columns import FeatureColumn, IdColumn, LabelColumn, NumberColumn
-from sortes.tables.formats.source import LINE, Source
+from sortes.tables.formats.source import LINE, Batches, Source
 from sortes.tables.inference.dates import to_the_minute
 from sortes.tables.inference.totals import without_totals
 from sortes.tables.rows import Merged, Rows
 
-Batches = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
 _Builder = LabelColumn | NumberColumn | FeatureColumn
 
 
@@ -32,6 +31,8 @@ class Request:
     """Labels in which a timestamp is cut to its minute."""
     ids: str | None = None
     """A column with a label for nearly every row, of which only equality matters."""
+    event_ids: str | None = None
+    """A second column of that kind."""
     aggregate: str | None = None
     """Rows that differ only in this column may be merged, unless an id is repeated."""
     gaps: Sequence[str] = ("",)
@@ -74,13 +75,14 @@ def _fill(
     decimal: str | None,
 ) -> Rows | None:
     """Hand each builder its cells. None if rows were merged, and then an id was repeated."""
-    names, ids = list(dict.fromkeys(name for name, _ in builders)), IdColumn()
+    names = list(dict.fromkeys(name for name, _ in builders))
+    ids = {name: IdColumn() for name in (request.ids, request.event_ids) if name}
     parts: list[pl.DataFrame] = []
-    for batch in batches([*names, request.ids] if request.ids else names):
-        if request.ids:
-            ids.add(batch[request.ids])
+    for batch in batches([*names, *ids]):
+        for name, column in ids.items():
+            column.add(batch[name])
             # Repeats nearly always show in the first batch, which saves a pass.
-            if request.aggregate and not parts and ids.has_repeats():
+            if request.aggregate and not parts and column.has_repeats():
                 return None
         batch = batch[[LINE, *names]].with_columns(to_the_minute(batch[n]) for n in request.times)
         if request.aggregate:
@@ -89,9 +91,13 @@ def _fill(
         parts.append(batch[[LINE, *MERGED] if request.aggregate else [LINE]])
         for name, builder in builders:
             builder.add(batch[name])
-    repeated = request.ids is not None and ids.has_repeats()
+    repeated = [name for name, column in ids.items() if column.has_repeats()]
     if repeated and request.aggregate:
         return None
+    users, events = (
+        ids[name].finish() if name in repeated else None
+        for name in (request.ids or "", request.event_ids or "")
+    )
     lines, *sums = pl.concat(parts)
     merged = Merged(*(column.cast(pl.Float64).to_numpy() for column in sums)) if sums else None
-    return Rows(source, lines.to_numpy(), {}, {}, ids.finish() if repeated else None, merged)
+    return Rows(source, lines.to_numpy(), {}, {}, users, events, merged)

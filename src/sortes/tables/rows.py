@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sortes.core.arrays import Bools, Floats
+from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
@@ -18,6 +18,11 @@ from sortes.tables.formats.source import Source
 _NAMES_COMPARED = 1000
 _NUMBER, _DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d")
 _WHOLE = re.compile(r"(-?\d+\.0)?")
+
+
+def plain_spelling(name: Label) -> str:
+    """Without its case, its letters' width, or a last . or .0."""
+    return unicodedata.normalize("NFKC", str(name)).casefold().removesuffix(".0").rstrip(".")
 
 
 class Categorical(NamedTuple):
@@ -59,17 +64,14 @@ class Categorical(NamedTuple):
         return Categorical([text.removesuffix(".0") for text in texts], self.codes)
 
     def look_alikes(self) -> tuple[Label, Label] | None:
-        """Two names that differ only in case, in their letters' width or by a last . or .0."""
+        """Two names that have the same `plain_spelling`."""
         seen: dict[str, Label] = {}
         for name in self.names[:_NAMES_COMPARED]:
-            plain = (
-                unicodedata.normalize("NFKC", str(name)).casefold().removesuffix(".0").rstrip(".")
-            )
-            if seen.setdefault(plain, name) != name:
+            if seen.setdefault(plain := plain_spelling(name), name) != name:
                 return name, seen[plain]
         return None
 
-    def keep(self, mask: Bools) -> "Categorical":
+    def keep(self, mask: Bools | Ints) -> "Categorical":
         codes = self.codes[mask]
         used = np.bincount(codes, minlength=len(self.names)) > 0
         names = [name for name, is_used in zip(self.names, used, strict=True) if is_used]
@@ -96,6 +98,7 @@ class Rows:
     """NaN where a cell is empty."""
     ids: NDArray[np.uint64] | None = None
     """A hash of each row's id. None unless some id is repeated."""
+    event_ids: NDArray[np.uint64] | None = None
     merged: Merged | None = None
 
     def __len__(self) -> int:
@@ -148,9 +151,9 @@ class Rows:
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.source.name}, {self.locate(row)}: {cause}")
 
-    def keep(self, mask: Bools) -> "Rows":
+    def keep(self, mask: Bools | Ints) -> "Rows":
         coded = {column: cells.keep(mask) for column, cells in self.coded.items()}
         values = {column: cells[mask] for column, cells in self.values.items()}
-        ids = None if self.ids is None else self.ids[mask]
+        ids, event_ids = (None if x is None else x[mask] for x in (self.ids, self.event_ids))
         merged = self.merged and Merged(*(part[mask] for part in self.merged))
-        return Rows(self.source, self.lines[mask], coded, values, ids, merged)
+        return Rows(self.source, self.lines[mask], coded, values, ids, event_ids, merged)

@@ -36,7 +36,7 @@ def stack(sources: Mapping[str, Source], column: str) -> Source:
                 for batch in source.batches(own):
                     lines = batch[LINE] + offsets[-1]
                     end = lines[-1] if len(lines) else end
-                    cells = {new: batch[old] for old, new in zip(own, shared, strict=True)}
+                    cells = {new: _alike(batch[old]) for old, new in zip(own, shared, strict=True)}
                     origin = pl.repeat(name, batch.height, eager=True)
                     yield pl.DataFrame({LINE: lines, **cells, columns[-1]: origin})
             if end == offsets[-1]:
@@ -50,6 +50,11 @@ def stack(sources: Mapping[str, Source], column: str) -> Source:
     name = ", ".join(dict.fromkeys(source.name for source in sources.values()))
     alike = all(source.separator == first.separator for source in others)
     return Source(name[:200], columns, batches, locate, first.separator if alike else "")
+
+
+def _alike(cells: pl.Series) -> pl.Series:
+    """An id must be the same whether its table stores it as a number or as text."""
+    return cells.cast(pl.String) if cells.dtype.is_integer() else cells
 
 
 def _named_columns(source: Source) -> dict[str, str]:

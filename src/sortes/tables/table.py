@@ -13,14 +13,13 @@ from sortes.core.roles import Roles, spoken
 from sortes.core.text import spreadsheet_safe
 from sortes.tables.columns import as_text, tidy
 from sortes.tables.formats.opening import open_source
-from sortes.tables.formats.source import Source, polars_errors
+from sortes.tables.formats.source import SAMPLE_ROWS, Source, polars_errors
 from sortes.tables.inference import column_names
 from sortes.tables.reading import Request, read_rows
 from sortes.tables.rows import Rows
 
 MAX_CELLS = 10**9
 _MAX_LABEL_LENGTH = 10**6
-_SAMPLE_ROWS = 1000
 
 Where = Mapping[str, Any] | Iterable[str] | None
 """{"country": "FR"}, {"country": ["FR", "DE"]} or, as on the command line, ["country=FR"]."""
@@ -86,8 +85,9 @@ class Table(Roles):
     def sample(self, columns: Sequence[str]) -> pl.DataFrame:
         """The first rows of these columns, whatever the filters, with the cells as they came."""
         with polars_errors(self.name):
-            batch = next(self._source.batches(columns), pl.DataFrame(schema=columns))
-        return batch[list(columns)].head(_SAMPLE_ROWS)
+            batches = (self._source.sample or self._source.batches)(columns)
+            batch = next(batches, pl.DataFrame(schema=columns))
+        return batch[list(columns)].head(SAMPLE_ROWS)
 
     def read(self, **request: Any) -> Rows:
         """Read the columns of a `Request`, and say which were taken for which role."""

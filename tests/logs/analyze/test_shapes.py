@@ -79,16 +79,59 @@ def test_a_rate_gets_the_interval_of_its_counts(sortes_json):
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("ctr", ["0.5%", "3.5%"]), ("CTR (%)", ["0.5%", "3.5%"]), ("CTR %", [0.5, 3.5])],
+    [("ctr", ["0.5%", "3.5%"]), ("CTR (%)", ["0.5%", "3.5%"]), ("CTR (all)", [0.5, 3.5])],
 )
 def test_rates_in_per_cent(name, cells):
     report = sortes.analyze({"arm": ["A", "B"], "users": [2000, 4000], name: cells}, rate=name)
     assert counts(report) == {"A": (10, 2000), "B": (140, 4000)}
 
 
+def test_whole_percentages_are_not_taken_for_counts():
+    table = {"variant": ["A", "B"], "visitors": [2000, 4000], "Conversion": [5, 4]}
+    with pytest.raises(InputError, match=r"say rate='Conversion'.*say successes='Conversion'"):
+        sortes.analyze(table)
+    assert counts(sortes.analyze(table, rate="Conversion")) == {"A": (100, 2000), "B": (160, 4000)}
+    assert counts(sortes.analyze(table, successes="Conversion"))["B"] == (4, 4000)
+    assert counts(sortes.analyze(table | {"Conversion": [90, 160]}))["B"] == (160, 4000)
+
+
+def test_an_ad_platforms_report(tmp_path):
+    (tmp_path / "ads.csv").write_text(
+        'Campaign report\n"1 March 2026 - 31 March 2026"\nStatus,Campaign,Impr.,Conversions\n'
+        'Enabled,Spring,"12,431",61.50\nPaused,Summer,"9,077",20.25\n'
+        'Total: Account, --,"21,508",81.75\n'
+    )
+    with pytest.raises(InputError, match="for shared credit, say successes='Conversions'"):
+        sortes.analyze(tmp_path / "ads.csv", arm="Campaign")
+    report = sortes.analyze(tmp_path / "ads.csv", arm="Campaign", successes="Conversions")
+    assert counts(report) == {"Spring": (61.5, 12431), "Summer": (20.25, 9077)}
+
+
+@pytest.mark.parametrize("name", ["Итого", "合計", "Total général", "Gesamtergebnis"])
+def test_a_row_of_totals_in_any_language(name):
+    table = {"arm": [name, "A", "B"], "users": [2508, 1431, 1077], "clicks": [81, 61, 20]}
+    assert counts(sortes.analyze(table)) == {"A": (61, 1431), "B": (20, 1077)}
+
+
+def test_round_counts_that_happen_to_add_up_are_arms():
+    table = {"arm": ["old", "A", "B"], "users": [2000, 1000, 1000], "clicks": [100, 40, 60]}
+    assert len(sortes.analyze(table).arms) == 3
+
+
+def test_a_placeholder_is_no_arm():
+    table = {"arm": ["(not set)", "A", "B"], "users": [9000, 1431, 1077], "clicks": [900, 61, 20]}
+    with pytest.raises(InputError, match=r"'\(not set\)' looks like no arm.*blank='skip'.*where="):
+        sortes.analyze(table)
+    assert sortes.analyze(table, blank="skip").winner == "A"
+    assert sortes.analyze(table, where={"arm": ["(not set)", "A"]}).winner == "(not set)"
+
+
 @pytest.mark.parametrize(
     ("name", "cells", "message"),
-    [("ctr", [0.5, 3.5], "at most 1, unless"), ("CTR %", [0.5, 0.7], "could mean 0.7% or 70%")],
+    [
+        ("ctr", ["0.5%", "3.5"], "at most 1, or carry"),
+        ("CTR %", [0.5, 0.7], "could mean 0.7% or 70%"),
+    ],
 )
 def test_rates_of_doubtful_scale_are_refused(name, cells, message):
     with pytest.raises(InputError, match=message):

@@ -246,12 +246,6 @@ def test_any_policy_is_evaluated_or_refused(pieces):
         assert 0 <= sortes.evaluate(L, "".join(pieces)).estimates["snips"].value <= 1
 
 
-def test_a_table_of_frequencies_is_not_a_log():
-    table = {"arm": list("AABB"), "reward": [1, 0, 1, 0], "count": [5, 95, 7, 93]}
-    with pytest.raises(InputError, match="a row for each decision"):
-        sortes.evaluate(table, propensity="uniform")
-
-
 def equal_arms(rng, arms=30, rows=6000):
     chosen, rewards = rng.integers(arms, size=rows), (rng.random(rows) < 0.05).astype(int)
     return pl.DataFrame({"arm": chosen, "reward": rewards, "propensity": 1 / arms})

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -173,3 +174,19 @@ def test_the_average_and_the_plain_total():
     assert advice["s"].value == pytest.approx(1, abs=1e-4)
     with pytest.raises(InputError, match="has ends"):
         sortes.plan(log_of(*wait), average=True)
+
+
+def test_a_table_of_rewards_may_spell_names_in_another_case():
+    log, costs = EXAMPLES / "machine_log.csv", pl.read_csv(EXAMPLES / "machine_costs.csv")
+    shouted = costs.with_columns(
+        pl.when(state="new").then(pl.col(key).str.to_uppercase()).otherwise(key)
+        for key in ("state", "action")
+    )
+    assert sortes.plan(log, shouted, draws=40).states == sortes.plan(log, costs, draws=40).states
+
+
+def test_one_action_in_two_spellings_raises_a_question():
+    log = log_of(("s", "run", "s", 1, 5), ("s", "Run", "s", 0, 5), ("s", "run", "s", 0.7, 9))
+    with pytest.raises(InputError, match=r"'Run' looks like 'run'.*action='action'"):
+        sortes.plan(log)
+    assert sortes.plan(log, action="action", draws=40).policy == {"s": "run"}

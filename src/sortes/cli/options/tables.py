@@ -32,6 +32,9 @@ def column_option(holds: str) -> Any:
     return typer.Option(metavar="COLUMN", help=f"The column of {holds}.")
 
 
+CountOption = Annotated[str | None, column_option("how often each row happened, or the word none")]
+
+
 def decision_options(
     *,
     features: Annotated[
@@ -49,6 +52,7 @@ def decision_options(
     unit: Annotated[str | None, column_option("users, or the word none")] = None,
     reward: Annotated[str | None, column_option("rewards")] = None,
     cost: Annotated[str | None, column_option("costs, of which less is better")] = None,
+    count: CountOption = None,
     propensity: Annotated[str | None, column_option("propensities, or the word uniform")] = None,
     sheet: SheetOption = None,
     decimal: DecimalOption = None,

@@ -1,7 +1,7 @@
 """From a table of counts or of events to what each arm earned in each period."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,11 +122,11 @@ def aggregate(schema: Schema) -> Cells:
 
 def _read(schema: Schema) -> Log:
     table, form, unit = schema.table, schema.form, schema.unit
-    may_merge = not (form.counts or (unit and unit.metric == "converted"))
+    may_merge = not (form.counts or form.weight or (unit and unit.metric == "converted"))
     # Rows that are added up unseen may hold totals, in a column that is otherwise not read.
     others = ambiguity.columns_with_totals(table) if schema.pool and form.counts else []
     return read_log(
-        table, schema.spelling, reward=form.reward, by=schema.by, pool=schema.pool,
+        table, schema.spelling, schema.repeats, reward=form.reward, by=schema.by, pool=schema.pool,
         outcomes=[column for column in (*form.counts, *form.numbers) if column != form.reward],
         labels=[schema.arm, *others], counts=form.counts, numbers=form.numbers,
         times=[schema.period] if schema.period else [], ids=unit and unit.name,
@@ -140,6 +140,9 @@ def _trials(
     table, form, rows = schema.table, schema.form, log.rows
     # Totals show no spread but that between users, so they cannot do without them.
     unit = schema.unit if schema.unit and (form.total or schema.unit.tells_apart(rows)) else None
+    if form.weight and not unit:
+        unit, rows = units.UnitColumn("row", False, None), replace(rows, ids=None)
+    schema.repeats.check_weights(rows, can_weight=bool(form.reward))
     entries = log.experiments.codes.astype(np.int64) * len(arms.names) + arms.codes
     stats = row_stats(table, form, rows, by_unit=unit is not None)
     binary, notes = _are_binary(form, rows, stats), format_notes(form, rows)
@@ -153,15 +156,15 @@ def _trials(
         return by_row, notes
 
     users = units.group_units(rows, stats, log.experiments.codes, arms.codes, periods.codes)
-    found = units.unit_rewards(table.name, unit, form, users, group(entries)[1], binary)
-    rewards, is_ratio = found.rewards, found.metric == "ratio"
+    found = units.unit_rewards(rows, unit, form, users, group(entries)[1], binary)
+    rewards, is_ratio = found.rewards, found.ratio_range is not None
     by_user = _Trials(
         entries[found.units.rows],
         found.units.periods,
         ArmStats.from_sums(np.ones(rewards.size), rewards, np.zeros(rewards.size)),
         not is_ratio and are_binary(rewards),
         None if is_ratio else (rewards, rewards),
-        found.bounds,
+        found.ratio_range or (-math.inf, math.inf),
     )
     return by_user, notes + found.notes
 

@@ -12,6 +12,7 @@ from sortes.core.errors import InputError, option
 from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.table_format import Format, totals_advice
 from sortes.logs.common.grouping import group
+from sortes.logs.common.repeats import NONE
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.columns import as_text
@@ -21,6 +22,9 @@ from sortes.tables.inference.totals import COMPARISON, TOTAL
 # Traffic that is ramped up on purpose seldom rises for this many periods in a row, or
 # doubles steadily over the second number.
 _MAX_RAMP, _MAX_STEEP_RAMP = 6, 4
+# A column may name users if each arm has this many of its values more than once.
+_MIN_CLUSTERS = 8
+_FRACTION = r"^-?\d*[.,]\d{1,9}$|^-?0\.\d+$"
 
 
 def check_rows(
@@ -35,6 +39,7 @@ def check_rows(
     if form.trials:
         repeated = len(cells) < len(rows) and not schema.pool
         _check_counts(schema, stats, repeated=repeated)
+        _check_percentages(table, stats)
         _check_comparisons(table, rows)
         if repeated and stats.trials.max() > 1:
             _check_repeats(table, rows, cell_of_row)
@@ -46,8 +51,9 @@ def check_rows(
             _check_counted_means(table, form, one_per_cell=len(cells) == len(rows))
     else:
         events = int(stats.trials.sum())
-        _check_frequencies(table, binary=binary, events=events, rows=len(rows), cells=len(cells))
-        if not binary:
+        if binary:
+            _check_frequencies(table, events=events, rows=len(rows), cells=len(cells))
+        else:
             one_per_cell = events == len(cells)
             is_full = events == arms.max() + 1 or events >= 1.5 * len(periods.names)
             _check_totals(table, form, given, one_per_cell, is_grid=one_per_cell and is_full)
@@ -63,6 +69,28 @@ def check_unit_rows(schema: Schema, stats: ArmStats, binary: bool) -> None:
             f"{table.name}: {reward!r} holds more than 0 and 1; give the code for success with "
             f"{option('success_value')}, or say {option('reward', reward)} if it is an amount"
         )
+
+
+def check_clusters(table: Table) -> None:
+    """A column with many values that repeat, each in one arm, names users under some other name."""
+    arm = table.taken["arm"]
+    unused = [name for name in table.unused() if name not in table.filters]
+    sample = _sample_texts(table, [arm, *unused]) if unused else {}
+    arms = sample.pop(arm, pl.Series())
+    for name, texts in sample.items() if arms.n_unique() > 1 else ():
+        if (
+            texts.n_unique() < _MIN_CLUSTERS * arms.n_unique()
+            or texts.str.contains(_FRACTION).any()
+        ):
+            continue
+        values = pl.DataFrame({"value": texts, "arm": arms}).drop_nulls().group_by("value")
+        spans = values.agg(pl.n_unique("arm"), pl.len()).filter(pl.col("len") > 1)["arm"]
+        if len(spans) >= _MIN_CLUSTERS * arms.n_unique() and (spans > 1).sum() < len(spans) / 20:
+            raise InputError(
+                f"{table.name}: the values of {name!r} repeat, and each keeps to one arm; if they "
+                f"are users, say {option('unit', name)}; if each row was given its arm afresh, "
+                f"say {option('unit', NONE)}"
+            )
 
 
 def columns_with_totals(table: Table) -> list[str]:
@@ -83,6 +111,18 @@ def _check_counts(schema: Schema, stats: ArmStats, *, repeated: bool) -> None:
             f"{table.name}: if each row is one event, say {option('reward', successes)}; "
             f"if {trials!r} counts its trials, say {option('trials', trials)}; "
             f"if it says how often the row happened, say {option('count', trials)}"
+        )
+
+
+def _check_percentages(table: Table, stats: ArmStats) -> None:
+    """Beside "visitors", 5 under "conversion" may be 5%. Beside "impression", it is a count."""
+    column = table.taken.get("successes", "")
+    singular = column_names.key(table.taken["trials"]) == "impression"
+    doubtful = "successes" in table.guessed and column_names.may_be_rate(column) and not singular
+    if doubtful and stats.totals.max() <= 100:
+        raise InputError(
+            f"{table.name}: if {column!r} holds percentages, say {option('rate', column)}; "
+            f"if it holds counts, say {option('successes', column)}"
         )
 
 
@@ -165,14 +205,15 @@ def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None
         )
 
 
-def _check_frequencies(table: Table, *, binary: bool, events: int, rows: int, cells: int) -> None:
+def _check_frequencies(table: Table, *, events: int, rows: int, cells: int) -> None:
     """Each reward listed once for each arm, beside a count, is no log of single events."""
-    counts = table.candidates("count") or (table.candidates("trials") if binary else [])
-    otherwise = ""
-    if binary and not counts and events == rows >= 1.9 * cells and "reward" in table.guessed:
+    if not 1.5 * cells <= events == rows <= 2 * cells:
+        return
+    counts, otherwise = table.candidates("trials"), ""
+    if not counts and rows >= 1.9 * cells and "reward" in table.guessed:
         counts = _unplaced_counts(table, any_name=True)
         otherwise = f"; if not, say {option('reward', table.taken['reward'])}"
-    if counts and events == rows >= 1.5 * cells:
+    if counts:
         raise InputError(
             f"{table.name} lists each reward of an arm once; if {counts[0]!r} says how often it "
             f"happened, say {option('count', counts[0])}{otherwise}"

@@ -6,6 +6,7 @@ from typing import Any, overload
 from sortes.core import checks
 from sortes.core.errors import InputError, option
 from sortes.core.labels import Label
+from sortes.logs.analyze.ambiguity import check_clusters
 from sortes.logs.analyze.analyses import Analyses
 from sortes.logs.analyze.plain import plain_reports
 from sortes.logs.analyze.propensities import propensity_reports, take_propensity
@@ -14,6 +15,7 @@ from sortes.logs.analyze.shapes import open_arms
 from sortes.logs.analyze.table_format import WIDE_ADVICE, take_format
 from sortes.logs.analyze.units import take_row_ids, take_unit
 from sortes.logs.common.reading import Spelling
+from sortes.logs.common.repeats import NONE, Repeats, is_word
 from sortes.online.arms_report import ArmsReport
 from sortes.tables import Table, Where, conditions, spelled
 from sortes.tables.inference import column_names
@@ -46,6 +48,7 @@ def analyze(  # type: ignore[misc]
     reward: str | None = None,
     cost: str | None = None,
     count: str | None = None,
+    weight: str | None = None,
     mean: str | None = None,
     sd: str | None = None,
     period: str | None = None,
@@ -62,7 +65,8 @@ def analyze(  # type: ignore[misc]
     Each `unit`, such as a user, is one trial, and `per_unit` is "converted", "total", "mean" or
     "ratio". A `wide` table has a column for each arm. A `blank` outcome is "zero", or its row is to
     "skip". `success_value` is the word for a reward of 1. `arm` to `propensity` name columns; a
-    `cost` is a reward of which less is better.
+    `cost` is a reward of which less is better, a `count` says how often a row happened, and a
+    `weight` how many rows it was sampled from.
     """
     pool, wide = checks.flag("pool", pool), checks.flag("wide", wide)
     for role, column in (("period", period), ("propensity", propensity)):
@@ -73,7 +77,7 @@ def analyze(  # type: ignore[misc]
         raise InputError(f"a prior is two numbers, not {pair.size}")
     spelling = Spelling(blank, success_value)
     outcomes = {"trials": trials, "successes": successes, "rate": rate, "mean": mean, "sd": sd}
-    outcomes |= {"reward": reward, "cost": cost, "count": count}
+    outcomes |= {"reward": reward, "cost": cost, "count": count, "weight": weight}
 
     filters = list(conditions(where))
     by = [] if by is None else checks.one_or_several("columns", by)
@@ -81,6 +85,10 @@ def analyze(  # type: ignore[misc]
     source, made_arm = open_arms(table, sheet, _keys(named), wide=wide, blank=blank)
     opened = Table(source, filters, decimal)
 
+    weights_given = count is not None or weight is not None
+    outcomes |= {
+        role: None for role in ("count", "weight") if is_word(opened, outcomes[role], NONE)
+    }
     given, columns = opened.by_role(outcomes | {"period": period}), opened.all_named(by)
     for index, column in enumerate(columns):
         opened.column(f"by {index}" if index else "by", column)
@@ -95,7 +103,12 @@ def analyze(  # type: ignore[misc]
         units = take_row_ids(opened)
     logged = None if pool else take_propensity(opened, form, propensity)
     period = None if pool else opened.optional("period", period)
-    schema = Schema(opened, arm, form, given, period, pool, columns, units, spelling)
+    if units is None and unit is None and not form.counts:
+        check_clusters(opened)
+    # A table of totals has no events to copy, and its weights are shares of the traffic.
+    has_events = form.reward is not None or units is not None
+    repeats = Repeats.create(opened, unit, weights_given=weights_given) if has_events else Repeats()
+    schema = Schema(opened, arm, form, given, period, pool, columns, units, spelling, repeats)
 
     options: dict[str, Any] = {"floor": floor, "level": level}
     options["prior"] = None if pair is None else (pair[0], pair[1])

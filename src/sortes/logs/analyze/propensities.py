@@ -22,7 +22,8 @@ from sortes.logs.common.decisions import (
 )
 from sortes.logs.common.grouping import are_binary, group, sums
 from sortes.logs.common.order import sorted_by
-from sortes.logs.common.reading import NONE, Log, is_word, read_log
+from sortes.logs.common.reading import Log, read_log
+from sortes.logs.common.repeats import NONE, is_word
 from sortes.online.arms_analysis import propensity_report
 from sortes.online.arms_report import ArmsReport
 from sortes.posteriors.arm_stats import ArmStats
@@ -41,9 +42,9 @@ class PropensityColumn(NamedTuple):
 
 
 def take_propensity(table: Table, form: Format, given: str | None) -> PropensityColumn | None:
-    if is_word(table, given, NONE) or (given is None and form.counts):
+    if is_word(table, given, NONE) or (given is None and (form.counts or form.weight)):
         return None
-    if form.counts:
+    if form.counts or form.weight:
         raise InputError(f"{option('propensity')} is for a log with one row for each decision")
     found = table.candidates("propensity")
     doubtful = given is None and not any(column_names.is_usual("propensity", c) for c in found)
@@ -67,11 +68,12 @@ def propensity_reports(
     # An experiment's own report counts decisions, so its export is read that way too.
     ids = schema.unit.name if schema.unit and not exported else None
     log = read_log(
-        table, schema.spelling, reward=reward, by=schema.by, keep_waiting=exported,
+        table, schema.spelling, schema.repeats, reward=reward, by=schema.by, keep_waiting=exported,
         labels=[schema.arm, *eligible], numbers=[reward, column.name, *pending],
         times=[schema.period] if schema.period else [], ids=ids,
     )  # fmt: skip
     rows, experiments = log.rows, log.experiments
+    schema.repeats.check_weights(rows)
     arms, propensities = schema.arms(rows), _read_propensities(rows, column)
     names, sets, set_of_row = read_eligible(rows, eligible, arms)
     order, rewards, notes = _decisions(schema, log, arms, propensities)
@@ -125,7 +127,7 @@ def _decisions(
         if not schema.unit.guessed or _keep_their_arms(users, propensities):
             entries = group(experiments.astype(np.int64) * len(arms.names) + arms.codes)[1]
             found = units.unit_rewards(
-                schema.table.name, schema.unit, schema.form, users, entries, are_binary(rewards)
+                rows, schema.unit, schema.form, users, entries, are_binary(rewards)
             )
             order, notes, periods = found.units.rows, found.notes, periods.copy()
             rewards = np.zeros(len(rows))

@@ -10,6 +10,7 @@ from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.analyze.table_format import Format
 from sortes.logs.analyze.units import UnitColumn
 from sortes.logs.common.reading import Spelling
+from sortes.logs.common.repeats import Repeats
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.inference.dates import in_time_order
 
@@ -28,6 +29,7 @@ class Schema:
     by: Sequence[str] = ()
     unit: UnitColumn | None = None
     spelling: Spelling = field(default_factory=Spelling)
+    repeats: Repeats = field(default_factory=Repeats)
 
     @property
     def guessed_period(self) -> bool:

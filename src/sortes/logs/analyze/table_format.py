@@ -28,6 +28,8 @@ class Format:
     reward: str | None = None
     count: str | None = None
     """How often each row's reward happened."""
+    weight: str | None = None
+    """How many rows of the population each row was sampled from."""
     trials: str | None = None
     successes: str | None = None
     total: str | None = None
@@ -42,7 +44,7 @@ class Format:
 
     @property
     def numbers(self) -> list[str]:
-        columns = self.reward, self.total, self.rate, self.mean, self.sd
+        columns = self.reward, self.total, self.rate, self.mean, self.sd, self.weight
         return [column for column in columns if column]
 
 
@@ -55,22 +57,24 @@ def take_format(
     if len({"mean" if role == "sd" else role for role in measures}) > 1:
         raise InputError(f"{option(measures[0])} cannot go with {option(measures[1])}")
     has_totals = bool(measures) or "trials" in given
-    if has_totals and ("count" in given or (earned and (measures or not by_unit))):
+    weights = [role for role in ("count", "weight") if role in given]
+    if len(weights) > 1:
+        raise InputError(f"{option('count')} cannot go with {option('weight')}")
+    if has_totals and (weights or (earned and (measures or not by_unit))):
         raise InputError(
-            f"{option('count' if 'count' in given else earned[0])} is for rows of events; "
+            f"{option([*weights, *earned][0])} is for rows of events; "
             f"for totals, {totals_advice()}, and {option('minimize', True)} if less is better"
         )
-    said_events = earned or events or "count" in given
+    said_events = earned or events or weights
     if not earned and (has_totals or (not said_events and table.candidates("trials"))):
         minimize = minimize is not None and checks.flag("minimize", minimize)
         return _take_counts(table, given, minimize)
-    count = table.column("count", given["count"]) if "count" in given else None
     trials = table.column("trials", given["trials"]) if has_totals else None
     advice = f", or say {option('wide', True)} if {WIDE_ADVICE}"
     reward, minimize = take_reward(table, given.get("reward"), given.get("cost"), minimize, advice)
     if trials:
         return Format(minimize, trials=trials, total=reward)
-    return Format(minimize, reward=reward, count=count)
+    return Format(minimize, reward=reward, count=given.get("count"), weight=given.get("weight"))
 
 
 def _take_counts(table: Table, given: Mapping[str, str], minimize: bool) -> Format:
@@ -121,10 +125,12 @@ def row_stats(table: Table, form: Format, rows: Rows, *, by_unit: bool) -> ArmSt
         successes = rows.numbers(form.successes, 0)
         if not by_unit:
             rows.require(successes <= trials, form.successes, f"must be at most {form.trials}")
-        advice = f"(for a rate, say {option('rate', form.successes)})"
-        rows.require(
-            successes == np.trunc(successes), form.successes, f"must be a whole number {advice}"
-        )
+        # Ad platforms share a conversion among several ads.
+        shared = f"; for shared credit, say {option('successes', form.successes)}"
+        if "successes" in table.guessed or successes.max() <= 1:
+            advice = f"for a rate, say {option('rate', form.successes)}"
+            rule = f"must be a whole number ({advice}{shared * bool(successes.max() > 1)})"
+            rows.require(successes == np.trunc(successes), form.successes, rule)
     else:
         successes = np.rint(trials * _rates(table, rows, str(form.rate)))
     spread = successes * np.maximum(trials - successes, 0) / np.maximum(trials, 1)
@@ -167,10 +173,11 @@ def _counts(rows: Rows, column: str) -> Floats:
 
 
 def _rates(table: Table, rows: Rows, column: str) -> Floats:
-    """From 0 to 1. The per cent sign may be in the cells or in the column's name."""
+    """From 0 to 1. Percentages are known by a sign, in the cells or the name, or by their size."""
     rates = rows.numbers(column, 0)
     in_name = "%" in column or "percent" in column.lower() or "pct" in column.lower()
-    if in_name and not as_text(table.sample([column])[column]).str.contains("%").any():
+    in_cells = as_text(table.sample([column])[column]).str.contains("%").any()
+    if (in_name or rates.max() > 1) and not in_cells:
         if 0 < rates.max() <= 1:
             raise rows.error(
                 int(rates.argmax()),
@@ -180,5 +187,5 @@ def _rates(table: Table, rows: Rows, column: str) -> Floats:
             )
         _log.info("%s: took %r for percentages", table.name, column)
         return rows.numbers(column, 0, 100) / 100
-    rows.require(rates <= 1, column, "must be at most 1, unless it or its cells carry a % sign")
+    rows.require(rates <= 1, column, "must be at most 1, or carry a % sign like the others")
     return rates

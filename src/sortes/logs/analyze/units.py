@@ -2,10 +2,10 @@
 
 The ratio is by the delta method (Deng, Knoblich and Lu 2018). Each user is given the value
 R + (y - R x) / mean(x), where R = sum(y) / sum(x) over that user's arm. These values have the mean
-R, and the variance of their mean is that of the ratio.
+R, and the variance of their mean is that of the ratio. A mean under sampling weights is such a
+ratio too, in which x is the weight.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,9 +16,10 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option
 from sortes.logs.analyze.table_format import Format
 from sortes.logs.common.grouping import Codes, group_ids, sums
-from sortes.logs.common.reading import NONE, is_word
+from sortes.logs.common.repeats import NONE, is_word
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Rows, Table
+from sortes.tables.columns import NO_ID, as_text
 from sortes.tables.inference import column_names
 
 METRICS = {
@@ -29,6 +30,8 @@ METRICS = {
 }
 # A few users see two arms by accident. If more do, the arms were not given out by user.
 _MAX_MIXED_SHARE, _FEW = 0.2, 10
+# The share of rows that may lack a user before another column of users is offered.
+_MAX_GAPS = 0.1
 
 
 @dataclass(frozen=True)
@@ -68,15 +71,9 @@ class UnitRewards(NamedTuple):
 
     units: Units
     rewards: Floats
-    metric: str
+    ratio_range: tuple[float, float] | None
+    """Where the rewards stand for a ratio: its range, which they themselves do not keep to."""
     notes: list[str]
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        """The range of a ratio, which the values that stand for it do not keep to."""
-        if self.metric != "ratio" or self.units.totals.min() < 0:
-            return -math.inf, math.inf
-        return 0.0, 1.0 if (self.units.totals <= self.units.trials).all() else math.inf
 
 
 def take_unit(table: Table, unit: str | None, metric: str | None) -> UnitColumn | None:
@@ -84,7 +81,21 @@ def take_unit(table: Table, unit: str | None, metric: str | None) -> UnitColumn 
         checks.one_of("figure for each unit", metric, METRICS)
     find = table.optional if metric is None else table.column
     column = None if is_word(table, unit, NONE) else find("unit", unit)
+    if column is not None and unit is None:
+        _check_gaps(table, column)
     return None if column is None else UnitColumn(column, unit is None, metric)
+
+
+def _check_gaps(table: Table, column: str) -> None:
+    """Analytics tools give a user's id only after a login, beside a cookie's id in every row."""
+    others = [name for name in table.candidates("unit") if column_names.key(name) != "sessionid"]
+    if others and (sample := table.sample([column, others[0]])).height:
+        gaps, other_gaps = (as_text(cells).fill_null("").is_in(NO_ID).mean() for cells in sample)
+        if gaps > _MAX_GAPS > other_gaps:  # type: ignore[operator]
+            raise InputError(
+                f"{table.name}: many rows have no {column!r}; say {option('unit', others[0])}, or "
+                f"{option('unit', column)} to take each of those rows as another user"
+            )
 
 
 def take_row_ids(table: Table) -> UnitColumn | None:
@@ -99,9 +110,7 @@ def group_units(
     if rows.ids is None:
         firsts = codes = np.arange(len(rows))
     else:
-        # The ids are hashes, so adding a number keeps them distinct.
-        shifts = experiments.astype(np.uint64) << np.uint64(32) if experiments.any() else 0
-        firsts, codes = group_ids(rows.ids + shifts)
+        firsts, codes = group_ids(rows.ids, experiments)
 
     def differs(values: Any) -> Bools:
         found = np.zeros(firsts.size, bool)
@@ -117,9 +126,10 @@ def group_units(
 
 
 def unit_rewards(
-    name: str, column: UnitColumn, form: Format, units: Units, arms: Ints, binary: bool
+    rows: Rows, column: UnitColumn, form: Format, units: Units, arms: Ints, binary: bool
 ) -> UnitRewards:
     """`arms` has each row's arm, numbered over all the experiments."""
+    name = rows.source.name
     notes = _mixed_notes(name, column, units)
     units = units.keep(~units.mixed) if notes else units
     x, y, arms = units.trials, units.totals, arms[units.rows]
@@ -135,17 +145,22 @@ def unit_rewards(
         _check_copied_totals(name, form, units)
     if metric == "converted":
         rewards = (y > 0).astype(float)
-    elif metric == "ratio":
-        rewards = _linearized_ratio(name, x, y, arms)
     else:
-        rewards = y if metric == "total" else y / np.maximum(x, 1)
+        rewards = y / np.maximum(x, 1) if metric == "mean" else y
+    ratio_range = None
+    if metric == "ratio" or form.weight:
+        sizes = x if metric == "ratio" else np.ones(x.size)
+        highest = 1.0 if (rewards <= sizes).all() else np.inf
+        ratio_range = (0.0, highest) if rewards.min() >= 0 else (-np.inf, np.inf)
+        weights = rows.numbers(form.weight, 0)[units.rows] if form.weight else 1
+        rewards = _linearized_ratio(name, weights * sizes, weights * rewards, arms)
     if (x != 1).any():
         notes.insert(
             0, f"Each {column.name!r} is one trial. The arms are compared by {METRICS[metric]}."
         )
-    if column.metric is None and metric != "ratio" and _leads_differ(form, x, y, rewards, arms):
+    if column.metric is None and ratio_range is None and _leads_differ(form, x, y, rewards, arms):
         notes.append(f"Per row, another arm leads; {option('per_unit', 'ratio')} compares that.")
-    return UnitRewards(units, rewards, metric, notes)
+    return UnitRewards(units, rewards, ratio_range, notes)
 
 
 def _mixed_notes(name: str, column: UnitColumn, units: Units) -> list[str]:

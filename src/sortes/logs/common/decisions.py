@@ -4,17 +4,19 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.common import export_format
 from sortes.logs.common.features import require_memory
-from sortes.logs.common.grouping import Codes, are_binary, group_ids, sums
-from sortes.logs.common.reading import NONE, Spelling, is_word, read_log, take_reward
+from sortes.logs.common.grouping import Codes, group_ids, sums
+from sortes.logs.common.reading import Spelling, read_log, take_reward
+from sortes.logs.common.repeats import NONE, Repeats, is_word
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.inference import column_names
 
@@ -22,7 +24,8 @@ UNIFORM = "uniform"
 FOLDS = 5
 
 
-class DecisionColumns(NamedTuple):
+@dataclass(frozen=True)
+class DecisionColumns:
     """The columns that the user named. A `propensity` of "uniform" says that there is none."""
 
     arm: str | None
@@ -30,6 +33,7 @@ class DecisionColumns(NamedTuple):
     cost: str | None
     propensity: str | None
     unit: str | None
+    count: str | None
 
 
 @dataclass(frozen=True)
@@ -93,11 +97,19 @@ def read_decisions(
     eligible = table.candidates("eligible")[:1]
     unit = None if is_word(table, columns.unit, NONE) else table.optional("unit", columns.unit)
     pending = pending_columns(table)[:1]
+    named = columns.count is not None and not is_word(table, columns.count, NONE)
+    counts = [table.column("count", columns.count)] if named else []
+    repeats = Repeats.create(table, columns.unit, weights_given=columns.count is not None)
+    known = {*features, *labels, *numbers}
+    repeats = repeats._replace(weights=tuple(c for c in repeats.weights if c not in known))
     rows, _, notes = read_log(
-        table, spelling, reward=reward, labels=[arm, *eligible, *labels],
-        numbers=[reward, *logged, *pending, *numbers], features=features, ids=unit,
+        table, spelling, repeats, reward=reward, labels=[arm, *eligible, *labels],
+        numbers=[reward, *logged, *pending, *numbers], counts=counts, features=features, ids=unit,
         keep_waiting=bool(pending),
     )  # fmt: skip
+    repeats.check_weights(rows)
+    if counts:
+        rows = _repeated(rows, counts[0])
     chosen, to_come = rows.labels(arm).in_order(), 0.0
     if pending:
         to_come = _expect_pending(rows, reward, pending[0], chosen.codes)
@@ -108,11 +120,6 @@ def read_decisions(
     if guessed and table.candidates("trials") and column_names.candidates("successes", [reward]):
         advice = option("reward", reward)
         rows.require(rewards <= 1, reward, f"must be one decision's (if it is, say {advice})")
-    counts = [column for column in table.candidates("count") if column not in features]
-    if counts and len(rows) <= 2 * len(chosen.names) and are_binary(rewards):
-        raise InputError(
-            f"{table.name} must have a row for each decision, not their totals in {counts[0]!r}"
-        )
     names, sets, set_of_row = read_eligible(rows, eligible, chosen)
     propensities = (
         (1 / sets.sum(axis=1))[set_of_row] if even else read_propensities(rows, logged[0])
@@ -122,6 +129,15 @@ def read_decisions(
         rows, names, chosen.codes.astype(np.int64), rewards, minimize, propensities, sets,
         set_of_row, is_export(table) and not contexts, to_come, notes,
     )  # fmt: skip
+
+
+def _repeated(rows: Rows, column: str) -> Rows:
+    """Each row as many times as `column` says."""
+    counts = rows.numbers(column, 0, checks.MAX_COUNT, whole=True)
+    if not counts.any():
+        raise InputError(f"{rows.source.name}: every {column} is 0")
+    require_memory(int(counts.sum()) * len(rows.values), "so many decisions")
+    return rows.keep(np.arange(len(rows)).repeat(counts.astype(np.int64)))
 
 
 def is_export(table: Table) -> bool:

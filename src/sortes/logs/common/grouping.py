@@ -25,8 +25,11 @@ def group(keys: Codes) -> tuple[Ints, Ints]:
     return np.flatnonzero(present), codes
 
 
-def group_ids(ids: NDArray[np.uint64]) -> tuple[Ints, Ints]:
-    """The first row of each distinct id, and each row's index among those."""
+def group_ids(ids: NDArray[np.uint64], experiments: Codes | None = None) -> tuple[Ints, Ints]:
+    """The first row of each distinct id in each experiment, and each row's index among those."""
+    if experiments is not None and experiments.any():
+        # The ids are hashes, so adding a number keeps them distinct.
+        ids = ids + (experiments.astype(np.uint64) << np.uint64(32))
     rows = pl.LazyFrame({"id": ids}).with_row_index()
     firsts = rows.select(pl.min("index").over("id")).collect().to_series().to_numpy()
     is_first = firsts == np.arange(firsts.size, dtype=firsts.dtype)

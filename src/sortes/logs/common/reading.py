@@ -9,15 +9,17 @@ import numpy as np
 from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError, option, short_repr
+from sortes.core.roles import spoken
 from sortes.logs.common.export_format import WAITING
 from sortes.logs.common.grouping import group
+from sortes.logs.common.repeats import Repeats
 from sortes.tables import Categorical, Rows, Table, spelled
 from sortes.tables.columns import MISSING, NotANumberError
 from sortes.tables.inference import column_names
 
-NONE = "none"
-"""Given for a column, it says that no column has that role."""
 _BLANKS = [*MISSING, "-", "–", "—"]
+# What analytics tools, spreadsheets and databases write for a row that has no arm.
+_NO_ARM = ["(not set)", "(blank)", "(empty)", "--", "#N/A", "\\N"]
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,6 @@ class Log(NamedTuple):
     rows: Rows
     experiments: Categorical
     notes: list[str]
-
-
-def is_word(table: Table, given: Any, word: str) -> bool:
-    """Whether `word` was given in the place of a column's name."""
-    return isinstance(given, str) and given == word and word not in table.columns
 
 
 def take_reward(
@@ -69,6 +66,7 @@ def take_reward(
 def read_log(
     table: Table,
     spelling: Spelling,
+    repeats: Repeats,
     *,
     reward: str | None,
     outcomes: Sequence[str] = (),
@@ -86,10 +84,10 @@ def read_log(
     status = table.candidates("status")[:1] if reward else []
     required = [*(table.taken[role] for role in ("arm", "period") if role in table.taken), *by]
     request["labels"] = [*request["labels"], *by, *identifiers, *status]
+    request |= {"words": list(repeats.weights), "event_ids": repeats.event_id}
     rows, notes = _read(table, spelling, reward, outcomes, request)
-
-    if "arm" in table.guessed and not by:
-        _check_arm_names(rows, table.taken["arm"])
+    if not by:
+        check_spellings(table, rows, "arm")
 
     due = np.zeros(len(rows), bool)
     if reward and status and WAITING in rows.coded[status[0]].names:
@@ -98,6 +96,7 @@ def read_log(
             raise InputError(f"{table.name}: every decision is still waiting for its reward")
     columns = [*outcomes, reward] if reward else outcomes
     skipped = _fill_blanks(rows, spelling.blank, columns, required, table.taken.get("period"), due)
+    skipped |= _without_arm(table, rows, spelling.blank)
     if skipped.any():
         notes.append(f"Rows left out for a blank cell: {rows.count(skipped):,}.")
     if due.any() and not keep_waiting:
@@ -107,7 +106,25 @@ def read_log(
         raise InputError(f"{table.name}: every row has a blank cell")
     if skipped.any():
         rows = rows.keep(~skipped)
-    return Log(rows, _experiments(rows, by, identifiers), notes)
+    experiments = _experiments(rows, by, identifiers)
+    if (kept := repeats.originals(table, rows, experiments.codes)) is not None:
+        copies = len(rows) - kept.size
+        notes.append(f"Rows left out as copies with the same {repeats.event_id!r}: {copies:,}.")
+        rows, experiments = rows.keep(kept), experiments.keep(kept)
+    return Log(rows, experiments, notes)
+
+
+def check_spellings(table: Table, rows: Rows, role: str) -> None:
+    """One arm, state or action spelled in two ways would have its rows split between two."""
+    column = table.taken[role]
+    labels = rows.coded[column]
+    pair = labels.look_alikes() if role in table.guessed else None
+    if pair and rows.count(np.ones(len(rows), bool)) > len(labels.names):
+        raise rows.error(
+            int(labels.equal_to(pair[0]).argmax()),
+            f"the {spoken(role)} {short_repr(pair[0])} looks like {short_repr(pair[1])}; spell "
+            f"them alike, or say {option(role, column)} if they are different",
+        )
 
 
 def _read(
@@ -122,7 +139,7 @@ def _read(
         raise InputError(f"{option('success_value')} is for rows of events, not for counts")
     if worded:
         request["numbers"] = [column for column in request["numbers"] if column != reward]
-        request["words"] = [reward]
+        request["words"].append(reward)
     try:
         rows = table.read(**request, gaps=_BLANKS if spelling.blank else [""])
     except NotANumberError as error:
@@ -135,15 +152,19 @@ def _read(
     return _from_words(rows, reward, spelling.success_value) if worded and reward else (rows, [])
 
 
-def _check_arm_names(rows: Rows, column: str) -> None:
-    """One arm spelled in two ways would have its rows split between two arms."""
+def _without_arm(table: Table, rows: Rows, blank: str | None) -> Bools:
+    """Refuse the rows whose arm is a placeholder, or return them as the ones to skip."""
+    column, missing = table.taken["arm"], np.zeros(len(rows), bool)
     arms = rows.coded[column]
-    if (pair := arms.look_alikes()) and rows.count(np.ones(len(rows), bool)) > len(arms.names):
-        raise rows.error(
-            int(arms.equal_to(pair[0]).argmax()),
-            f"the arm {short_repr(pair[0])} looks like {short_repr(pair[1])}; spell them alike, "
-            f"or say {option('arm', column)} if they are different arms",
-        )
+    for name in (name for name in _NO_ARM if name in arms.names and column not in table.filters):
+        missing |= arms.equal_to(name)
+        if blank != "skip":
+            raise rows.error(
+                int(missing.argmax()),
+                f"{name!r} looks like no arm; leave out such rows with {option('blank', 'skip')}, "
+                f"or name each arm to keep with {option('where', {column: 'ARM'})}",
+            )
+    return missing
 
 
 def _from_words(rows: Rows, column: str, success_value: Any) -> tuple[Rows, list[str]]:
@@ -175,7 +196,10 @@ def _fill_blanks(
     """Make blank outcomes zero, or refuse them, or return their rows as the ones to skip."""
     skipped = np.zeros(len(rows), bool)
     for column in outcomes:
-        blanks = np.isnan(rows.values[column]) & ~due
+        blanks = np.isnan(rows.values[column])
+        if not blanks.any():
+            continue
+        blanks &= ~due
         if blank == "zero":
             rows.values[column] = np.where(blanks, 0, rows.values[column])
         elif blank == "skip":
@@ -191,6 +215,8 @@ def _fill_blanks(
                 if column == period:
                     # A time that only buyers have must not cost the others their rows.
                     advice = f"ignore the periods with {option('pool', True)}, {advice}"
+                elif blank == "zero":
+                    advice += f", or name each to keep with {option('where', {column: 'NAME'})}"
                 raise rows.error(int(blanks.argmax()), f"{column} is empty; {advice}")
             skipped |= blanks
     return skipped

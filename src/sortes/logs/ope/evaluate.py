@@ -35,6 +35,7 @@ def evaluate(
     unit: str | None = None,
     reward: str | None = None,
     cost: str | None = None,
+    count: str | None = None,
     propensity: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -55,7 +56,7 @@ def evaluate(
     own = [chosen.column] if isinstance(chosen, Column) else []
     if minimize is None and reward is not None and not isinstance(chosen, Trained):
         minimize = False  # A fixed policy's mean is the same whichever way is better.
-    columns = DecisionColumns(arm, reward, cost, propensity, unit)
+    columns = DecisionColumns(arm, reward, cost, propensity, unit, count)
     log = read_decisions(
         source, columns, Spelling(blank, success_value), minimize,
         labels=labels, numbers=numbers + own, features=features,

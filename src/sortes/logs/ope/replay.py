@@ -95,6 +95,7 @@ def replay(
     unit: str | None = None,
     reward: str | None = None,
     cost: str | None = None,
+    count: str | None = None,
     propensity: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -107,7 +108,7 @@ def replay(
     features = source.all_named(features)
     if propensity is None and not source.candidates("propensity"):
         propensity = UNIFORM
-    columns = DecisionColumns(arm, reward, cost, propensity, unit)
+    columns = DecisionColumns(arm, reward, cost, propensity, unit, count)
     log = read_decisions(
         source, columns, Spelling(blank, success_value), minimize, features=features
     )

@@ -1,6 +1,8 @@
 """A second table that gives the rewards of a log of transitions."""
 
 import itertools
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +12,10 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.labels import Label
 from sortes.logs.common.grouping import group
 from sortes.tables import Categorical, Rows, Table
+from sortes.tables.rows import plain_spelling
 
 KEYS = ("state", "action", "next_state")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,16 +27,21 @@ class RewardTable:
     rewards: dict[tuple[str, ...], float]
 
     @classmethod
-    def read(cls, table: Table, log: Table, column: str) -> "RewardTable":
+    def read(
+        cls, table: Table, log: Table, column: str, logged: Sequence[list[Label]]
+    ) -> "RewardTable":
+        """`logged` has the log's names for each of the keys."""
         same = {role: log.taken[role] for role in KEYS if log.taken[role] in table.columns}
         columns = [table.optional(role, same.get(role)) for role in KEYS]
         if not any(columns):
             table.column("state")
         rows = table.read(labels=[column for column in columns if column], numbers=[column])
         rewards: dict[tuple[str, ...], float] = {}
-        keys = zip(
-            *(_texts(rows.labels(c)) if c else [""] * len(rows) for c in columns), strict=True
+        parts = (
+            _texts(_as_logged(table, rows.labels(key), names)) if key else [""] * len(rows)
+            for key, names in zip(columns, logged, strict=True)
         )
+        keys = zip(*parts, strict=True)
         for row, (key, value) in enumerate(zip(keys, rows.numbers(column).tolist(), strict=True)):
             if rewards.setdefault(key, value) != value:
                 raise rows.error(
@@ -74,6 +83,19 @@ class RewardTable:
         return tuple(
             str(name) if used else "" for name, used in zip(names, self.keyed, strict=True)
         )
+
+
+def _as_logged(table: Table, column: Categorical, logged: list[Label]) -> Categorical:
+    """With the log's spelling of each name that it has only in another case, or without a .0."""
+    exact = set(map(str, logged))
+    spellings = {plain_spelling(name): name for name in reversed(logged)}
+    names = [
+        name if str(name) in exact else spellings.get(plain_spelling(name), name)
+        for name in column.names
+    ]
+    if unknown := [name for name in names if str(name) not in exact]:
+        _log.info("%s: the log never has %.300s", table.name, ", ".join(map(repr, unknown)))
+    return Categorical(names, column.codes)
 
 
 def _texts(column: Categorical) -> list[str]:

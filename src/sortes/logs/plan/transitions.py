@@ -10,6 +10,8 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option
 from sortes.core.labels import Label
 from sortes.logs.common.grouping import group, sums
+from sortes.logs.common.reading import check_spellings
+from sortes.logs.common.repeats import NONE, Repeats, is_word
 from sortes.logs.plan.reward_table import KEYS, RewardTable
 from sortes.posteriors.arm_stats import ArmStats, pool
 from sortes.tables import Categorical, Rows, Table
@@ -62,10 +64,18 @@ def read_transitions(
 ) -> Transitions:
     """`given` may name the columns of state, action, next_state, reward, cost, count and done."""
     keys = [table.column(role, given[role]) for role in KEYS]
-    count, done = table.optional("count", given["count"]), table.optional("done", given["done"])
+    done = table.optional("done", given["done"])
+    count = (
+        None if is_word(table, given["count"], NONE) else table.optional("count", given["count"])
+    )
     reward_column, sign = _reward_column(rewards or table, given, own_table=rewards is not None)
     numbers = [column for column in (done, None if rewards else reward_column) if column]
-    rows = table.read(labels=keys, numbers=numbers, counts=[count] if count else [])
+    repeats = Repeats.create(table, NONE, weights_given=bool(count or given["count"]))
+    counts = [count] if count else []
+    rows = table.read(labels=keys, numbers=numbers, counts=counts, words=repeats.weights)
+    repeats.check_weights(rows)
+    for role in KEYS:
+        check_spellings(table, rows, role)
     weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))
     if not weights.any():
         raise InputError(f"{table.name}: every {count} is 0")
@@ -75,7 +85,8 @@ def read_transitions(
 
     states, origins, next_states = _common_states(rows, keys[0], keys[2], ended)
     actions = rows.labels(keys[1]).in_order()
-    reward_table = None if rewards is None else RewardTable.read(rewards, table, reward_column)
+    logged = states, actions.names, rows.coded[keys[2]].names
+    reward_table = RewardTable.read(rewards, table, reward_column, logged) if rewards else None
     names = actions.names + (reward_table.other_actions(actions.names) if reward_table else [])
     shape = len(states), len(names)
     if shape[0] * shape[1] > MAX_PAIRS:
@@ -96,7 +107,7 @@ def read_transitions(
         never_left = np.bincount(origins, minlength=shape[0]) == 0
         available[never_left], listed[never_left] = False, np.nan
     cells, indices = group(pairs * (shape[0] + 1) + np.where(ended, shape[0], next_states))
-    if count is None and cells.size == len(rows):
+    if not (count or given["count"]) and cells.size == len(rows):
         _refuse_summary(table)
     stats = pool(ArmStats.from_sums(weights, sign * weights * earned, np.zeros(len(rows))), indices)
     return Transitions(

@@ -7,28 +7,30 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from sortes.core.errors import InputError, short_repr
-from sortes.tables.formats.blocks import BLOCK_BYTES, ahead, blocks, decode
+from sortes.tables.formats.blocks import BLOCK_BYTES, SAMPLE_BYTES, ahead, blocks, decode
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header
 
 _SEPARATORS = ",;\t|"
-_SAMPLE_BYTES = 1 << 16
+_HEADER_BYTES = 1 << 16
 # One column more than the header names. A value here means that a row has too many cells.
 _OVERFLOW = " overflow"
 
 
 def open_delimited(path: Path) -> Source:
-    sample = decode(path, next(blocks(path, _SAMPLE_BYTES), b""), 1)
+    sample = decode(path, next(blocks(path, _HEADER_BYTES), b""), 1)
     if not sample.strip():
         raise InputError(f"{path} is empty")
     marks = [mark for mark in _SEPARATORS if mark == "," or mark in sample]
     _, layout = max((_try_layout(path, sample, mark) for mark in marks), key=lambda t: t[0])
-    return Source(str(path), layout.columns, layout.batches, "line {}".format, layout.separator)
+    locate, top = "line {}".format, partial(layout.frames, size=SAMPLE_BYTES)
+    return Source(str(path), layout.columns, layout.batches, locate, layout.separator, sample=top)
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,12 @@ class _Layout:
     header_lines: int
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        frames = self._frames(columns)
+        frames = self.frames(columns, BLOCK_BYTES)
         return ahead(frames) if self.path.stat().st_size > BLOCK_BYTES else frames
 
-    def _frames(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def frames(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
         line = self.header_lines + 1
-        for number, block in enumerate(blocks(self.path)):
+        for number, block in enumerate(blocks(self.path, size)):
             if number == 0:
                 block = b"".join(block.split(b"\n", self.header_lines)[self.header_lines :])
             if block:
@@ -62,8 +64,9 @@ class _Layout:
             block = re.sub(rb'"(?<!"") +(?=[\r\n%b])' % separator, b'"', block)
         frame = self._cells(block, columns, line, quoted).with_row_index(LINE, line)
         lines = block.count(b"\n") + (not block.endswith(b"\n")) if quoted else frame.height
-        if lines == frame.height == frame[_OVERFLOW].null_count() and not is_blank(frame).any():
-            return frame.drop(_OVERFLOW), lines
+        wanted = frame[[LINE, *columns]]
+        if lines == frame.height == frame[_OVERFLOW].null_count() and not is_blank(wanted).any():
+            return wanted, lines
 
         texts = pl.read_lines(block)[:, 0]
         if quoted:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sortes.core.errors import InputError
-from sortes.tables.formats.source import Source, from_columns, mixed
+from sortes.tables.formats.source import SAMPLE_ROWS, Source, from_columns, mixed
 
 NAME = "the table"
 
@@ -18,7 +18,9 @@ def open_frame(data: Any) -> Source:
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
         if any(data.index.names):
             data = data.reset_index(drop=any(name in data for name in data.index.names))
-        return _source(data.columns, lambda index: _from_pandas(data.iloc[:, index]))
+        top = _source(data.columns, lambda index: _from_pandas(data.iloc[:SAMPLE_ROWS, index]))
+        whole = _source(data.columns, lambda index: _from_pandas(data.iloc[:, index]))
+        return dataclasses.replace(whole, sample=top.batches)
     if isinstance(data, list) and all(isinstance(row, dict) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
         data = {name: [row.get(name) for row in data] for name in names}
@@ -33,7 +35,8 @@ def open_frame(data: Any) -> Source:
         raise InputError(
             f"a table is a path, a data frame or a dict of columns, not {type(data).__name__}"
         )
-    return _source(data.columns, data.to_series)
+    top = _source(data.columns, lambda index: data.to_series(index).head(SAMPLE_ROWS))
+    return dataclasses.replace(_source(data.columns, data.to_series), sample=top.batches)
 
 
 def _source(names: Sequence[object], column: Callable[[int], pl.Series]) -> Source:

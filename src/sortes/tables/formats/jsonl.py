@@ -8,15 +8,13 @@ from typing import NoReturn
 import polars as pl
 
 from sortes.core.errors import InputError, short_repr
-from sortes.tables.formats.blocks import blocks, decode
+from sortes.tables.formats.blocks import SAMPLE_BYTES, blocks, decode
 from sortes.tables.formats.source import LINE, Source
 from sortes.tables.inference.header import distinct_names
 
-_SAMPLE_BYTES = 1 << 20
-
 
 def open_json_lines(path: Path) -> Source:
-    keys = _keys(path, decode(path, next(blocks(path, _SAMPLE_BYTES), b""), 1), 1)
+    keys = _keys(path, decode(path, next(blocks(path, SAMPLE_BYTES), b""), 1), 1)
     names = distinct_names(keys)
 
     def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:

@@ -12,13 +12,18 @@ from sortes.tables.inference.header import distinct_names
 
 # Column names are trimmed, so this cannot be one of them.
 LINE = " line"
+SAMPLE_ROWS = 10_000
+# Arrays of this length stay in the cache, and their memory is used again.
+_ROWS_PER_BATCH = 1 << 19
+
+Batches = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
     columns: Sequence[str]
-    batches: Callable[[Sequence[str]], Iterator[pl.DataFrame]]
+    batches: Batches
     """The given columns and LINE, some rows at a time."""
     locate: Callable[[int], str] = "row {}".format
     """Where a user finds the row that has this number in LINE."""
@@ -26,6 +31,8 @@ class Source:
     """A comma here means that a point in a number is the decimal mark."""
     in_memory: bool = False
     """Whether it came as a data frame, whose integer labels stay integers."""
+    sample: Batches | None = None
+    """As `batches`, but quicker where only the first rows are wanted."""
 
 
 @contextmanager
@@ -53,8 +60,8 @@ def is_mixed(cells: pl.Series) -> bool:
 
 def is_blank(frame: pl.DataFrame) -> pl.Series:
     """Which rows have nothing in any column but LINE."""
-    blank = pl.repeat(True, frame.height, eager=True)
-    for cells in frame.drop(LINE):
+    blank = pl.Series([True]).new_from_index(0, frame.height)
+    for cells in (cells for cells in frame if cells.name != LINE):
         cells = cells.struct["text"] if is_mixed(cells) else cells
         # Whitespace sorts before "!", and comparing is far quicker than stripping.
         if cells.dtype == pl.String and (cells < "!").any():
@@ -80,6 +87,7 @@ def from_columns(
 
     def batches(wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
         rows = frame(wanted)
-        yield rows.filter(~is_blank(frame(columns))) if is_blank(rows).any() else rows
+        rows = rows.filter(~is_blank(frame(columns))) if is_blank(rows).any() else rows
+        yield from rows.iter_slices(_ROWS_PER_BATCH)
 
     return Source(name, columns, batches)

@@ -1,6 +1,8 @@
 """Excel workbooks."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,16 +17,18 @@ from sortes.tables.inference import column_names, header
 from sortes.tables.inference.numbers import AMBIGUOUS_POINT
 
 MAX_BYTES = 1 << 30
-# zipfile raises each of these for some damaged header.
-_ZIP_ERRORS = zipfile.BadZipFile, OSError, RuntimeError, UnicodeError
+MAX_CELLS = 5 * 10**7
+# A sheet states its last used cell near its start, as in <dimension ref="A1:D20"/>.
+_LAST_CELL = re.compile(rb"""dimension ref=["'](?:[$\w]+:)?\$?([A-Z]{1,7})\$?(\d{1,12})""")
+_OPENING_BYTES = 1 << 14
+# zipfile raises each of these for some damage.
+_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError
 
 
 def open_workbook(path: Path, sheet: str | None) -> dict[str, Source]:
     """The sheet that is named, or else each one that holds a table."""
     with _workbook_errors(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path} unpacks to over 1 GB; export the sheet as CSV")
+        _require_small(path)
         book = fastexcel.read_excel(path)
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown("sheet", sheet, book.sheet_names)
@@ -34,6 +38,24 @@ def open_workbook(path: Path, sheet: str | None) -> dict[str, Source]:
         raise InputError(f"{path} is empty")
     tables = [sheet for sheet in filled if max(map(column_names.count_known, sheet.top)) >= 2]
     return {sheet.name: sheet.source() for sheet in tables or filled}
+
+
+def _require_small(path: Path) -> None:
+    """fastexcel takes memory for every cell up to a sheet's last, and aborts if there is none."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{path} unpacks to over 1 GB; export the sheet as CSV")
+        for name in (name for name in archive.namelist() if "worksheets/" in name):
+            with archive.open(name) as part:
+                last = _LAST_CELL.search(part.read(_OPENING_BYTES))
+            letters, row = last.groups() if last else (b"A", b"1")
+            column = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+            if column * int(row) > MAX_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that reaches to the cell {(letters + row).decode()}, and "
+                    f"the limit is {MAX_CELLS:,} cells; delete the rows and columns beyond the "
+                    "table, or copy the table to a new workbook"
+                )
 
 
 class _Sheet:
@@ -81,5 +103,7 @@ def _without_midnights(texts: pl.Series) -> pl.Series:
 def _workbook_errors(path: Path) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except (*_ZIP_ERRORS, fastexcel.FastExcelError) as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None

@@ -12,7 +12,7 @@ _NAMES = {
     ),
     "trials": (
         "trials impressions visitors users sessions views pageviews visits exposures sends sent "
-        "recipients pulls sample_size",
+        "recipients pulls sample_size impr",
         "n count total impression",
     ),
     "successes": (
@@ -43,6 +43,16 @@ _NAMES = {
         "anonymous_id client_id account_id device_id cookie_id cookie user_pseudo_id "
         "full_visitor_id user_key user_hash user_name email session_id",
     ),
+    "event_id": (
+        "event_id decision_id impression_id request_id exposure_id insert_id message_id row_id "
+        "record_id log_id uuid",
+        "id transaction_id order_id",
+    ),
+    "weight": (
+        "weight weights sample_weight sampling_weight survey_weight case_weight row_weight "
+        "freq_weight frequency_weight wt wgt",
+        "",
+    ),
     "status": ("status", ""),
     "eligible": ("eligible", ""),
     "state": ("state from_state current_state", "from observation obs s"),
@@ -53,7 +63,7 @@ _NAMES = {
     ),
     "probability": ("probability prob", "p"),
     "cost": ("cost costs", ""),
-    "count": ("count counts", "frequency freq"),
+    "count": ("count counts cnt count_star row_count num_rows n_rows", "frequency freq"),
     "done": ("done terminal terminated", ""),
     "label": ("label class target", "y"),
 }
@@ -108,6 +118,11 @@ def mentions(role: str, column: str) -> bool:
 def is_flag(column: str) -> bool:
     """Whether the name promises only yes and no, as "converted" does."""
     return key(column) in _KEYS["successes"][1] | {"purchased"}
+
+
+def may_be_rate(column: str) -> bool:
+    """People say "conversion" for the rate as often as for the count."""
+    return _words(column) in ("conversion", "success")
 
 
 def is_rate(column: str) -> bool:
