@@ -96,6 +96,9 @@ class IdColumn:
             # Padding is a habit of the whole file, so the first cells show it.
             if not (top := cells.head(100)).equals(top.str.strip_chars()):
                 cells = cells.str.strip_chars()
+            # People type their e-mail address in any case.
+            if top.str.contains("@", literal=True).any():
+                cells = cells.str.to_lowercase()
         # With one seed for both, the integer 0 would pass for an empty text.
         hashes = cells.hash(int(cells.dtype.is_integer())).to_numpy()
         if cells.has_nulls():

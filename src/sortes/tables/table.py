@@ -106,15 +106,19 @@ class Table(Roles):
     def _batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """The rows that pass the filters."""
         wanted = list(dict.fromkeys([*columns, *self.filters]))
-        kept = 0
+        kept, near = 0, set[tuple[str, str]]()
         for batch in self._source.batches(wanted):
             for column, values in self.filters.items():
-                batch = batch.filter(_is_among(batch[column], values))
+                matches, look_alikes = _matches(batch[column], values)
+                batch = batch.filter(matches)
+                near.update((column, text) for text in look_alikes)
             kept += batch.height
             if kept * len(wanted) > MAX_CELLS:
                 raise InputError(f"{self.name}: a job may read at most {MAX_CELLS:,} cells")
             if batch.height:
                 yield batch
+        for column, text in sorted(near):
+            _log.warning("%s: the filter leaves out rows where %s is %r", self.name, column, text)
         if not kept:
             tests = (f"{column} is {' or '.join(v)}" for column, v in self.filters.items())
             where = f" where {' and '.join(tests):.300}" if self.filters else ""
@@ -146,8 +150,11 @@ def spelled(value: Any) -> str:
         raise InputError(f"{short_repr(value)} cannot be a name or a label") from None
 
 
-def _is_among(cells: pl.Series, values: Sequence[str]) -> pl.Series:
+def _matches(cells: pl.Series, values: Sequence[str]) -> tuple[pl.Series, pl.Series]:
+    """Which cells are among `values`, and the texts that would be but for their case."""
     texts = as_text(cells).fill_null("")
     distinct = texts.unique()
     wanted = tidy(pl.Series([*values, *map(spreadsheet_safe, values)]))
-    return texts.is_in(distinct.filter(tidy(distinct).is_in(wanted.implode())).implode())
+    exact = (tidied := tidy(distinct)).is_in(wanted.implode())
+    near = tidied.str.to_lowercase().is_in(wanted.str.to_lowercase().implode()) & ~exact
+    return texts.is_in(distinct.filter(exact).implode()), distinct.filter(near)

@@ -217,7 +217,7 @@ def test_a_time_that_may_be_a_duration_is_not_silently_a_period():
         events["converted"]
     )
     events = events.with_columns(time=seconds)
-    with pytest.raises(InputError, match="if it is how long it took, say pool=True"):
+    with pytest.raises(InputError, match="if not, say pool=True"):
         sortes.analyze(events)
     assert sortes.analyze(events, pool=True).winner == "B"
 

@@ -19,6 +19,7 @@ from sortes.logs.analyze.table_format import (
     row_stats,
     take_format,
 )
+from sortes.logs.analyze.unused_columns import UnusedColumns
 from sortes.logs.common.grouping import Codes, are_binary, group
 from sortes.logs.common.reading import Log, read_log
 from sortes.posteriors import arm_stats
@@ -88,7 +89,9 @@ def read_counts(
     # The periods are added up, so any column of them will do to tell the rows apart.
     if periods := [] if pool else table.candidates("period"):
         given["period"] = table.column("period", periods[0])
-    cells = aggregate(Schema(table, arm, form, given, given.get("period"), pool))
+    cells = aggregate(
+        Schema(table, arm, form, given, given.get("period"), pool, UnusedColumns(table))
+    )
     if not cells.binary:
         raise InputError(f"{table.name} needs trials and successes, or rewards of 0 and 1")
     return Counts(cells.arms, cells.by_arm.trials, cells.by_arm.totals)
@@ -111,7 +114,7 @@ def aggregate(schema: Schema) -> Cells:
     if schema.period and schema.guessed_period:
         if schema.form.trials and trials.stats.trials.max() > 1:
             ambiguity.check_running_totals(schema.table, stats, cell_arms)
-        if ambiguity.may_be_durations(schema.period, log.rows.labels(schema.period)):
+        if ambiguity.may_be_no_period(schema.period, log.rows.labels(schema.period)):
             doubtful = schema.period
     return Cells(
         [log.experiments.names[owner] for owner in owners[starts]], starts,
@@ -124,7 +127,7 @@ def _read(schema: Schema) -> Log:
     table, form, unit = schema.table, schema.form, schema.unit
     may_merge = not (form.counts or form.weight or (unit and unit.metric == "converted"))
     # Rows that are added up unseen may hold totals, in a column that is otherwise not read.
-    others = ambiguity.columns_with_totals(table) if schema.pool and form.counts else []
+    others = schema.unused.with_totals() if schema.pool and form.counts else []
     return read_log(
         table, schema.spelling, schema.repeats, reward=form.reward, by=schema.by, pool=schema.pool,
         outcomes=[column for column in (*form.counts, *form.numbers) if column != form.reward],
@@ -146,6 +149,8 @@ def _trials(
     entries = log.experiments.codes.astype(np.int64) * len(arms.names) + arms.codes
     stats = row_stats(table, form, rows, by_unit=unit is not None)
     binary, notes = _are_binary(form, rows, stats), format_notes(form, rows)
+    if form.reward and not binary and "reward" in table.guessed:
+        schema.unused.check_measures(form.reward)
     by_row = _Trials(entries, periods.codes, stats, binary, row_extremes(form, rows))
     if not unit:
         return by_row, notes + ambiguity.check_rows(

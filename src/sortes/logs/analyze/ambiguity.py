@@ -1,30 +1,23 @@
 """Questions about a table that could be read in two ways. Each says how to answer it."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
-import polars as pl
 
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError, option
 from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.table_format import Format, totals_advice
 from sortes.logs.common.grouping import group
-from sortes.logs.common.repeats import NONE
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
-from sortes.tables.columns import as_text
 from sortes.tables.inference import column_names
-from sortes.tables.inference.totals import COMPARISON, TOTAL
+from sortes.tables.inference.totals import COMPARISON
 
 # Traffic that is ramped up on purpose seldom rises for this many periods in a row, or
 # doubles steadily over the second number.
 _MAX_RAMP, _MAX_STEEP_RAMP = 6, 4
-# A column may name users if each arm has this many of its values more than once.
-_MIN_CLUSTERS = 8
-_FRACTION = r"^-?\d*[.,]\d{1,9}$|^-?0\.\d+$"
+_CUMULATIVE = r"(?i)cumul|kumul|(?<![a-z])(cum|running|ytd|to.date)(?![a-z])"
 
 
 def check_rows(
@@ -34,7 +27,7 @@ def check_rows(
 
     `arms` has each row's arm, numbered over all the experiments.
     """
-    table, form, given = schema.table, schema.form, schema.given
+    table, form = schema.table, schema.form
     cells, cell_of_row = group(arms * len(periods.names) + periods.codes)
     if form.trials:
         repeated = len(cells) < len(rows) and not schema.pool
@@ -42,9 +35,9 @@ def check_rows(
         _check_percentages(table, stats)
         _check_comparisons(table, rows)
         if repeated and stats.trials.max() > 1:
-            _check_repeats(table, rows, cell_of_row)
+            _check_repeats(schema, rows, cell_of_row)
             if schema.period:
-                _check_copies(rows, stats, cell_of_row)
+                _check_copies(schema, rows, stats, cell_of_row)
             return ["Rows of the same arm were added up."]
     elif form.count:
         if not binary:
@@ -52,11 +45,11 @@ def check_rows(
     else:
         events = int(stats.trials.sum())
         if binary:
-            _check_frequencies(table, events=events, rows=len(rows), cells=len(cells))
+            _check_frequencies(schema, events=events, rows=len(rows), cells=len(cells))
         else:
             one_per_cell = events == len(cells)
             is_full = events == arms.max() + 1 or events >= 1.5 * len(periods.names)
-            _check_totals(table, form, given, one_per_cell, is_grid=one_per_cell and is_full)
+            _check_totals(schema, one_per_cell, is_grid=one_per_cell and is_full)
     return []
 
 
@@ -69,34 +62,6 @@ def check_unit_rows(schema: Schema, stats: ArmStats, binary: bool) -> None:
             f"{table.name}: {reward!r} holds more than 0 and 1; give the code for success with "
             f"{option('success_value')}, or say {option('reward', reward)} if it is an amount"
         )
-
-
-def check_clusters(table: Table) -> None:
-    """A column with many values that repeat, each in one arm, names users under some other name."""
-    arm = table.taken["arm"]
-    unused = [name for name in table.unused() if name not in table.filters]
-    sample = _sample_texts(table, [arm, *unused]) if unused else {}
-    arms = sample.pop(arm, pl.Series())
-    for name, texts in sample.items() if arms.n_unique() > 1 else ():
-        if (
-            texts.n_unique() < _MIN_CLUSTERS * arms.n_unique()
-            or texts.str.contains(_FRACTION).any()
-        ):
-            continue
-        values = pl.DataFrame({"value": texts, "arm": arms}).drop_nulls().group_by("value")
-        spans = values.agg(pl.n_unique("arm"), pl.len()).filter(pl.col("len") > 1)["arm"]
-        if len(spans) >= _MIN_CLUSTERS * arms.n_unique() and (spans > 1).sum() < len(spans) / 20:
-            raise InputError(
-                f"{table.name}: the values of {name!r} repeat, and each keeps to one arm; if they "
-                f"are users, say {option('unit', name)}; if each row was given its arm afresh, "
-                f"say {option('unit', NONE)}"
-            )
-
-
-def columns_with_totals(table: Table) -> list[str]:
-    """The unused columns that call some rows totals, which must not be added to the rest."""
-    sample = _sample_texts(table, table.unused())
-    return [name for name, texts in sample.items() if texts.str.contains(TOTAL).any()]
 
 
 def _check_counts(schema: Schema, stats: ArmStats, *, repeated: bool) -> None:
@@ -126,13 +91,11 @@ def _check_percentages(table: Table, stats: ArmStats) -> None:
         )
 
 
-def _check_repeats(table: Table, rows: Rows, cell_of_row: Ints) -> None:
+def _check_repeats(schema: Schema, rows: Rows, cell_of_row: Ints) -> None:
     """Repeated arms may belong to different experiments, if some other column tells them apart."""
-    others = [column for column in table.unused() if column not in table.filters]
-    others = [column for column in others if not _is_measure(column)]
-    if others := _filled(table, others):
+    if others := [column for column in schema.unused.filled() if not _is_measure(column)]:
         first, second = np.flatnonzero(cell_of_row == (np.bincount(cell_of_row) > 1).argmax())[:2]
-        arms = rows.labels(table.taken["arm"])
+        arms = rows.labels(schema.arm)
         raise rows.error(
             second,
             f"the arm {arms.names[arms.codes[second]]!r} was already counted on "
@@ -142,15 +105,17 @@ def _check_repeats(table: Table, rows: Rows, cell_of_row: Ints) -> None:
         )
 
 
-def _check_copies(rows: Rows, stats: ArmStats, cell_of_row: Ints) -> None:
-    """Exports that overlap in time list the same counts twice."""
+def _check_copies(schema: Schema, rows: Rows, stats: ArmStats, cell_of_row: Ints) -> None:
+    """Exports that overlap in time list a period twice, and the later one may count more."""
     firsts = np.unique(cell_of_row, return_index=True)[1][cell_of_row]
     later = np.flatnonzero(firsts != np.arange(len(rows)))
-    if all((column[later] == column[firsts[later]]).all() for column in stats[:2]):
+    equal = all((column[later] == column[firsts[later]]).all() for column in stats[:2])
+    if equal or schema.guessed_period:
+        keep = option("pool", True) if equal else option("period", schema.period)
         raise rows.error(
             int(later[0]),
-            f"this repeats {rows.locate(int(firsts[later[0]]))}; delete such copies, or add them "
-            f"up with {option('pool', True)}",
+            f"this repeats {'' if equal else 'the arm and period of '}"
+            f"{rows.locate(int(firsts[later[0]]))}; delete such copies, or add them up with {keep}",
         )
 
 
@@ -172,22 +137,6 @@ def _is_measure(column: str) -> bool:
     return column_names.is_rate(column) or any(column_names.candidates(r, [column]) for r in roles)
 
 
-def _filled(table: Table, columns: list[str]) -> list[str]:
-    """Without the empty columns that a spreadsheet leaves at the end of each line."""
-    sample = _sample_texts(table, columns)
-    return [name for name in columns if name not in sample or sample[name].count()]
-
-
-def _sample_texts(table: Table, columns: list[str]) -> dict[str, pl.Series]:
-    """The first cells of unused columns, which may be of types that cannot be read."""
-    texts = {}
-    with suppress(InputError):
-        for cells in table.sample(columns) if columns else ():
-            with suppress(InputError):
-                texts[cells.name] = as_text(cells).str.strip_chars().replace("", None)
-    return texts
-
-
 def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None:
     """Adding up counts that are each a total so far would count most trials many times."""
     same_arm = np.diff(cell_arms) == 0
@@ -197,7 +146,8 @@ def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None
     rising = (steps >= 0).all() and (np.diff(cells.totals)[same_arm] >= 0).all()
     is_long = (steps > 0).all() and periods.min() >= _MAX_RAMP
     is_steep = doubled and periods.min() >= _MAX_STEEP_RAMP and (steps > 0).mean() > 0.75
-    if rising and (is_long or is_steep):
+    is_named = periods.max() > 1 and re.search(_CUMULATIVE, table.taken["trials"])
+    if rising and (is_long or is_steep or is_named):
         raise InputError(
             f"{table.name}: every arm's counts keep rising; if they are running totals, "
             f"keep only the last with {option('where')}, and if not, say "
@@ -205,13 +155,14 @@ def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None
         )
 
 
-def _check_frequencies(table: Table, *, events: int, rows: int, cells: int) -> None:
+def _check_frequencies(schema: Schema, *, events: int, rows: int, cells: int) -> None:
     """Each reward listed once for each arm, beside a count, is no log of single events."""
     if not 1.5 * cells <= events == rows <= 2 * cells:
         return
+    table = schema.table
     counts, otherwise = table.candidates("trials"), ""
     if not counts and rows >= 1.9 * cells and "reward" in table.guessed:
-        counts = _unplaced_counts(table, any_name=True)
+        counts = schema.unused.with_counts(any_name=True)
         otherwise = f"; if not, say {option('reward', table.taken['reward'])}"
     if counts:
         raise InputError(
@@ -231,22 +182,21 @@ def _check_counted_means(table: Table, form: Format, *, one_per_cell: bool) -> N
         )
 
 
-def _check_totals(
-    table: Table, form: Format, given: Mapping[str, str], one_per_cell: bool, *, is_grid: bool
-) -> None:
+def _check_totals(schema: Schema, one_per_cell: bool, *, is_grid: bool) -> None:
     """Totals would otherwise pass for a few large rewards.
 
     A table `is_grid` if it has one row for each arm, or for each arm in each period.
     """
-    reward, role = str(form.reward), "cost" if "cost" in table.taken else "reward"
-    if role in given:
+    table, reward = schema.table, str(schema.form.reward)
+    role = "cost" if "cost" in table.taken else "reward"
+    if role in schema.given:
         if one_per_cell and table.candidates("trials"):
             raise InputError(
                 f"{table.name}: {reward!r} holds totals, which do not show how much single rewards "
                 f"vary; give one row for each event, or {totals_advice()}"
             )
         return
-    counts = _unplaced_counts(table, any_name=not column_names.is_usual("reward", reward))
+    counts = schema.unused.with_counts(any_name=not column_names.is_usual("reward", reward))
     if is_grid or counts or column_names.candidates("successes", [reward]):
         beside = f", beside the counts in {counts[0]!r}" if counts else ""
         raise InputError(
@@ -255,25 +205,10 @@ def _check_totals(
         )
 
 
-def _unplaced_counts(table: Table, *, any_name: bool) -> list[str]:
-    """The unused columns that hold whole numbers above 1, and whose names suggest a count."""
-    columns = [
-        column
-        for column in table.unused()
-        if column not in table.filters
-        and not column_names.key(column).endswith("id")
-        and (any_name or any(column_names.mentions(r, column) for r in ("trials", "successes")))
-    ]
-    found = []
-    for name, texts in _sample_texts(table, columns).items():
-        whole = texts.str.contains(r"^(\d+|\d{1,3}([ .,']\d{3})+)$")
-        if texts.count() and whole.all() and not texts.is_in(["0", "1"]).all():
-            found.append(name)
-    return found
-
-
-def may_be_durations(column: str, periods: Categorical) -> bool:
-    """Whether a column called time holds small numbers in no order, as durations are."""
+def may_be_no_period(column: str, periods: Categorical) -> bool:
+    """Dates under an unknown name may be birthdays, and small times in no order durations."""
+    if not column_names.candidates("period", [column]):
+        return True
     if column_names.key(column.partition("(")[0]) != "time":
         return False
     try:

@@ -6,7 +6,6 @@ from typing import Any, overload
 from sortes.core import checks
 from sortes.core.errors import InputError, option
 from sortes.core.labels import Label
-from sortes.logs.analyze.ambiguity import check_clusters
 from sortes.logs.analyze.analyses import Analyses
 from sortes.logs.analyze.plain import plain_reports
 from sortes.logs.analyze.propensities import propensity_reports, take_propensity
@@ -14,6 +13,7 @@ from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.shapes import open_arms
 from sortes.logs.analyze.table_format import WIDE_ADVICE, take_format
 from sortes.logs.analyze.units import take_row_ids, take_unit
+from sortes.logs.analyze.unused_columns import UnusedColumns
 from sortes.logs.common.reading import Spelling
 from sortes.logs.common.repeats import NONE, Repeats, is_word
 from sortes.online.arms_report import ArmsReport
@@ -102,13 +102,20 @@ def analyze(  # type: ignore[misc]
     if units is None and unit is None and not form.counts:
         units = take_row_ids(opened)
     logged = None if pool else take_propensity(opened, form, propensity)
+    unused, plain = UnusedColumns(opened), not (logged or pool)
     period = None if pool else opened.optional("period", period)
-    if units is None and unit is None and not form.counts:
-        check_clusters(opened)
+    if not form.counts:
+        if plain and period is None:
+            period = opened.optional("period", fits=unused.with_dates()[:1].__contains__)
+        # The first rows say little about the split within one experiment or filter.
+        strata = plain and not (propensity or "period" in given or columns or filters)
+        unused.check_assignment(clusters=units is None and unit is None, strata=strata)
     # A table of totals has no events to copy, and its weights are shares of the traffic.
     has_events = form.reward is not None or units is not None
     repeats = Repeats.create(opened, unit, weights_given=weights_given) if has_events else Repeats()
-    schema = Schema(opened, arm, form, given, period, pool, columns, units, spelling, repeats)
+    schema = Schema(
+        opened, arm, form, given, period, pool, unused, columns, units, spelling, repeats
+    )
 
     options: dict[str, Any] = {"floor": floor, "level": level}
     options["prior"] = None if pair is None else (pair[0], pair[1])

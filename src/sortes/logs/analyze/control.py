@@ -1,26 +1,18 @@
 """Which arm the lifts are measured from."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from sortes.core.errors import unknown
 from sortes.core.labels import Label
 from sortes.tables import spelled
-from sortes.tables.inference.column_names import key
+from sortes.tables.inference.column_names import key, words
 
 # In order of preference.
-_USUAL = [
-    "control",
-    "controlgroup",
-    "ctrl",
-    "baseline",
-    "holdout",
-    "original",
-    "current",
-    "default",
-    "old",
-    "a",
-]
+_USUAL = ["control", "ctrl", "baseline", "holdout", "original"]
+_VAGUE = ["current", "default", "old", "a", "off", "false"]
+_MAX_SEARCHED = 100
 
 
 def choose_control(arms: Sequence[Label], given: Any) -> Label | None:
@@ -31,4 +23,11 @@ def choose_control(arms: Sequence[Label], given: Any) -> Label | None:
             raise unknown("arm", given, distinct)
         return distinct[spelled(given)]
     by_key = {key(name): arm for name, arm in reversed(distinct.items())}
-    return next((by_key[name] for name in _USUAL if name in by_key), None)
+    # As in "Control (old checkout)". A name such as "a" must be all of the arm's.
+    few = distinct.items() if len(distinct) <= _MAX_SEARCHED else ()
+    by_word = ((words(name).split(), arm) for name, arm in few)
+    found = chain(
+        (by_key[name] for name in (*_USUAL, *_VAGUE) if name in by_key),
+        (arm for own, arm in by_word if not set(own).isdisjoint(_USUAL)),
+    )
+    return next(found, None)

@@ -82,7 +82,7 @@ def _require_periods(cells: Cells) -> None:
     if column := cells.doubtful_period:
         raise InputError(
             f"the answer depends on what {column!r} holds: if it is when each row happened, say "
-            f"{option('period', column)}; if it is how long it took, say {option('pool', True)}"
+            f"{option('period', column)}; if not, say {option('pool', True)}"
         )
 
 

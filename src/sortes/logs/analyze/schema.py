@@ -9,6 +9,7 @@ from sortes.core import checks
 from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.analyze.table_format import Format
 from sortes.logs.analyze.units import UnitColumn
+from sortes.logs.analyze.unused_columns import UnusedColumns
 from sortes.logs.common.reading import Spelling
 from sortes.logs.common.repeats import Repeats
 from sortes.tables import Categorical, Rows, Table
@@ -26,6 +27,7 @@ class Schema:
     """The columns of outcomes and periods that the user named, by role."""
     period: str | None
     pool: bool
+    unused: UnusedColumns
     by: Sequence[str] = ()
     unit: UnitColumn | None = None
     spelling: Spelling = field(default_factory=Spelling)

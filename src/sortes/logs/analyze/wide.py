@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, option
 from sortes.tables.columns import as_text, tidy
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header, numbers
@@ -17,7 +17,9 @@ ARM, REWARD = "arm", "reward"
 _METRICS = ("trials", "successes", "mean", "sd", "reward")
 # A column this long that counts 1, 2, 3 and so on numbers the rows.
 _MIN_COUNTER_ROWS = 5
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS = 10_000
+_MAX_METRIC_ROWS = 4
+_SUMMARY = rf"{TOTAL}|^(average|avg|mean|median|sd|std|stdev|count|rate)\W*$"
 _ARM_AND_METRIC = (
     r"(?P<arm>.+?)[\W_]+(?P<metric>[^\W_]+)\)?",
     r"(?P<metric>[^\W_]+)[\W_]+(?P<arm>.+?)\)?",
@@ -51,11 +53,14 @@ def from_wide(source: Source, named: Collection[str], blank: str | None) -> Sour
 
     others = [name for name in arms if name in texts or _is_index(frame[name])]
     for name in (*keys, *others):
-        frame = frame.filter(~as_text(frame[name]).str.contains(TOTAL).fill_null(False))
+        frame = frame.filter(~as_text(frame[name]).str.contains(_SUMMARY).fill_null(False))
     # Where a blank is a zero, an empty column is an arm that never succeeded.
     zeros = [name for name in empty if blank == "zero" and not header.is_unnamed(name)]
     arms = _without(source, [name for name in source.columns if name in (*arms, *zeros)], others)
-    return _from_trial_rows(source, frame, keys, _split_names(arms), trim=blank != "zero")
+    columns = _split_names(arms)
+    if REWARD not in named and not keys and all(REWARD in own for own in columns.values()):
+        frame = _only_trials(source, frame, arms, labelled=bool(texts))
+    return _from_trial_rows(source, frame, keys, columns, trim=blank != "zero")
 
 
 def has_metrics(names: Iterable[str], named: Collection[str]) -> bool:
@@ -100,6 +105,30 @@ def _without(
     if len(arms) < 2:
         raise InputError(f"{source.name} is not wide: it needs a column for each of several arms")
     return arms
+
+
+def _only_trials(
+    source: Source, frame: pl.DataFrame, arms: Sequence[str], *, labelled: bool
+) -> pl.DataFrame:
+    """Without a last row of sums or rates. A few rows of counts under unknown names are refused."""
+    if not 1 < frame.height <= _SAMPLE_ROWS:
+        return frame
+    cells = np.array([numbers.read_roughly(as_text(frame[arm]).fill_null("")) for arm in arms])
+    above, last = np.nan_to_num(cells[:, :-1]), cells[:, -1]
+    if frame.height <= _MAX_METRIC_ROWS:
+        is_crosstab = sorted(cells[0]) == [0, 1]
+        if (labelled or is_crosstab) and (cells[1:] > _MAX_METRIC_ROWS).any():
+            raise InputError(
+                f"{source.name} looks like totals; give it a row of trials and one of successes, "
+                f"and name them with {option('trials')} and {option('successes')}; or, if each "
+                f"row is one trial, say {option('reward', REWARD)}"
+            )
+        return frame
+    are_sums = np.allclose(last, above.sum(axis=1)) and (np.count_nonzero(above, 1) > 1).any()
+    are_rates = np.isin(above, (0, 1)).all() and numbers.has_fraction(last)
+    if are_sums or are_rates:
+        _log.info("%s: left out the summary, in %s", source.name, source.locate(frame[LINE][-1]))
+    return frame.head(-1) if are_sums or are_rates else frame
 
 
 def _split_names(columns: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -177,6 +177,9 @@ def _from_words(rows: Rows, column: str, success_value: Any) -> tuple[Rows, list
             f"{rows.source.name}: {column} is never {short_repr(success_value)}; "
             f"it holds {', '.join(map(short_repr, names[:10]))}"
         )
+    if column in names and column.casefold() != success:
+        row = int(rows.coded[column].equal_to(column).argmax())
+        raise rows.error(row, "this repeats the names of the columns; delete it")
     # "None" is a likelier word for a failure than for a blank.
     blanks = set(_BLANKS) - {success, "none"}
     rewards = np.array([np.nan if word in blanks else word == success for word in words], float)
@@ -195,6 +198,9 @@ def _fill_blanks(
 ) -> Bools:
     """Make blank outcomes zero, or refuse them, or return their rows as the ones to skip."""
     skipped = np.zeros(len(rows), bool)
+    if blank == "zero" and len(outcomes) > 1:
+        # A row with no counts at all is a footer, and no arm that was never tried.
+        skipped = np.isnan([rows.values[column] for column in outcomes]).all(axis=0)
     for column in outcomes:
         blanks = np.isnan(rows.values[column])
         if not blanks.any():

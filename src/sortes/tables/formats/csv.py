@@ -16,6 +16,7 @@ from sortes.core.errors import InputError, short_repr
 from sortes.tables.formats.blocks import BLOCK_BYTES, SAMPLE_BYTES, ahead, blocks, decode
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header
+from sortes.tables.inference.totals import TOTAL
 
 _SEPARATORS = ",;\t|"
 _HEADER_BYTES = 1 << 16
@@ -74,14 +75,16 @@ class _Layout:
             starts = texts.str.count_matches('"').cum_sum().shift(fill_value=0) % 2 == 0
             frame = frame.with_columns((starts.arg_true() + line).alias(LINE))
             texts = texts.filter(starts)
-        if (overflows := frame[_OVERFLOW].str.strip_chars() != "").any():
+        # Analytics tools put the words "Grand total" to the right of their last column.
+        totals = frame[_OVERFLOW].str.contains(TOTAL).fill_null(False)
+        if (overflows := (frame[_OVERFLOW].str.strip_chars() != "") & ~totals).any():
             row = overflows.arg_true()[0]
             raise InputError(
                 f"{self.path}, line {frame[LINE][row]}: more cells than the {len(self.columns)} "
                 f"column names, in {short_repr(texts[row])}; quote cells with {self.separator!r}"
             )
         filled = texts.str.contains(rf'[^\s"{self.separator}]') | ~is_blank(frame)
-        return frame.filter(filled).drop(_OVERFLOW), lines
+        return frame.filter(filled & ~totals).drop(_OVERFLOW), lines
 
     def _cells(self, block: bytes, columns: Sequence[str], line: int, quoted: bool) -> pl.DataFrame:
         scan = pl.scan_csv(

@@ -36,7 +36,12 @@ _NAMES = {
         "exposure_date exposure_time exposed_at assignment_date assigned_at visit_date "
         "session_date report_date week_start",
     ),
-    "experiment": ("experiment experiment_id experiment_name test test_id test_name", ""),
+    "experiment": (
+        "experiment experiment_id experiment_name experiment_key experiment_slug test test_id "
+        "test_name ab_test feature_flag flag_key",
+        "",
+    ),
+    "currency": ("currency currency_code", ""),
     "unit": (
         "user_id user uid visitor_id visitor customer_id customer unit unit_id member_id person_id "
         "participant_id participant subject_id patient_id player_id distinct_id",
@@ -102,17 +107,19 @@ def candidates(role: str, columns: Sequence[str]) -> list[str]:
     keys = {column: key(re.sub(r"[(\[].*", "", column)) for column in columns}
     tiers = ([column for column in columns if keys[column] in tier] for tier in _KEYS[role])
     usual, vague = tiers
-    if role in ("trials", "successes") and not usual:
-        cores = {column: key(_AROUND_A_COUNT.sub("", _words(column))) for column in columns}
-        usual = [column for column in columns if cores[column] in _KEYS[role][0]]
+    if role in ("trials", "successes"):
+        # "Opens" counts one person many times, so "Unique opens" is never passed over for it.
+        longer = [column for column in columns if not usual or "unique" in keys[column]]
+        cores = {column: key(_AROUND_A_COUNT.sub("", words(column))) for column in longer}
+        usual += [column for column in longer if cores[column] in _KEYS[role][0]]
     if role == "unit" and not usual:
-        usual = [column for column in columns if _A_PERSONS_ID.search(_words(column))]
+        usual = [column for column in columns if _A_PERSONS_ID.search(words(column))]
     return usual or vague
 
 
 def mentions(role: str, column: str) -> bool:
     """Whether some word of `column` is a usual name for `role`, as in "ad impressions"."""
-    return not _KEYS[role][0].isdisjoint(_words(column).split())
+    return not _KEYS[role][0].isdisjoint(words(column).split())
 
 
 def is_flag(column: str) -> bool:
@@ -122,14 +129,14 @@ def is_flag(column: str) -> bool:
 
 def may_be_rate(column: str) -> bool:
     """People say "conversion" for the rate as often as for the count."""
-    return _words(column) in ("conversion", "success")
+    return words(column) in ("conversion", "success")
 
 
 def is_rate(column: str) -> bool:
-    return "%" in column or _RATE.search(_words(column)) is not None
+    return "%" in column or _RATE.search(words(column)) is not None
 
 
-def _words(column: str) -> str:
+def words(column: str) -> str:
     """A name in lower case, with a space between words and no remark in brackets."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", column))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
@@ -137,7 +144,7 @@ def _words(column: str) -> str:
 
 def is_usual(role: str, column: str) -> bool:
     """Whether `column` has one of the role's usual names, and not merely a vague one."""
-    return key(_words(column)) in _KEYS[role][0]
+    return key(words(column)) in _KEYS[role][0]
 
 
 def known(cells: Iterable[str]) -> frozenset[str]:

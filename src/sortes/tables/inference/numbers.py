@@ -85,7 +85,8 @@ def are_ambiguous(texts: pl.Series) -> Bools:
 def likely_mark(text: str, separator: str, whole: bool) -> str | None:
     """The decimal mark of a column in which `text`, such as 1.234, could go either way."""
     if separator == ",":
-        return "."
+        # Some spreadsheets save a German 40.000 between commas, and some programs write 40 so.
+        return None if whole and "." in text else "."
     if whole:
         return "," if "." in text else "."
     return "." if "." in text and separator != ";" else None

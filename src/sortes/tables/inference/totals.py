@@ -50,7 +50,8 @@ def without_totals(rows: Rows, counts: Sequence[str], numbers: Sequence[str]) ->
         if 2 * totals.sum() > levels * repeats[~totals].sum():
             continue
         miss, size = np.abs(own - levels * rest), np.abs(own)
-        if (miss <= _EQUAL * size).all():
+        # A workbook that no spreadsheet has opened holds 0 for each formula.
+        if (miss <= _EQUAL * size).all() or (counts and not own.any()):
             _log.info("%s: left out the totals, from %s", rows.source.name, rows.locate(first))
             return rows.keep(~totals)
         if counts and (miss <= _NEAR * size).all():
