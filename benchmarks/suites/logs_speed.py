@@ -1,5 +1,6 @@
 """Time and memory of analyze, evaluate, replay and plan, and analyze beside pandas."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,8 @@ LAUNCH = (
 
 
 def main(data):
+    # An installed package has its bytecode, as pandas does here.
+    compileall.compile_dir(Path(sortes.__file__).parent, quiet=2)
     with tempfile.TemporaryDirectory() as folder:
         header = [
             "10 million rows",
@@ -65,6 +68,16 @@ def against_pandas(folder):
         path = folder / f"{name}.csv"
         events(ROWS, rng).with_columns(pl.Series(name, values)).write_csv(path)
         yield from race(path, name)
+    users = rng.integers(ROWS // 3, size=ROWS)
+    log = events(ROWS, rng).with_columns(user_id=users, converted=rewards["converted"])
+    log.with_columns(variant=pl.format("arm {}", pl.col("user_id") % 4)).write_csv(path)
+
+    def by_pandas():
+        each = pd.read_csv(path).groupby(["variant", "user_id"], sort=False)["converted"].max()
+        return each.groupby("variant").agg(["size", "mean"])
+
+    theirs, ours = (harness.best_time(job, 1) for job in (by_pandas, lambda: sortes.analyze(path)))
+    yield ["converted, 3 rows per user, from Python", theirs, ours, theirs / ours, None, None]
 
 
 def race(path, name):
@@ -73,8 +86,9 @@ def race(path, name):
 
     theirs, ours = (harness.best_time(job, 2) for job in (by_pandas, lambda: sortes.analyze(path)))
     yield [f"{name}, from Python", theirs, ours, theirs / ours, None, None]
-    theirs, their_peak = process(sys.executable, "-c", PANDAS, path, name)
-    ours, our_peak = process(Path(sys.executable).with_name("sortes"), "analyze", path)
+    theirs, their_peak = min(process(sys.executable, "-c", PANDAS, path, name) for _ in range(2))
+    command = Path(sys.executable).with_name("sortes"), "analyze", path
+    ours, our_peak = min(process(*command) for _ in range(2))
     yield [f"{name}, whole command", theirs, ours, theirs / ours, their_peak, our_peak]
 
 
@@ -105,8 +119,10 @@ def jobs(data):
     for rows in (10**4, 10**6, 10**7):
         clicks = (rng.random(rows) < 0.05).astype(int)
         log = events(rows, rng).with_columns(reward=clicks, propensity=0.25)
+        plain = log.drop("propensity")
+        yield ["analyze a data frame", f"{rows:,} rows", timed(sortes.analyze, plain)]
         for job in (sortes.analyze, sortes.evaluate, sortes.replay):
-            yield [f"{job.__name__} a data frame", f"{rows:,} rows", timed(job, log)]
+            yield [f"{job.__name__} one with propensities", f"{rows:,} rows", timed(job, log)]
     for states, rows in ((20, 10**4), (500, 10**5), (5000, 10**6)):
         state, action, after, chance, reward = envs.Garnet(states=states).mdp.outcomes()
         seen = rng.choice(chance.size, rows, p=chance / chance.sum())

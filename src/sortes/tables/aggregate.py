@@ -11,17 +11,23 @@ from sortes.tables.inference import numbers
 MERGED = " repeats", " sum_sq_dev", " lowest", " highest"
 """The columns that say what a row stands for, as `rows.Merged` has them."""
 _KEY, _NUMBER = " key", " number"
+_CELLS_SAMPLED = 10_000
 
 
-def aggregated(
-    batch: pl.DataFrame, column: str, decimal: str | None, average: bool
-) -> pl.DataFrame:
+def can_average(cells: pl.Series, decimal: str | None) -> bool:
+    """Whether the first cells have plain fractions, which are seldom equal."""
+    if not (cells.dtype.is_float() or (cells.dtype == pl.String and decimal != ",")):
+        return False
+    return numbers.has_fraction(numbers.scan(cells.head(_CELLS_SAMPLED), decimal).values)
+
+
+def aggregated(batch: pl.DataFrame, column: str, average: bool) -> pl.DataFrame:
     """One row for many, with the first line, the count, and the mean and spread of `column`.
 
     Without `average`, only rows that are equal in `column` too are merged.
     """
     repeats, sum_sq_dev, lowest, highest = MERGED
-    values = _fractions(batch[column], decimal) if average else None
+    values = _plain_numbers(batch[column]) if average else None
     figures = {LINE: pl.col(LINE).min(), repeats: pl.len()}
     if values is None:
         # Only equal cells are merged, so each is still read, and refused, as it was typed.
@@ -37,13 +43,11 @@ def aggregated(
     return batch[merged[LINE]].with_columns(merged.drop(_KEY, LINE))
 
 
-def _fractions(cells: pl.Series, decimal: str | None) -> pl.Series | None:
-    """The numbers, if all are plain and some have a fraction: such cells are seldom equal."""
-    if not (cells.dtype.is_float() or (cells.dtype == pl.String and decimal != ",")):
-        return None
-    if not numbers.has_fraction(numbers.scan(cells.head(1000), decimal).values):
+def _plain_numbers(cells: pl.Series) -> pl.Series | None:
+    if not (cells.dtype.is_float() or cells.dtype == pl.String):
         return None
     values = cells.cast(pl.Float64, strict=False)
-    # The sum is not finite if any cell is not.
-    plain = not values.has_nulls() and values.abs().sum() <= MAX_REWARD
-    return values if plain else None
+    if values.has_nulls():
+        return None
+    array = values.to_numpy()
+    return values if -MAX_REWARD <= array.min() <= array.max() <= MAX_REWARD else None

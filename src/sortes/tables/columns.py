@@ -22,6 +22,7 @@ _NOBODY = [*MISSING, "-", "(not set)", "undefined", "unknown", "anonymous", "gue
 NO_ID = [*_NOBODY, *map(str.upper, _NOBODY), *map(str.title, _NOBODY), "NaN"]
 # More ids than this are sorted in two threads.
 _SORTED_ALONE = 10**6
+_EARLY_ROWS = 10**5
 
 
 class NotANumberError(InputError):
@@ -105,22 +106,30 @@ class IdColumn:
             hashes = np.where(cells.is_null().to_numpy(), _gap_hashes()[0], hashes)
         self._parts.append(hashes)
 
+    def has_early_repeats(self) -> bool:
+        return _has_repeats(self._parts[0][:_EARLY_ROWS].copy())
+
     def has_repeats(self) -> bool:
-        hashes = np.concatenate(self._parts)
-        if hashes.size > _SORTED_ALONE:
-            hashes.partition(hashes.size // 2)
-            with ThreadPoolExecutor(2) as threads:
-                list(threads.map(np.ndarray.sort, np.split(hashes, [hashes.size // 2])))
-        else:
-            hashes.sort()
-        repeated = hashes[1:][hashes[1:] == hashes[:-1]]
-        return bool(repeated.size) and not _are_gaps(repeated).all()
+        is_long = sum(map(len, self._parts)) > _EARLY_ROWS
+        return (is_long and self.has_early_repeats()) or _has_repeats(np.concatenate(self._parts))
 
     def finish(self) -> NDArray[np.uint64]:
         hashes = np.concatenate(self._parts)
         gaps = np.flatnonzero(_are_gaps(hashes))
         hashes[gaps] = gaps
         return hashes
+
+
+def _has_repeats(hashes: NDArray[np.uint64]) -> bool:
+    """It sorts them in place."""
+    if hashes.size > _SORTED_ALONE:
+        hashes.partition(hashes.size // 2)
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(np.ndarray.sort, np.split(hashes, [hashes.size // 2])))
+    else:
+        hashes.sort()
+    repeated = hashes[1:][hashes[1:] == hashes[:-1]]
+    return bool(repeated.size) and not _are_gaps(repeated).all()
 
 
 def _are_gaps(hashes: NDArray[np.uint64]) -> Bools:

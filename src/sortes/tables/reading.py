@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sortes.tables.aggregate import MERGED, aggregated
+from sortes.tables.aggregate import MERGED, aggregated, can_average
 from sortes.tables.columns import FeatureColumn, IdColumn, LabelColumn, NumberColumn
 from sortes.tables.formats.source import LINE, Batches, Source
 from sortes.tables.inference.dates import to_the_minute
@@ -78,16 +78,18 @@ def _fill(
     names = list(dict.fromkeys(name for name, _ in builders))
     ids = {name: IdColumn() for name in (request.ids, request.event_ids) if name}
     parts: list[pl.DataFrame] = []
+    average = False
     for batch in batches([*names, *ids]):
         for name, column in ids.items():
             column.add(batch[name])
-            # Repeats nearly always show in the first batch, which saves a pass.
-            if request.aggregate and not parts and column.has_repeats():
+            # Repeats nearly always show early, which saves a pass.
+            if request.aggregate and not parts and column.has_early_repeats():
                 return None
         batch = batch[[LINE, *names]].with_columns(to_the_minute(batch[n]) for n in request.times)
         if request.aggregate:
-            average = request.aggregate in request.numbers
-            batch = aggregated(batch, request.aggregate, decimal, average)
+            if not parts and request.aggregate in request.numbers:
+                average = can_average(batch[request.aggregate], decimal)
+            batch = aggregated(batch, request.aggregate, average)
         parts.append(batch[[LINE, *MERGED] if request.aggregate else [LINE]])
         for name, builder in builders:
             builder.add(batch[name])

@@ -66,7 +66,7 @@ class Categorical(NamedTuple):
     def look_alikes(self) -> tuple[Label, Label] | None:
         """Two names that have the same `plain_spelling`."""
         seen: dict[str, Label] = {}
-        for name in self.names[:_NAMES_COMPARED]:
+        for name in (name for name in self.names[:_NAMES_COMPARED] if isinstance(name, str)):
             if seen.setdefault(plain := plain_spelling(name), name) != name:
                 return name, seen[plain]
         return None

@@ -1,5 +1,6 @@
 """Which arm the lifts are measured from."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -12,7 +13,7 @@ from sortes.tables.inference.column_names import key, words
 # In order of preference.
 _USUAL = ["control", "ctrl", "baseline", "holdout", "original"]
 _VAGUE = ["current", "default", "old", "a", "off", "false"]
-_MAX_SEARCHED = 100
+_MENTIONED = re.compile(rf"(?i){'|'.join(_USUAL)}|^\W*({'|'.join(_VAGUE)})\W*$")
 
 
 def choose_control(arms: Sequence[Label], given: Any) -> Label | None:
@@ -22,10 +23,10 @@ def choose_control(arms: Sequence[Label], given: Any) -> Label | None:
         if spelled(given) not in distinct:
             raise unknown("arm", given, distinct)
         return distinct[spelled(given)]
-    by_key = {key(name): arm for name, arm in reversed(distinct.items())}
-    # As in "Control (old checkout)". A name such as "a" must be all of the arm's.
-    few = distinct.items() if len(distinct) <= _MAX_SEARCHED else ()
-    by_word = ((words(name).split(), arm) for name, arm in few)
+    likely = [(name, arm) for name, arm in distinct.items() if _MENTIONED.search(name)]
+    by_key = {key(name): arm for name, arm in reversed(likely)}
+    # As in "Control (old checkout)". A vague name must be all of the arm's.
+    by_word = ((words(name).split(), arm) for name, arm in likely)
     found = chain(
         (by_key[name] for name in (*_USUAL, *_VAGUE) if name in by_key),
         (arm for own, arm in by_word if not set(own).isdisjoint(_USUAL)),

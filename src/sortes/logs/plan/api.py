@@ -151,9 +151,9 @@ def _p_best(
     tried = np.append(evidence.visits, np.zeros(actions))[pairs] > 0
     # Where nothing was tried, every choice may be used.
     usable = transforms.gaps(layout, tried.astype(float)) == 0
-    wins = np.zeros((states + 1) * actions)
+    wins, every = np.zeros((states + 1) * actions), usable.all()
     for model in posterior.samples(draws, rng):
-        optimum = evidence.criterion.solve(transforms.restrict(model, usable))
+        optimum = evidence.criterion.solve(model if every else transforms.restrict(model, usable))
         if optimum is not None:
             wins[pairs] += evidence.criterion.are_best(model, optimum)
     return wins.reshape(-1, actions)[:states] / draws

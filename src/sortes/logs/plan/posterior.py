@@ -115,15 +115,17 @@ class Posterior:
             sds = np.hypot(self.noise_sd[choices], unseen * self.unseen_sd[choices])
             rewards = np.add.reduceat(probs * self.outcome_rewards[outcomes], starts, axis=1)
             rewards += rng.normal(layout.rewards, sds)
-            for i in range(size):
-                kept = probs[i] > 0
-                offsets = np.append(0, kept.cumsum())[layout.offsets].astype(np.uint32)
+            kept, offsets = probs > 0, np.zeros((size, starts.size + 1), np.uint32)
+            offsets[:, 1:] = np.add.reduceat(kept, starts, axis=1, dtype=np.uint32).cumsum(axis=1)
+            next_states, probs, first = next_states[kept], probs[kept], 0
+            for i, last in enumerate(offsets[:, -1].cumsum().tolist()):
                 yield layout._replace(
                     rewards=rewards[i],
-                    offsets=offsets,
-                    next_states=next_states[i, kept],
-                    probs=probs[i, kept],
+                    offsets=offsets[i],
+                    next_states=next_states[first:last],
+                    probs=probs[first:last],
                 )
+                first = last
 
 
 def _dirichlets(

@@ -11,6 +11,7 @@ from sortes.tables.rows import Categorical
 
 # An ISO time, seconds or less since 1970, or a spreadsheet's count of days, up to its minute.
 _MINUTE = re.compile(r"\d{4}-\d\d-\d\d.\d\d:\d\d|1\d{7}(?=\d\d(\d{3})*(\.|$))|\d{5}\.\d{3}")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SECONDS = r"(\d:\d\d):\d\d(?:[.,]\d+)?"
 _CLOCK = r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})\s*(?<half>[ap]m)?(?:[ a-z]*[-+]\d\d:?\d\d)?"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -31,7 +32,10 @@ def to_the_minute(cells: pl.Series) -> pl.Series:
 
 def in_time_order(periods: Categorical) -> Categorical | None:
     """Numbers, dates and times sorted; None for other labels."""
-    texts = pl.Series([str(name) for name in periods.names]).str.to_lowercase()
+    names = [str(name) for name in periods.names]
+    if all(map(_ISO_DATE.fullmatch, names)):
+        return periods.sorted_by(names)
+    texts = pl.Series(names).str.to_lowercase()
     numbers = texts.cast(pl.Float64, strict=False)
     if not numbers.has_nulls():
         return periods.sorted_by(numbers)
