@@ -181,6 +181,7 @@ def test_a_word_for_success():
         },
         {
             "Users (control)": [5],
+            "Rate (control)": [0.2],
             "Users (treatment)": [3],
             "Clicks (control)": [1],
             "Clicks (treatment)": [2],
@@ -192,6 +193,11 @@ def test_wide_tables(table, tmp_path):
     for source in (table, tmp_path / "wide.csv"):
         report = sortes.analyze(source, wide=True)
         assert counts(report) == {"control": (1, 5), "treatment": (2, 3)}
+
+
+def test_a_wide_table_names_the_column_that_an_arm_lacks():
+    with pytest.raises(InputError, match="has no clicks of the arm 'B'"):
+        sortes.analyze({"A users": [5], "A clicks": [1], "B users": [3]}, wide=True)
 
 
 def test_arms_may_be_called_test_and_hold_words(tmp_path):

@@ -57,7 +57,7 @@ def from_wide(source: Source, named: Collection[str], blank: str | None) -> Sour
     # Where a blank is a zero, an empty column is an arm that never succeeded.
     zeros = [name for name in empty if blank == "zero" and not header.is_unnamed(name)]
     arms = _without(source, [name for name in source.columns if name in (*arms, *zeros)], others)
-    columns = _split_names(arms)
+    columns = _split_names(source, arms)
     if REWARD not in named and not keys and all(REWARD in own for own in columns.values()):
         frame = _only_trials(source, frame, arms, labelled=bool(texts))
     return _from_trial_rows(source, frame, keys, columns, trim=blank != "zero")
@@ -116,8 +116,7 @@ def _only_trials(
     cells = np.array([numbers.read_roughly(as_text(frame[arm]).fill_null("")) for arm in arms])
     above, last = np.nan_to_num(cells[:, :-1]), cells[:, -1]
     if frame.height <= _MAX_METRIC_ROWS:
-        is_crosstab = sorted(cells[0]) == [0, 1]
-        if (labelled or is_crosstab) and (cells[1:] > _MAX_METRIC_ROWS).any():
+        if (labelled or frame.height == 2) and (cells[1:] > _MAX_METRIC_ROWS).any():
             raise InputError(
                 f"{source.name} looks like totals; give it a row of trials and one of successes, "
                 f"and name them with {option('trials')} and {option('successes')}; or, if each "
@@ -131,15 +130,23 @@ def _only_trials(
     return frame.head(-1) if are_sums or are_rates else frame
 
 
-def _split_names(columns: Sequence[str]) -> dict[str, dict[str, str]]:
+def _split_names(source: Source, columns: Sequence[str]) -> dict[str, dict[str, str]]:
     """Each arm's column for each metric. Names such as "A visitors" give both."""
     for pattern in _ARM_AND_METRIC:
         arms: dict[str, dict[str, str]] = {}
         for column in columns:
             if (parts := re.fullmatch(pattern, column)) and _is_metric(parts["metric"]):
                 arms.setdefault(parts["arm"], {})[parts["metric"].lower()] = column
-        layouts = {frozenset(own) for own in arms.values()}
-        if len(layouts) == 1 < len(arms) and sum(map(len, arms.values())) == len(columns):
+        used = [column for own in arms.values() for column in own.values()]
+        metrics = {metric for own in arms.values() for metric in own}
+        # Beside such pairs, a column such as "A rate" is no arm.
+        if len(arms) > 1 and (
+            len(used) > len(arms) or (len(used), len(metrics)) == (len(columns), 1)
+        ):
+            for arm, own in arms.items():
+                for metric in sorted(metrics - own.keys()):
+                    raise InputError(f"{source.name} has no {metric} of the arm {arm!r}")
+            _without(source, columns, [name for name in columns if name not in used])
             return arms
     return {column: {REWARD: column} for column in columns}
 
