@@ -1,5 +1,6 @@
 """The disk cache is never stale. Each check is a new process on one cache folder."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -301,3 +302,40 @@ def test_arrays_of_every_kind_are_indexed_as_in_python(tmp_path):
     assert jit.bind(module.index, bound, 0)(1) == module.index(interpreted, 1)
     for a, b in zip(interpreted, bound, strict=True):
         np.testing.assert_array_equal(a, b)
+
+
+LOOPS = b"""
+import numpy as np
+from sortes.core.jit import kernel
+
+@kernel
+def counted(start, stop, step):
+    total = last = 0
+    for i in range(stop):
+        total += 1
+    for i in range(start, stop):
+        total, last = 3 * total + i, i
+    span = range(np.uint32(abs(start)), np.uint32(abs(stop)))
+    for _ in span:
+        for j in span:
+            total += int(j)
+    for i in range(start, stop, step):
+        total = 5 * total + i
+    return total, last
+
+@kernel
+def new_row(i):
+    cube = np.arange(24.0).reshape(2, 3, 4)
+    plane = cube[i]
+    plane[1] = plane.size + plane.shape[0]
+    return plane, cube[i, -2], cube[-1][0][i]
+"""
+
+
+def test_loops_and_rows_behave_as_in_python(tmp_path):
+    module = run_as_module("sortes.loops_under_test", tmp_path / "loops.py", LOOPS)
+    for ends in itertools.product((-3, 0, 2, 5), (-4, 0, 5), (-2, 1, 3)):
+        assert module.counted(*ends) == module.counted.py_func(*ends)
+    # The rows must outlive the array that they were cut from.
+    rows = [module.new_row(i) for i in (0, 1, -2)]
+    np.testing.assert_equal(rows, [module.new_row.py_func(i) for i in (0, 1, -2)])

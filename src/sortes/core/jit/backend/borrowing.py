@@ -6,16 +6,15 @@ Here a variable that names an argument's state, or a state within it, is only a 
 and a function that makes no new array counts no references at all.
 """
 
-import functools
 from typing import Any, NamedTuple
 
 from llvmlite.ir import Instruction
 from numba import types
-from numba.core import compiler, compiler_machinery, errors, ir, ir_utils, lowering, typed_passes
-from numba.core.datamodel import default_manager
+from numba.core import errors, ir, ir_utils
 
 from sortes.core.jit import marks
-from sortes.core.jit.backend import addresses, failures, indexing
+from sortes.core.jit.backend import addresses, failures
+from sortes.core.jit.backend.terse import OWNER, TerseLower, holds_arrays
 
 # Expressions whose arrays are their operands' arrays, or views of them.
 _BORROWING = {"getattr", "build_tuple", "exhaust_iter", "getiter", "iternext", "pair_first", "cast"}
@@ -24,16 +23,12 @@ _BORROWING = {"getattr", "build_tuple", "exhaust_iter", "getiter", "iternext", "
 def disown(builder: Any, kind: Any, value: Any, path: tuple[int, ...] = ()) -> Any:
     """The same value, whose arrays have no owner to count on."""
     if isinstance(kind, types.Array):
-        return builder.insert_value(value, addresses.ADDRESS(None), (*path, 0))
-    if isinstance(kind, types.BaseTuple):
+        value = builder.insert_value(value, addresses.ADDRESS(None), (*path, OWNER))
+        value.is_disowned = not path
+    elif isinstance(kind, types.BaseTuple):
         for i, member in enumerate(kind):
             value = disown(builder, member, value, (*path, i))
     return value
-
-
-@functools.cache
-def _holds_arrays(kind: Any) -> bool:
-    return bool(default_manager[kind].contains_nrt_meminfo())
 
 
 def _operands(step: Instruction) -> list[Any]:
@@ -46,7 +41,7 @@ class _Location(NamedTuple):
     kind: Any
 
 
-class _Borrower(lowering.Lower):  # type: ignore[misc]
+class Borrower(TerseLower):
     passing = False
     counting = True
 
@@ -57,20 +52,21 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
     def extract_function_arguments(self) -> Any:
         typed = zip(self.fndesc.argtypes, super().extract_function_arguments(), strict=True)
         # An argument may outlive the call: in the result, or in whatever a user's code keeps.
-        self.disowning = self.is_ours and not _holds_arrays(self.fndesc.restype)
+        self.disowning = self.is_ours and not holds_arrays(self.fndesc.restype)
         # A generator outlives the call that hands it its arguments.
         self.definitions = {} if self.generator_info else ir_utils.build_definitions(self.blocks)
+        self.locations: dict[str | None, _Location | None] = {}
         statements = (inst for block in self.blocks.values() for inst in block.body)
         self.counting = not self.disowning or any(map(self.may_allocate, statements))
         self.fnargs = [self.receive(kind, value) for kind, value in typed]
         return self.fnargs
 
-    def holds_arrays(self, inst: Any) -> bool:
+    def assigns_arrays(self, inst: Any) -> bool:
         kind = self.typeof(inst.target.name) if isinstance(inst, ir.Assign) else types.none
-        return _holds_arrays(kind)
+        return holds_arrays(kind)
 
     def may_allocate(self, inst: Any) -> bool:
-        if not (self.holds_arrays(inst) and isinstance(source := inst.value, ir.Expr)):
+        if not (self.assigns_arrays(inst) and isinstance(source := inst.value, ir.Expr)):
             return False
         if source.op == "static_getitem" and isinstance(
             self.typeof(source.value.name), types.BaseTuple
@@ -94,39 +90,8 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
         if self.counting:
             super().decref(kind, value)
 
-    def delvar(self, name: str) -> None:
-        if self.counting:
-            super().delvar(name)
-
-    def lower_getitem(
-        self, kind: Any, expression: Any, array: Any, index: Any, signature: Any
-    ) -> Any:
-        address = self.element(array, index)
-        if address is None:
-            return super().lower_getitem(kind, expression, array, index, signature)
-        item = self.typeof(array.name).dtype
-        value = self.context.unpack_value(self.builder, item, address)
-        return self.context.cast(self.builder, value, item, kind)
-
-    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
-        is_number = isinstance(self.typeof(value.name), types.Number | types.Boolean)
-        address = self.element(array, index) if is_number else None
-        if address is None:
-            return super().lower_setitem(array, index, value, signature)
-        item = self.typeof(array.name).dtype
-        cast = self.context.cast(
-            self.builder, self.loadvar(value.name), self.typeof(value.name), item
-        )
-        return self.context.pack_value(self.builder, item, cast, address)
-
-    def element(self, array: Any, index: Any) -> Any:
-        index_type = self.typeof(index.name)
-        if self.context.enable_boundscheck or not indexing.is_plain(
-            self.typeof(array.name), index_type
-        ):
-            return None
-        operands = self.loadvar(array.name), index_type, self.loadvar(index.name)
-        return indexing.element(self.context, self.builder, *operands)
+    def is_counted(self, name: str) -> bool:
+        return self.counting and super().is_counted(name)
 
     def receive(self, kind: Any, value: Any) -> Any:
         if not addresses.goes_by_address(kind):
@@ -153,7 +118,7 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
             return
         first, known = self.builder.block, len(self.function.blocks)
         # Numba's own code for an expression counts the references that it hands out, too.
-        self.context.enable_nrt = self.counting or not self.holds_arrays(inst)
+        self.context.enable_nrt = self.counting or not self.assigns_arrays(inst)
         super().lower_inst(inst)
         self.context.enable_nrt = True
         if marks.is_users(self.func_ir.func_id.func) and not isinstance(inst, ir.Return):
@@ -201,6 +166,11 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
 
     def location_named(self, name: str | None) -> _Location | None:
         """Where a variable's state lies, if it only ever names that one."""
+        if name not in self.locations:
+            self.locations[name] = self.find_location(name)
+        return self.locations[name]
+
+    def find_location(self, name: str | None) -> _Location | None:
         if len(self.definitions.get(name, ())) != 1:
             return None
         kind = self.typeof(name)
@@ -221,34 +191,3 @@ class _Borrower(lowering.Lower):  # type: ignore[misc]
         member = whole.kind.fields.index(source.attr)
         offset = whole.offset + addresses.offset_of(whole.kind, member)
         return _Location(whole.argument, offset, whole.kind[member])
-
-
-class _BorrowingPass(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "sortes_lowering"
-    lowering_class = _Borrower
-
-
-compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(_BorrowingPass)
-
-
-class _Flags(compiler.Flags):  # type: ignore[misc]
-    """Numba compares flags at each call that it types, and spells out every default to do so."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Flags) and self._values == other._values
-
-    def __hash__(self) -> int:
-        return len(self._values)
-
-
-class BorrowingCompiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        self.state.flags = _Flags(self.state.flags)
-        return super().compile_extra(function)
-
-    def define_pipelines(self) -> Any:
-        (pipeline,) = super().define_pipelines()
-        swap = {typed_passes.NativeLowering: _BorrowingPass}
-        pipeline.passes = [(swap.get(step, step), name) for step, name in pipeline.passes]
-        pipeline.finalize()
-        return [pipeline]

@@ -1,6 +1,7 @@
 """Entry points: compiled code that Python calls, kept on disk."""
 
 import functools
+import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -16,6 +17,8 @@ from sortes.core.jit.backend import cache, failures, registering
 from sortes.core.jit.backend.linking import EntryCompiler, compile_helpers_as_parts
 from sortes.core.jit.fingerprint import Fingerprint
 from sortes.core.jit.marks import CompileError
+
+_ALLOCATIONS_PER_COLLECTION = 100_000
 
 _dispatchers: dict[tuple[Any, ...], Any] = {}
 _ours: dict["Entry", Any] = {}
@@ -80,7 +83,7 @@ class Entry(NamedTuple):
         registering.register_marked()
         compile_helpers_as_parts()
         try:
-            dispatcher.compile(self.signature)
+            _compile(dispatcher, self.signature)
         except Exception as error:
             raise CompileError(failures.explain(error, code.users_functions())) from error
         result = dispatcher.overloads[self.signature]
@@ -112,6 +115,21 @@ def _forget_if_changed(code: Fingerprint) -> None:
         # A method may have been replaced since its class was marked.
         if item in marks.methods:
             marks.compiled(item)
+
+
+def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
+    # Compiling makes millions of objects, which the collector would walk again and again.
+    young, *older = gc.get_threshold()
+    gc.set_threshold(young and max(young, _ALLOCATIONS_PER_COLLECTION), *older)
+    try:
+        dispatcher.compile(signature)
+    finally:
+        gc.set_threshold(young, *older)
+
+
+# CPython maps and unmaps 16 kB of stack whenever calls cross the end of the last, which Numba's
+# do 100,000 times. A frame this large gets a piece of twice its size, in which they all fit.
+_compile.__code__ = _compile.__code__.replace(co_stacksize=2**17)
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from numba.core import codegen
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import builtin_registry
 
-from sortes.core.jit.backend.borrowing import BorrowingCompiler
+from sortes.core.jit.backend.pipeline import Compiler
 
 # Numba's own min, max, int, np.zeros and the like, which are small and many.
 _HELPER_MODULES = ("numba.cpython.builtins", "numba.np.arrayobj")
@@ -54,7 +54,7 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
         return 0
 
 
-class PartCompiler(BorrowingCompiler):
+class PartCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
@@ -82,10 +82,12 @@ class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr and function.name[:3] == "_ZN":
                 function.name = f"{function.name}.{self.name}"
-        super()._optimize_final_module()
+        # Numba would first inline all the code unsimplified, to prune counts that we never make.
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
-class EntryCompiler(BorrowingCompiler):
+class EntryCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Whole(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()

@@ -13,8 +13,8 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, bui
 
 from sortes.core.jit import marks
 from sortes.core.jit.backend import addresses, primitives, vectors  # noqa: F401 (they register)
-from sortes.core.jit.backend.borrowing import BorrowingCompiler
 from sortes.core.jit.backend.linking import PartCompiler
+from sortes.core.jit.backend.pipeline import Compiler, signatures
 
 _INDICES = types.Integer, types.Boolean, types.Array
 
@@ -32,7 +32,7 @@ def register_marked() -> None:
 
 def forget_compiled() -> None:
     """Have each marked function compiled anew when it is next needed."""
-    for forms in _compiled_forms:
+    for forms in (signatures, *_compiled_forms):
         forms.clear()
 
 
@@ -43,7 +43,7 @@ def options(function: Callable[..., Any]) -> dict[str, Any]:
         "no_cfunc_wrapper": True,
         # A slip in a user's own agent should raise IndexError, not corrupt memory.
         "boundscheck": not marks.is_ours(function),
-        "pipeline_class": BorrowingCompiler,
+        "pipeline_class": Compiler,
     }
 
 
@@ -102,21 +102,24 @@ class _Methods(AttributeTemplate):  # type: ignore[misc]
 
     def generic_resolve(self, owner: Any, name: str) -> Any:
         method = marks.methods.get(owner.instance_class, {}).get(name)
-        if method is None:
-            return None
-        parameters = inspect.signature(method)
+        return None if method is None else _bound(method, owner)
 
-        class Call(AbstractTemplate):  # type: ignore[misc]
-            key = ("method", method)
 
-            def generic(self, args: Any, kwargs: Any) -> Any:
-                ordered = parameters.bind(owner, *args, **kwargs).args
-                function = self.context.resolve_value_type(method)
-                signature = function.get_call_type(self.context, ordered, {})
-                _check_result(method, signature.return_type)
-                return signature.replace(pysig=parameters).as_method()
+@functools.cache
+def _bound(method: Any, owner: Any) -> Any:
+    parameters = inspect.signature(method)
 
-        return types.BoundFunction(Call, owner)
+    class Call(AbstractTemplate):  # type: ignore[misc]
+        key = ("method", method)
+
+        def generic(self, args: Any, kwargs: Any) -> Any:
+            ordered = parameters.bind(owner, *args, **kwargs).args
+            function = self.context.resolve_value_type(method)
+            signature = function.get_call_type(self.context, ordered, {})
+            _check_result(method, signature.return_type)
+            return signature.replace(pysig=parameters).as_method()
+
+    return types.BoundFunction(Call, owner)
 
 
 extending.infer_getattr(_Methods)
