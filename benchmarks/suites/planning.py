@@ -20,7 +20,7 @@ PROBLEMS = [
     envs.Grid(100, rooms=9),
 ]
 # A peer is stopped after this many seconds, and then counts as having taken only that long.
-NEAR_ONE_DISCOUNT = 1.0
+PATIENCE_SECONDS = 1.0
 
 
 def main(data):
@@ -47,7 +47,7 @@ def side_by_side():
             {
                 "path": save(problem.mdp, Path(folder)),
                 "discount": discount,
-                "patience": NEAR_ONE_DISCOUNT,
+                "patience": PATIENCE_SECONDS,
             }
             for problem, discount in cases
         ]
@@ -70,7 +70,7 @@ def compare(problem, discount, timings):
         )
         for runs in timings.values()
     ]
-    fastest = min(filter(None, theirs), default=1e3 * NEAR_ONE_DISCOUNT)
+    fastest = min(filter(None, theirs), default=1e3 * PATIENCE_SECONDS)
     return [problem.spec(), discount, 1e3 * ours, *theirs, fastest / (1e3 * ours)]
 
 

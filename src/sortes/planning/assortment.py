@@ -35,7 +35,7 @@ class OfferSet(NamedTuple):
 
 @kernel
 def optimize(offer_set: OfferSet, weights: Floats, revenues: Floats) -> float:
-    """Put the best set on the shelf, and return its expected revenue."""
+    """Put the best set in `offer_set`, and return its expected revenue."""
     threshold = expected_revenue(offer_set.offer(), weights, revenues)
     while True:
         _select(offer_set, weights, revenues, threshold)
@@ -49,14 +49,16 @@ def optimize(offer_set: OfferSet, weights: Floats, revenues: Floats) -> float:
 def expected_revenue(offer: Ints, weights: Floats, revenues: Floats) -> float:
     earnings, attraction = 0.0, 1.0
     for k in range(offer.size):
-        earnings += weights[offer[k]] * revenues[offer[k]]
-        attraction += weights[offer[k]]
+        # An unsigned index spares the test for a negative one.
+        item = np.uint64(offer[k])
+        earnings += weights[item] * revenues[item]
+        attraction += weights[item]
     return earnings / attraction
 
 
 @compiled
 def _select(offer_set: OfferSet, weights: Floats, revenues: Floats, threshold: float) -> None:
-    """Hold the items whose weight·(revenue − target) is largest and positive."""
+    """Hold the items whose weight·(revenue − threshold) is largest and positive."""
     capacity = offer_set.items.size
     for k in range(capacity):
         offer_set.scores[k] = 0.0

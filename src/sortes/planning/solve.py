@@ -103,7 +103,7 @@ def terminal_values(mdp: MDP, given: Any) -> Floats:
 def _average(mdp: MDP, target_error: float) -> GainSolution:
     found = average_reward(mdp.choices, target_error)
     gain, bias = mdp.sign * found.gain + 0.0, mdp.sign * found.bias
-    bias -= bias.min()
+    bias -= bias[bias.argmin()]
     return GainSolution(
         mdp, found.policy, found.error, gain, bias, found.residual, found.keeps_gain
     )

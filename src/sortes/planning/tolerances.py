@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from sortes.core.arrays import Bools, Floats
+from sortes.core.arrays import Bools, Floats, magnitude
 from sortes.core.errors import option
 from sortes.planning.model import graph, transforms
 from sortes.planning.model.mdp import MDP
@@ -26,15 +26,15 @@ _NEGLIGIBLE = 1e3
 
 def solve_at_scale(criterion: Callable[[MDP, float], S], mdp: MDP, tolerance: float | None) -> S:
     """`criterion(mdp, target_error)`, at a target that suits the rewards which it comes to use."""
-    model = mdp.choices
-    greedy_scale = float(np.abs(np.maximum.reduceat(model.rewards, model.first[:-1])).max())
+    greedy_scale = magnitude(transforms.best_rewards(mdp.choices))
     solution = criterion(mdp, _target_error(greedy_scale, tolerance))
     used = _used_rewards(solution)
-    if used.max() < greedy_scale / 2 and solution.error > _target_error(used.max(), tolerance):
-        solution = criterion(mdp, _target_error(used.max(), tolerance))
+    scale = used[used.argmax()]
+    if scale < greedy_scale / 2 and solution.error > _target_error(scale, tolerance):
+        solution = criterion(mdp, _target_error(scale, tolerance))
         used = _used_rewards(solution)
-    smallest = used.min() or used.min(where=used > 0, initial=np.inf)
-    if solution.error <= min(tolerance or TOLERANCE, smallest / _NEGLIGIBLE):
+    drowned = used[used < _NEGLIGIBLE * solution.error]
+    if solution.error <= (tolerance or TOLERANCE) and not np.count_nonzero(drowned):
         return solution
     # The error drowns some rewards. States that never meet the largest are a model of their own.
     small = ~_can_reach(solution, used > used.max() / _NEGLIGIBLE)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.arrays import Bools, Floats, Ints, magnitude
 from sortes.planning.criteria.shortest_path import Totals, collapse, expand, until_end
 from sortes.planning.criteria.total import total_reward
 from sortes.planning.model import graph, transforms
@@ -92,7 +92,7 @@ def component_gains(model: SparseMDP, labels: Ints, inside: Bools) -> Totals:
     for own in np.split(choices, np.flatnonzero(np.diff(labels[owners[choices]])) + 1):
         if own.size:
             part = transforms.select(model, own, np.bincount(new_index[owners[own]]), new_index)
-            iterate = _single_gain(part, _noise(_greedy_rewards(part)))
+            iterate = _single_gain(part, _noise(transforms.best_rewards(part)))
             chosen = own[iterate.policy]
             gains[owners[chosen]], policy[owners[chosen]] = iterate.middle, chosen
             error = max(error, iterate.span)
@@ -105,9 +105,5 @@ def _single_gain(model: SparseMDP, target_error: float) -> Iterate:
     return iterate if iterate.span <= target_error else solver.undiscounted(target_error)
 
 
-def _greedy_rewards(model: SparseMDP) -> Floats:
-    return np.maximum.reduceat(model.rewards, model.first[:-1])
-
-
 def _noise(numbers: Floats) -> float:
-    return 4e-14 * float(np.abs(numbers).max())
+    return 4e-14 * magnitude(numbers)

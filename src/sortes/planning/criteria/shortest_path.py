@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.arrays import Bools, Floats, Ints, magnitude
 from sortes.planning.model import graph, transforms
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.driver import NEAR_ONE_DISCOUNTS, Iterate, Solver, measure, rounding
@@ -119,7 +119,7 @@ def _excess(model: SparseMDP, values: Floats, target_error: float) -> float:
 def _excess_by_steps(model: SparseMDP, values: Floats) -> float:
     """A residual of ρ adds at most ρ at each step that near-optimal choices can take."""
     surplus = transforms.q_values(model, values) - values[transforms.choice_states(model)]
-    surplus += rounding(float(np.abs(values).max()))
+    surplus += rounding(magnitude(values))
     residual = float(surplus.max())
     near = 1000 * residual
     while residual > 0:

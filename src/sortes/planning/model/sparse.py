@@ -131,3 +131,13 @@ def fill_expected_next(model: SparseMDP, values: Floats, out: Floats) -> None:
     shared_mean = model.shared_mean(values)
     for choice in range(out.size):
         out[choice] = model.expected(choice, values, shared_mean)
+
+
+@kernel
+def fill_maxima(by_choice: Floats, first: Indices, out: Floats) -> None:
+    """The highest number of each state's choices. `reduceat` takes several times as long."""
+    for state in range(out.size):
+        highest = -np.inf
+        for choice in range(first[state], first[state + 1]):
+            highest = max(highest, by_choice[choice])
+        out[state] = highest

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.planning.model.sparse import SparseMDP, fill_expected_next
+from sortes.planning.model.sparse import SparseMDP, fill_expected_next, fill_maxima
 
 
 def assemble(
@@ -93,6 +93,13 @@ def state_count(model: SparseMDP) -> int:
 def choice_states(model: SparseMDP) -> Ints:
     """The state of each choice."""
     return np.repeat(np.arange(state_count(model)), np.diff(model.first))
+
+
+def best_rewards(model: SparseMDP) -> Floats:
+    """The highest reward of each state."""
+    best = np.empty(state_count(model))
+    fill_maxima(model.rewards, model.first, best)
+    return best
 
 
 def expected_next(model: SparseMDP, values: Any) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortes.core.arrays import Floats, Ints
+from sortes.core.arrays import Floats, Ints, magnitude
 from sortes.core.errors import InputError
 from sortes.planning.model import graph, transforms
 from sortes.planning.model.sparse import SparseMDP, backup
@@ -55,8 +55,8 @@ class Solver:
     def __init__(self, model: SparseMDP) -> None:
         self.model, size = model, transforms.state_count(model)
         # The first backup from zero needs no transitions.
-        self.values = np.maximum.reduceat(model.rewards, model.first[:-1])
-        self.values -= self.values.max()
+        self.values = transforms.best_rewards(model)
+        self.values -= self.values[self.values.argmax()]
         self.policy = model.first[:-1].astype(np.int64)
         self.order_hint = np.arange(size)
         self.seems_split = False
@@ -125,5 +125,5 @@ def rounding(magnitude: float) -> float:
 
 
 def _iterate(values: Floats, policy: Ints, low: float, high: float) -> Iterate:
-    slack = rounding(float(np.abs(values).max()) + max(-low, high))
+    slack = rounding(magnitude(values) + max(-low, high))
     return Iterate(values.copy(), policy.copy(), float(low - slack), float(high + slack))

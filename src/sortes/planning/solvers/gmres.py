@@ -29,8 +29,8 @@ def gmres(
 ) -> tuple[float, int]:
     """Move `values` to the policy's, up to a constant, until the residual's span is `goal`.
 
-    Returns the residual's constant part, and the steps taken: DIRECTIONS if the goal was missed.
-    `space` has 2·DIRECTIONS + 1 rows.
+    Returns the residual's constant part, and the steps taken: KRYLOV_DIMENSION if the goal was
+    missed. `space` has 2·KRYLOV_DIMENSION + 1 rows.
     """
     source = residual = space[0]
     policy_residual(model, matrix, discount, 1.0, values, residual)

@@ -18,7 +18,7 @@ from sortes.planning.solvers.policy_matrix import PolicyMatrix, new_policy_matri
 ROUNDING = 2e-15
 EXACT_STATES = 64
 _SWEEPS, _MAX_ROUNDS = 5, 100
-_FIRST_DROP = 0.05
+_FIRST_DROP = 0.02
 
 
 @kernel

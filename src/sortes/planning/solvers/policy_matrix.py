@@ -63,7 +63,7 @@ def policy_residual(
     values: Floats,
     out: Floats,
 ) -> None:
-    """The residual of one step: paid·r + discount·P·values - values."""
+    """The residual of one step: reward_weight·r + discount·P·values - values."""
     shared_mean = model.shared_mean(values)
     for state in range(values.size):
         next_value = discount * matrix.expected(state, values, shared_mean)
