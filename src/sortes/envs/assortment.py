@@ -41,10 +41,10 @@ class Customers(NamedTuple):
     def step(self, offer: Ints, rng: Rng) -> int:
         attraction = 1.0
         for k in range(offer.size):
-            attraction += self.weights[offer[k]]
+            attraction += self.weights[np.uint64(offer[k])]
         point = rng.uniform() * attraction
         for k in range(offer.size):
-            point -= self.weights[offer[k]]
+            point -= self.weights[np.uint64(offer[k])]
             if point < 0:
                 return int(offer[k])
         return NOTHING

@@ -82,10 +82,11 @@ class AssortmentInteraction(NamedTuple):
     def check(self, offer: Ints) -> None:
         if offer.size > self.capacity:
             raise InputError("the agent offered more items than the capacity allows")
-        self.customers[0] += 1
+        customer = self.customers[0] = self.customers[0] + 1
         for k in range(offer.size):
-            if not 0 <= offer[k] < self.last_offered.size:
+            item = offer[k]
+            if not 0 <= item < self.last_offered.size:
                 raise InputError("the agent offered an item that does not exist")
-            if self.last_offered[offer[k]] == self.customers[0]:
+            if self.last_offered[item] == customer:
                 raise InputError("the agent offered an item twice in one set")
-            self.last_offered[offer[k]] = self.customers[0]
+            self.last_offered[item] = customer

@@ -17,7 +17,6 @@ from sortes.core.jit import compiled
 from sortes.core.settings import Range
 from sortes.interfaces.base import CONTINUING, Agent
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.mdp.reward_scale import RewardScale
 
@@ -32,7 +31,7 @@ class OptimisticQState(NamedTuple):
     bonus: float
 
     def act(self, state: int, rng: Rng) -> int:
-        return argmax(self.lowest.values[0, state], rng)
+        return self.lowest.best_action(0, state, rng)
 
     def update(self, state: int, action: int, reward: float, next_state: int, rng: Rng) -> None:
         cell = 0, state, action

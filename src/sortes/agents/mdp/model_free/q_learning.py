@@ -16,7 +16,6 @@ from sortes.core.jit import compiled
 from sortes.core.settings import Range
 from sortes.interfaces.base import CONTINUING, EPISODIC, Agent
 from sortes.interfaces.mdp import MDPProblem
-from sortes.numerics.arrays import argmax
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.mdp.reward_scale import RewardScale
 
@@ -31,9 +30,9 @@ class QLearningState(NamedTuple):
     """Applied after the last stage: 0 in an episodic problem."""
 
     def act(self, state: int, rng: Rng) -> int:
-        values = self.table.values[self.step.stage(), state]
         if rng.uniform() >= self.epsilon:
-            return argmax(values, rng)
+            return self.table.best_action(self.step.stage(), state, rng)
+        values = self.table.values[self.step.stage(), state]
         while True:
             action = rng.integer(values.size)
             if values[action] > -math.inf:

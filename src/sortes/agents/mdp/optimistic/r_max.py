@@ -76,9 +76,15 @@ class RMaxState(NamedTuple):
         self.policy.advance()
 
     def observe(
-        self, state: int, action: int, reward: float, next_state: int, count: float, ssd: float
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        count: float,
+        sum_sq_dev: float,
     ) -> None:
-        self.counts.observe(self.counts.pair(state, action), reward, next_state, count, ssd)
+        self.counts.observe(self.counts.pair(state, action), reward, next_state, count, sum_sq_dev)
         self.epochs.update(state, action, count)
 
     def commitment(self, state: int) -> Commitment:
