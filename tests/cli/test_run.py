@@ -97,6 +97,7 @@ def test_bad_input_gets_one_line(cli, arguments, message):
     ("text", "message"),
     [
         ("", "names no problem"),
+        ('problem = "riverswim"\nagent = "psrl"\nagents = ["ucrl2"]', "sets agents twice"),
         ("problem = riverswim", "line 1"),
         ('problem = "riverswim"\nstep = 5', "did you mean 'steps'"),
         ('problem = "riverswim"\nplot = 5', "plot must be text"),

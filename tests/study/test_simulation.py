@@ -16,6 +16,8 @@ from sortes.core import jit
 from sortes.core.jit import calls, interpreting
 from sortes.envs.registry import ENVIRONMENTS
 from sortes.study.engine import progress
+from sortes.study.engine.job import Job
+from sortes.study.engine.task import Task
 
 ARMS = envs.Bernoulli([0.5, 0.4, 0.3])
 
@@ -122,6 +124,19 @@ def test_a_slow_study_says_how_long_it_will_take(monkeypatch, caplog):
         KeyboardInterrupt, match=r"beta-thompson will take about [\d,]+ (days|years)"
     ):
         sortes.simulate(ARMS, "beta-thompson", 10**12, fast_forward=False)
+
+
+def test_a_study_that_speeds_up_corrects_its_estimate_once(caplog):
+    task = Task(Job(ARMS, agents.UCB1(), np.array([10**6]), seed=0), runs=1, label="ucb1")
+    task.chunks = [range(1)]
+    watcher, done = progress._Watcher([task], None), 0
+    for second in range(0, 100, 2):
+        done += 200 if second < 20 else 20_000
+        watcher._estimate(task, second, done)
+    assert caplog.messages == [
+        "At this pace, ucb1 will take about 3 hours.",
+        "ucb1 has sped up, and needs about 96 seconds more.",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import runpy
 from pathlib import Path
@@ -119,3 +120,11 @@ def test_the_example_goes_from_a_new_agent_to_a_figure_and_a_table(tmp_path, mon
     for comparison in study.values():
         verdicts = {row.agent: row.verdict for row in comparison.summary().rows}
         assert verdicts["ucrl2"] == "worse"
+
+
+def test_a_reward_among_regrets_is_called_a_reward(study):
+    first, *others = study.values()
+    rewarded = [dataclasses.replace(result, reward=result.regret) for result in first.results()]
+    mixed = type(study)([*rewarded, *(result for each in others for result in each.results())])
+    table = mixed.summary().to_markdown()
+    assert table.startswith("Mean reward or regret") and table.count("(reward)") == 1

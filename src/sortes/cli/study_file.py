@@ -42,6 +42,8 @@ def read_study(path: str, keys: Collection[str], problem_key: str) -> dict[str, 
             raise InputError(f"{path} lists problems, so it is a sweep; say sortes sweep {path}")
         if key not in keys:
             raise InputError(f"{path}: {unknown('key', typed, sorted(keys))}")
+        if key in options:
+            raise InputError(f"{path} sets {key} twice, the second time as {short_repr(typed)}")
         if key == "where" and isinstance(value, dict):
             from sortes.tables import conditions
 

@@ -195,3 +195,12 @@ def test_garnet_successors_are_distinct(successors):
 def test_bad_settings_are_refused(make):
     with pytest.raises(InputError):
         make()
+
+
+def test_a_large_part_that_all_rewards_share_hides_no_gap():
+    river = envs.RiverSwim().mdp
+    plain, raised = (
+        envs.Tabular(MDP(river.dense(), river.rewards + shared)).start(1) for shared in (0, 1e9)
+    )
+    assert raised.gaps == pytest.approx(plain.gaps, abs=1e-6)
+    assert raised.optimal_rewards - 1e9 == pytest.approx(plain.optimal_rewards, abs=1e-6)

@@ -51,9 +51,13 @@ def continuing_gaps(mdp: MDP) -> tuple[Floats, Floats]:
 
     With one gain there, the expected sum of gaps is the expected regret to within the bias span.
     """
-    reached, model, gains, scale = reachable_gains(mdp.choices, mdp.start > 0)
-    gain, bias, _, error, residual, _ = gains
-    if np.ptp(gain) > 2 * error + _TIE * scale:
+    # A large part that all rewards share would set the scale, and drown their differences.
+    rewards = mdp.choices.rewards
+    shared = rewards[0] if abs(rewards[0]) > _OUTLIER * np.ptp(rewards) else 0.0
+    centred = mdp.choices._replace(rewards=rewards - shared)
+    reached, model, gains, scale = reachable_gains(centred, mdp.start > 0)
+    gain, bias, error, residual = gains.gain + shared, gains.bias, gains.error, gains.residual
+    if np.ptp(gains.gain) > 2 * error + _TIE * scale:
         best, worst = np.flatnonzero(reached)[[gain.argmax(), gain.argmin()]]
         raise InputError(
             f"the optimal gain depends on the state ({mdp.sign * gain.max():.6g} from "

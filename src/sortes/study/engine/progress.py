@@ -1,6 +1,7 @@
 """Telling the user how far a study has come, and how long a slow one will take."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,9 @@ _BAR_DELAY_SECONDS, _REFRESH_SECONDS = 0.5, 0.1
 _WINDOW_SECONDS, _LONG_WAIT_SECONDS = 1.5, 120
 # Fast-forwarded runs speed up as they go, so only a pace that has held, for long, is trusted.
 _MAX_SPEEDUP, _SKIPPING_WINDOW_SECONDS = 1.25, 15
-_UNITS = (("years", 365 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60))
+# Learners are slowest at first, so an estimate is told again once it has fallen by this factor.
+_REVISION = 3
+_UNITS = (("years", 365 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
 @contextmanager
@@ -32,6 +35,7 @@ class _Watcher:
         self._bar: Any = None
         self._next_look = time.monotonic() + _BAR_DELAY_SECONDS
         self._samples: dict[Task, list[tuple[float, int]]] = {task: [] for task in tasks}
+        self._promised_ends: dict[Task, float] = {}
 
     def look(self) -> None:
         if (now := time.monotonic()) < self._next_look:
@@ -45,11 +49,9 @@ class _Watcher:
             self._show(running[0].label if running else "", sum(done.values()))
 
     def _estimate(self, task: Task, now: float, done: int) -> None:
-        samples = self._samples.get(task)
+        samples = self._samples[task]
         window = _SKIPPING_WINDOW_SECONDS if task.may_skip else _WINDOW_SECONDS
-        if samples is None or (samples and now - samples[-1][0] < window):
-            return
-        if samples and done == samples[-1][1]:
+        if samples and (now - samples[-1][0] < window or done == samples[-1][1]):
             return
         samples[:] = [*samples[-2:], (now, done)]
         if len(samples) < 3:
@@ -57,12 +59,19 @@ class _Watcher:
         (t0, n0), (t1, n1), (t2, n2) = samples
         earlier, pace = (n1 - n0) / (t1 - t0), (n2 - n1) / (t2 - t1)
         wait = (self._totals[task] - done) / pace
-        if pace < _MAX_SPEEDUP * earlier and wait > _LONG_WAIT_SECONDS:
+        promised = self._promised_ends.get(task, math.inf) - now
+        if pace >= _MAX_SPEEDUP * earlier or _REVISION * wait > promised:
+            return
+        if promised == math.inf and wait > _LONG_WAIT_SECONDS:
             hope = " Fast-forward may yet shorten that." * task.may_skip
             _log.warning(
                 "At this pace, %s will take about %s.%s", task.label, _duration(wait), hope
             )
-            del self._samples[task]
+        elif _LONG_WAIT_SECONDS < promised < math.inf:
+            _log.warning("%s has sped up, and needs about %s more.", task.label, _duration(wait))
+        else:
+            return
+        self._promised_ends[task] = now + wait
 
     def _show(self, label: str, done: int) -> None:
         from rich.console import Console

@@ -68,6 +68,10 @@ class Summary(Table):
         rows = [Row.create(r, realized, v) for r, v in zip(results, verdicts, strict=True)]
         return cls(rows, results, realized)
 
+    @property
+    def measure(self) -> str:
+        return self.results[0].measure(self.realized)
+
     def differences(self) -> "Differences":
         """Each pair of agents: the difference of their means, and whether it is significant."""
         return Differences.create([self])
@@ -84,7 +88,7 @@ class Summary(Table):
             for row, result in zip(self.rows, self.results, strict=True)
         ]
         sizes = {"steps": first.steps, "runs": first.runs, "times": first.times.tolist()}
-        measure = {"realized": self.realized, "measure": first.measure(self.realized)}
+        measure = {"realized": self.realized, "measure": self.measure}
         return setup | sizes | measure | {"agents": agents}
 
     def _records(self) -> list[dict[str, Any]]:
@@ -107,7 +111,7 @@ class Summary(Table):
         first, pairs = self.results[0], list(zip(self.rows, self.results, strict=True))
         columns: dict[str, list[Any]] = {
             "agent": [result.display_name for result in self.results],
-            f"mean {first.measure(self.realized)}": [row.mean for row in self.rows],
+            f"mean {self.measure}": [row.mean for row in self.rows],
             "95% interval": [span(row.low, row.high) for row in self.rows],
             "median": [row.median for row in self.rows],
             "worst 10%": [row.worst_tenth for row in self.rows],
@@ -148,8 +152,11 @@ class SweepSummary(Table):
         )
 
     def _heading(self) -> str:
-        first = self._first.results[0]
-        return f"Mean {first.measure(self._first.realized)} after {_sizes(first)}"
+        return f"Mean {' or '.join(self._measures())} after {_sizes(self._first.results[0])}"
+
+    def _measures(self) -> list[str]:
+        """A problem whose optimum is unknown has a reward, where the others have a regret."""
+        return list(dict.fromkeys(summary.measure for summary in self.problems.values()))
 
     def _notes(self) -> list[str]:
         return self._first._notes()
@@ -173,8 +180,12 @@ class SweepSummary(Table):
 
     def _paper_layout(self) -> Layout:
         agents = [result.display_name for result in self._first.results]
+        is_mixed = len(self._measures()) > 1
         rows = [
-            (problem, *(_mean_cell(row, summary._is_tested()) for row in summary.rows))
+            (
+                f"{problem} ({summary.measure})" if is_mixed else problem,
+                *(_mean_cell(row, summary._is_tested()) for row in summary.rows),
+            )
             for problem, summary in self.problems.items()
         ]
         return Layout(["problem", *agents], rows)
@@ -210,7 +221,7 @@ class Differences(Table):
                 names = results[i].setup.title, results[i].label, results[j].label
                 estimate = float(mean), _known(low), _known(high)
                 rows.append(Difference(*names, *estimate, float(p), bool(p < LEVEL)))
-        return cls(rows, first.results[0].measure(first.realized))
+        return cls(rows, " or ".join(dict.fromkeys(summary.measure for summary in summaries)))
 
     def to_dict(self) -> dict[str, Any]:
         return {"differences": list(map(dataclasses.asdict, self.rows))}
