@@ -5,6 +5,7 @@ import json
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sortes
@@ -58,6 +59,85 @@ def test_analyze_reads_it_as_it_is_and_a_spreadsheet_runs_nothing(create, tmp_pa
     assert sum(row.trials for row in ours.arms) == 90
     for arm in arms:
         assert theirs[arm][1:7] == pytest.approx(ours[arm][1:7], rel=1e-4)
+
+
+def assert_same_verdict(experiment, path):
+    experiment.export(path)
+    ours, theirs = experiment.report(), sortes.analyze(path)
+    assert (theirs.winner, theirs.control) == (ours.winner, ours.control)
+    assert ours.extra["ended"] or theirs.verdict == ours.verdict
+    assert len(theirs.arms) == len(ours.arms)
+    for row in ours.arms:
+        same = theirs[row.arm]
+        assert [*same[1:7], *same[9:]] == pytest.approx(
+            [*row[1:7], *row[9:]], rel=1e-3, abs=1e-6, nan_ok=True
+        )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"control": "C"},
+        {"rewards": "unit", "half_life": 500, "minimize": True},
+        {"rewards": "real", "counts": {"A": (200, 0.1, 0.3), "B": (100, 0.1, 0.3)}},
+    ],
+    ids=str,
+)
+def test_analyze_gives_the_experiments_own_verdict_through_its_life(
+    create, tmp_path, clock, settings
+):
+    e, rng = create(arms=list("ABC"), window=60, **settings), np.random.default_rng(0)
+    rates, unsent = {"A": 0.1, "B": 0.16, "C": 0.12, "D": 0.1}, []
+    for change in (
+        lambda: None,
+        lambda: e.pause_arm("A"),
+        lambda: e.add_arm("D"),
+        lambda: e.remove_arm("A"),
+        lambda: e.end("C"),
+        lambda: None,
+    ):
+        for _ in range(4):
+            e.reward_many(unsent)
+            unsent = {d.id: 1 for d in e.decide_many(150) if rng.random() < rates[d.arm]}
+            clock.now += 20
+        change()
+        assert_same_verdict(e, tmp_path / "log.csv")
+    assert "after the end: 600" in str(sortes.evaluate(tmp_path / "log.csv", "always:B"))
+
+
+def test_a_part_of_an_export_keeps_the_control_but_not_the_past(create, tmp_path):
+    e = create(control="B", counts={"A": (1000, 100)})
+    e.reward_many({d.id: 0 for d in e.decide_many([{"unit": unit} for unit in range(20)])})
+    e.export(tmp_path / "log.csv")
+    report = sortes.analyze(tmp_path / "log.csv", where={"unit": list(range(5, 20))})
+    assert (report.control, sum(row.trials for row in report.arms)) == ("B", 15)
+    text = (tmp_path / "log.csv").read_text(encoding="utf-8")
+    (tmp_path / "log.csv").write_text(text.replace("binary", "other"), encoding="utf-8")
+    with pytest.raises(sortes.InputError, match="'settings' is damaged"):
+        sortes.analyze(tmp_path / "log.csv")
+
+
+def test_any_number_of_sets_of_eligible_arms_count(create, tmp_path, clock):
+    """The best arm joins once the strata are used up, and is only for those who seldom buy."""
+    names, rng = [f"arm {i}" for i in range(11)], np.random.default_rng(0)
+    e = create(arms=names, goal="decide")
+    for batch in range(6):
+        if batch == 1:
+            e.add_arm("best")
+        members = rng.random(1000) < 0.5
+        asked = [
+            {"eligible": [*rng.choice(names, 5, False), *["best"] * (batch > 0 and not member)]}
+            for member in members
+        ]
+        rates = np.where(members, 0.8, 0.1)
+        made = zip(e.decide_many(asked), rates, strict=True)
+        sent = {d.id: rng.random() < rate * (6 if d.arm == "best" else 1) for d, rate in made}
+        e.reward_many(sent)
+    e.add_reward(id=max(sent, key=sent.get), value=-1)
+    report = e.report()
+    assert report.winner == "best"
+    assert report["best"].lift_low < 5 < report["best"].lift_high
+    assert_same_verdict(e, tmp_path / "log.csv")
 
 
 def test_the_commands(cli, tmp_path):

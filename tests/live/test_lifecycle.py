@@ -70,17 +70,31 @@ def test_a_total_must_be_a_reward_of_the_experiments_kind(create):
     assert e.add_reward(unit=1, value=-1).total == 0
 
 
-def test_an_order_goes_to_the_units_latest_decision_and_a_refund_to_one_that_paid(create):
+def test_a_units_orders_stay_with_its_first_arm_until_that_is_removed(create):
     e = create(rewards="real")
     first = e.decide(unit=1)
     e.add_reward(unit=1, value=10, key="a")
     e.pause_arm(first.arm)
     second = e.decide(unit=1)
-    assert e.add_reward(unit=1, value=10, key="a") == (first.id, 10, True)
-    assert e.add_reward(unit=1, value=-10) == (first.id, 0, False)
-    assert e.add_reward(unit=1, value=4) == (second.id, 4, False)
-    e.add_reward(id=first.id, value=50)
-    assert e.add_reward(unit=1, value=-50) == (first.id, 0, False)
+    assert e.add_reward(unit=1, value=4) == (first.id, 14, False)
+    e.remove_arm(first.arm)
+    assert e.add_reward(unit=1, value=10, key="a") == (first.id, 14, True)
+    assert e.add_reward(unit=1, value=5) == (second.id, 5, False)
+    assert e.add_reward(unit=1, value=-10) == (first.id, 4, False)
+    assert e.add_reward(unit=1, value=-1) == (second.id, 4, False)
+
+
+def test_a_pause_does_not_hand_an_arms_returning_customers_to_the_others(create, clock):
+    e, units = create(rewards="real", floor=0.5), [{"unit": unit} for unit in range(400)]
+    for visit in range(3):
+        with e.transaction():
+            e.decide_many(units)
+            for unit in range(400):
+                e.add_reward(unit=unit, value=unit % 10)
+        e.resume_arm("A") if visit else e.pause_arm("A")
+    report = e.report()
+    assert report.winner is None
+    assert report["B"].lift_low < 0 < report["B"].lift_high
 
 
 def test_a_reward_is_not_taken_for_a_retry_of_an_order_of_the_same_value(create):
@@ -155,8 +169,9 @@ def test_an_ended_experiment_serves_one_arm_and_its_report_is_frozen(create, loc
     for reader in (e, other, Experiment.open(location, "banner")):
         assert reader.report().to_dict() == frozen
     rows = rows_of(e)
-    assert Counter(row["reward"] for row in rows) == {"1": 12, "0": len(rows) - 12}
-    assert not any(row["pending"] for row in rows)
+    assert Counter(row["reward"] for row in rows)["1"] == 10
+    assert [row["id"] for row in rows if row["after_end"] == "1"] == [made[20].id, later[-1].id]
+    assert {row["status"] for row in rows[60:]} == {"uncounted"}
 
 
 def test_ending_takes_the_reports_winner_by_default(create):

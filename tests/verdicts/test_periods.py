@@ -5,7 +5,7 @@ import pytest
 
 import sortes
 from sortes.online.arms_analysis import propensity_report
-from sortes.verdicts import periods, strata
+from sortes.verdicts import periods, sums
 from sortes.verdicts.whole_log import read_log
 
 
@@ -27,10 +27,10 @@ def test_the_table_stays_small_and_loses_nothing():
     table = read_log(2, chosen, rewards, propensities, None, None, True).periods
     assert table.rows[0] <= 48
     for field, values in (
-        (periods.TRIALS, None),
-        (periods.W, 1 / propensities),
-        (periods.WR, rewards / propensities),
-        (periods.WWRR, (rewards / propensities) ** 2),
+        (sums.TRIALS, None),
+        (sums.W, 1 / propensities),
+        (sums.WR, rewards / propensities),
+        (sums.WWRR, (rewards / propensities) ** 2),
     ):
         assert table.sums[..., field].sum(axis=0) == pytest.approx(np.bincount(chosen, values))
 
@@ -90,14 +90,24 @@ def test_an_arm_that_suddenly_loses_its_traffic_keeps_its_precision():
 @pytest.mark.parametrize("limit", [256, 2])
 def test_arms_meet_only_where_both_were_eligible(limit, monkeypatch):
     """B is only for members, who buy far more whichever arm they get."""
-    monkeypatch.setattr(strata, "MAX_STRATA", limit)
+    monkeypatch.setattr(periods, "MAX_STRATA", limit)
     rng = np.random.default_rng(0)
     member = np.append(False, rng.random(40_000) < 0.3)
     log = drawn(rng, 0.5 * member, np.where(member[:, None], [0.2, 0.15], 0.01))
     report = report_on(log, eligible=(member.astype(int), np.array([[True, False], [True, True]])))
-    if limit == 2:
-        assert (report.winner, "sets of eligible arms" in str(report)) == (None, True)
-    else:
-        assert report.winner == "A"
-        assert report["B"].lift_low < -0.25 < report["B"].lift_high
-        assert report["B"].low < 0.15 < report["B"].high
+    assert report.winner == "A"
+    assert report["B"].lift_low < -0.25 < report["B"].lift_high
+    assert report["B"].low < 0.15 < report["B"].high
+
+
+def test_the_overflow_holds_each_pairs_shared_visitors():
+    rng = np.random.default_rng(0)
+    eligible = (rng.random((4000, 12)) < 0.6) | (np.arange(12) == 0)
+    chosen, rewards = (eligible * rng.random(eligible.shape)).argmax(axis=1), rng.random(4000)
+    propensities = 1 / eligible.sum(axis=1)
+    sets, first, codes = np.unique(eligible, axis=0, return_index=True, return_inverse=True)
+    table = read_log(12, chosen, rewards, propensities, (codes, sets), None, True).periods
+    mixed = first[codes] > np.sort(first)[periods.MAX_STRATA - 2]
+    expected = (eligible.T * mixed * rewards / propensities) @ np.eye(12)[chosen]
+    assert mixed.sum() > 2000
+    assert table.overflow.sums[..., sums.WR] == pytest.approx(expected)

@@ -70,6 +70,11 @@ class ExperimentConfig:
         """The indexes of the arms that have not been removed."""
         return [index for index, arm in enumerate(self.arms) if arm.status != "removed"]
 
+    @property
+    def kept_control(self) -> int:
+        """The control, or the first arm if that has been removed."""
+        return self.control if self.control in self.kept else self.kept[0]
+
     @cached_property
     def plays_plain(self) -> bool:
         """Whether the agent can do without a context."""
@@ -125,11 +130,13 @@ class ExperimentConfig:
 
         No arm without a fixed share gets less than the floor.
         """
-        allocation = self._fixed_shares[list(indexes)]
+        allocation, weights = self._fixed_shares[list(indexes)], np.asarray(weights, float)
+        if not (self.floor or allocation.any()) and (total := weights.sum()):
+            return np.asarray(weights / total)
         free, left = allocation == 0, 1 - float(allocation.sum())
         if not free.any():
             return np.asarray(allocation / allocation.sum())
-        weights = np.asarray(weights, float)[free]
+        weights = weights[free]
         floor = min(self.floor / left, 1 / weights.size)
         allocation[free] = left * with_floor(weights if weights.any() else weights + 1, floor)
         return allocation

@@ -74,10 +74,12 @@ def _unkeyed(given: Any) -> list[Request]:
     return checked
 
 
-def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list[Decision]:
+def decide(
+    replica: Replica, asked: list[Request], draws: random.Random, has_context: bool
+) -> list[Decision]:
     """Nothing is written until every request has been answered."""
     config, store, now = replica.config, replica.store, replica.clock()
-    draw = _drawer(replica, asked, draws)
+    draw = _drawer(replica, draws, has_context)
     by_key: dict[str, Record] = {}
     by_unit: dict[str, list[Record]] = {}
     new: list[Record] = []
@@ -110,13 +112,13 @@ def decide(replica: Replica, asked: list[Request], draws: random.Random) -> list
 
 
 def _drawer(
-    replica: Replica, asked: list[Request], draws: random.Random
+    replica: Replica, draws: random.Random, has_context: bool
 ) -> Callable[[int, str | None], tuple[int, float]]:
     """What draws an arm and its propensity, given a mask of the available arms and a context."""
     if replica.config.ending is not None:
         return lambda mask, _: (mask.bit_length() - 1, 1.0)
     policy = replica.policy()
-    model = replica.model() if any(request.context for request in asked) else None
+    model = replica.model() if has_context else None
 
     def draw(mask: int, context: str | None) -> tuple[int, float]:
         if model is None or context is None:

@@ -140,17 +140,13 @@ class Experiment:
         A `unit`, such as a user, gets its earlier decision again while that arm is available.
         So does a retry with the same `key`. A `context` lets the best arm depend on its features.
         """
-        asked = [decisions.request(eligible, unit, context, key)]
-        with self._session.writing() as replica:
-            return decisions.decide(replica, asked, self._draws)[0]
+        return self._decide([decisions.request(eligible, unit, context, key)])[0]
 
     def decide_many(
         self, requests: int | Iterable[Mapping[str, Any]], *, key: Identifier | None = None
     ) -> list[Decision]:
         """That many decisions, or one for each mapping of `decide`'s arguments: all or none."""
-        asked = decisions.requests(requests, key)
-        with self._session.writing() as replica:
-            return decisions.decide(replica, asked, self._draws)
+        return self._decide(decisions.requests(requests, key))
 
     def reward(self, id: str, value: float) -> Receipt:
         """Record a decision's reward. A repeat changes nothing, and another value is refused."""
@@ -277,6 +273,14 @@ class Experiment:
 
     def close(self) -> None:
         self._database.close()
+
+    def _decide(self, asked: list[decisions.Request]) -> list[Decision]:
+        has_context = any(request.context for request in asked)
+        if has_context:
+            with self._database.lock:  # Or each thread would learn a model of its own.
+                self._session.prepare_model()
+        with self._session.writing() as replica:
+            return decisions.decide(replica, asked, self._draws, has_context)
 
     def __enter__(self) -> Self:
         return self

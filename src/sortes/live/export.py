@@ -11,10 +11,23 @@ from typing import Any
 
 from sortes.core.errors import PARSE_ERRORS
 from sortes.core.text import spreadsheet_safe
+from sortes.live.config import Ending
+from sortes.live.report import current_split
+from sortes.live.state.aggregates import Evidence
 from sortes.live.state.replica import Replica
-from sortes.live.storage.rows import Head, Record
+from sortes.live.storage.rows import Head
 from sortes.live.storage.store import Store
-from sortes.logs.common.export_format import COLUMNS, CONTEXT_PREFIX, COST, PENDING, WAITING
+from sortes.logs.common.export_format import (
+    AFTER_END,
+    COLUMNS,
+    CONTEXT_PREFIX,
+    COST,
+    PENDING,
+    SETTINGS,
+    UNCOUNTED,
+    WAITING,
+)
+from sortes.online.log_settings import LogSettings
 
 BYTE_ORDER_MARK = "\ufeff"
 """Without it at the start of a file, Excel reads accents in a local encoding."""
@@ -24,12 +37,16 @@ _ROWS_PER_CHUNK = 2000
 
 
 def csv_chunks(replica: Replica) -> Iterator[str]:
-    """The log as it stands at this call, however long the chunks take to read."""
-    config, store, head = replica.config, replica.store, replica.head
-    evidence, closing = replica.aggregates.evidence(replica.now()), replica.clock() - config.window
+    """The log as it stands at this call, however long the chunks take to read.
+
+    The rewards of an experiment that has ended are those that its report counts. What came later
+    is kept apart, since the arm that is served goes on collecting from the units that it had.
+    """
+    config, store, head, ending = replica.config, replica.store, replica.head, replica.config.ending
+    now = replica.now()
+    evidence, closing = replica.policy().refresh(config, now), now - config.window
     zeros_left = (evidence.expired + evidence.presumed).tolist()
-    pending_of = replica.aggregates.pending_of(evidence)
-    counted_until = head.decisions if config.ending is None else config.ending.decisions
+    pending_of, settings = replica.aggregates.pending_of(evidence), _settings(replica, evidence)
     names = [spreadsheet_safe(str(arm.name)) for arm in config.arms]
 
     @functools.lru_cache(1024)
@@ -40,17 +57,16 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
         return json.dumps(config.names(indexes), ensure_ascii=False)
 
     def rows() -> Iterator[list[Any]]:
-        features = _feature_names(store, head)
+        features, at_the_end = _feature_names(store, head), _totals_at_the_end(store, ending, head)
         columns = [COST if name == "reward" and config.minimize else name for name in COLUMNS]
-        yield [*columns, *PENDING, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
-        for record in _decisions_as_of(store, head):
-            reward, pending = record.reward, (0.0, 0.0)
-            if reward is not None:
+        columns += [*PENDING, SETTINGS, *([AFTER_END] if ending else [])]
+        yield [*columns, *(f"{CONTEXT_PREFIX}{name}" for name in features)]
+        for record in store.decisions_as_of(head):
+            reward, pending = at_the_end.get(record.number, record.reward), (0.0, 0.0)
+            if ending and record.number > ending.decisions:
+                reward, status = None, UNCOUNTED
+            elif reward is not None:
                 status = "late" if record.is_late(config.window) else "rewarded"
-            elif config.ending and (record.number > counted_until or record.time <= closing):
-                # The aggregates stopped at the end, and know nothing of what came after.
-                zeros_left[record.arm] -= 1
-                reward, status = 0.0, "expired" if record.time <= closing else "presumed"
             else:
                 pending = pending_of(record)
                 zeros_left[record.arm] -= 1
@@ -62,12 +78,16 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
                 _timestamp(record.time),
                 names[record.arm],
                 record.propensity,
-                None if reward is None else repr(reward).removesuffix(".0"),
+                _number(reward),
                 status,
                 record.unit and spreadsheet_safe(record.unit),
                 eligible(record.eligible),
                 *_pending_cells(pending),
+                settings if record.number == 1 else None,
             ]
+            if ending:
+                is_later = status == UNCOUNTED or record.number in at_the_end
+                row.append(_number(record.reward) if is_later else None)
             if features:
                 context = _features(record.context)
                 row += [_cell(context.get(feature)) for feature in features]
@@ -76,20 +96,31 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
     return _chunks(rows(), store)
 
 
-def _decisions_as_of(store: Store, head: Head) -> Iterator[Record]:
-    """The decisions, with the rewards that have come since `head` taken back."""
-    records, seen = store.decisions(0, head.decisions), head.rewards
-    earlier_totals: dict[int, float | None] = {}
-    while page := list(islice(records, _ROWS_PER_CHUNK)):
-        for event in store.rewards_after(seen):
-            earlier_totals.setdefault(event.decision, event.previous)
-            seen = event.number
-        for record in page:
-            if record.reward is None and record.reward_number is not None:
-                raise ValueError(f"decision {record.number} lacks its reward")
-            if record.number in earlier_totals:
-                record = record._replace(reward=earlier_totals[record.number])
-            yield record
+def _settings(replica: Replica, evidence: Evidence) -> str:
+    config = replica.config
+    return LogSettings(
+        list(map(str, config.names(config.kept))),
+        str(config.arms[config.kept_control].name),
+        config.rewards,
+        replica.aggregates.decisions,
+        config.half_life,
+        {str(arm.name): arm.past for arm in config.arms if arm.past[0]},
+        current_split(replica, evidence)[config.kept].tolist(),
+    ).to_json()
+
+
+def _totals_at_the_end(store: Store, ending: Ending | None, head: Head) -> dict[int, float | None]:
+    """Of the counted decisions that have had a reward since."""
+    totals: dict[int, float | None] = {}
+    if ending is not None:
+        for event in store.reward_events(ending.rewards, head.rewards):
+            if event.decision <= ending.decisions:
+                totals.setdefault(event.decision, event.previous)
+    return totals
+
+
+def _number(value: float | None) -> str | None:
+    return None if value is None else repr(value).removesuffix(".0")
 
 
 def _feature_names(store: Store, head: Head) -> list[str]:

@@ -80,6 +80,9 @@ class Policy:
             config, indexes = self._config, self._config.indexes(mask)
             among, decide = as_flags(mask, len(config.arms)), config.goal == "decide"
             found = standings(self.evidence.reading, among, config.minimize)
+            if self._aggregates.overflows(mask):
+                # The overflow is one period, which a few tiny propensities would spoil for good.
+                found.behind[:] = 0.0
             if decide or config.agent == "thompson" or not config.plays_plain:
                 shares = traffic.allocation(found, among, decide, traffic.EXPLORATION)
             else:

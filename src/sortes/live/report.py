@@ -13,7 +13,7 @@ from sortes.live.state.replica import Replica
 from sortes.online.arms_analysis import weighted_report
 from sortes.online.arms_report import ArmsReport
 from sortes.verdicts.findings import Question
-from sortes.verdicts.periods import TRIALS
+from sortes.verdicts.sums import TRIALS
 
 # A contextual experiment's split is that of the periods that hold this many latest decisions.
 _RECENT_DECISIONS = 500
@@ -33,17 +33,15 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
     config, aggregates, kept = replica.config, replica.aggregates, np.array(replica.config.kept)
     evidence = replica.policy().refresh(config, replica.now())
     paused = [arm.name for arm in config.arms if arm.status == "paused"]
-    names = config.names(config.kept)
     report = weighted_report(
-        names,
+        config.names(config.kept),
         evidence.reading,
         kept,
-        config.kept.index(config.control) if config.control in config.kept else 0,
+        config.kept.index(config.kept_control),
         Question(config.rewards, config.minimize),
         evidence.trials[kept],
         evidence.totals[kept],
-        _split(replica, evidence)[kept],
-        np.array([name in paused for name in names]),
+        current_split(replica, evidence)[kept],
     )
     extra = {
         "name": name,
@@ -73,7 +71,8 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
     return replace(ExperimentReport(**parts), notes=notes, extra=extra)
 
 
-def _split(replica: Replica, evidence: Evidence) -> Floats:
+def current_split(replica: Replica, evidence: Evidence) -> Floats:
+    """Each arm's share of the traffic, which is 0 only if it is paused or removed."""
     config, split = replica.config, replica.policy().split(replica.config.active)
     if replica.contextual and config.goal == "earn":
         periods = evidence.reading.periods

@@ -89,10 +89,13 @@ def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition
             f"the key {short_repr(key)} was already used for another value or unit; "
             "a refund needs a key of its own"
         )
+    # A unit is one trial, of the arm that it was first given. Were its later orders to go to a
+    # stand-in, an arm that was paused would lose its returning customers to the others.
+    candidates.sort(key=lambda found: replica.config.arms[found.arm].status == "removed")
     # A refund goes where there is enough to refund, or else where there is anything.
     paid = [found for found in candidates if value < 0 < (found.reward or 0)]
     covering = [found for found in paid if (found.reward or 0) >= -value]
-    found = (covering or paid or candidates)[-1]
+    found = (covering or paid or candidates)[0]
     total = _total(replica.config.rewards, found.reward or 0.0, value)
     number = replica.head.rewards + 1
     event = RewardEvent(number, found.number, replica.clock(), value, total, found.reward, digest)

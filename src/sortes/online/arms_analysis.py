@@ -15,9 +15,11 @@ from sortes.core.errors import InputError, unknown
 from sortes.core.labels import Label
 from sortes.online.arms_advice import Challenger, conclude, left_out
 from sortes.online.arms_report import ArmRow, ArmsReport, with_floor
+from sortes.online.log_settings import LogSettings
 from sortes.posteriors.summaries import experiment_edges, per_arm, per_experiment
 from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
-from sortes.verdicts.periods import MIXED
+from sortes.verdicts.overflow import MAX_PAIRED_ARMS
+from sortes.verdicts.periods import MIXED, plain_sums
 from sortes.verdicts.priors import Prior
 from sortes.verdicts.weighted_findings import weighted_findings
 from sortes.verdicts.weighting import Reading
@@ -96,28 +98,51 @@ def propensity_report(
     prior: Prior | None = None,
     floor: float = 0.0,
     level: float = 0.95,
+    settings: LogSettings | None = None,
 ) -> ArmsReport:
     """The verdict of an `Experiment`, on a log of decisions in the order in which they were made.
 
     `values` is NaN where no reward has come. `eligible` gives each decision a row of a matrix of
     sets of arms. `pending` gives the probability that each decision's reward is still to come, as
-    an estimate and as a cautious upper bound.
+    an estimate and as a cautious upper bound. An export has the experiment's `settings`.
     """
+    kept, half_life, past, split = np.arange(len(arms)), None, None, None
+    if settings is not None:
+        arms, eligible = _with_unchosen(arms, settings, eligible, chosen.size)
+        indexes = {str(arm): index for index, arm in enumerate(arms)}
+        listed = np.array([indexes[name] for name in settings.arms])
+        kept, control = np.sort(listed), settings.control if control is None else control
+        if settings.rewards == "real" or not ((values < 0) | (values > 1)).any():
+            rewards = rewards if settings.rewards == "binary" else settings.rewards
+        if settings.decisions == chosen.size:
+            half_life, split = settings.half_life, np.array(settings.split)[listed.argsort()]
+            past = np.array([settings.past.get(str(arm), (0, 0, 0)) for arm in arms], float).T
+
     question = checked_question(rewards, minimize, level, prior)
-    reading = read_log(
-        len(arms), chosen, values, propensities, eligible, pending, rewards != "real"
-    )
-    known = ~np.isnan(values)
-    trials, totals = (
-        np.bincount(chosen, x, len(arms)).astype(float) for x in (known, np.nan_to_num(values))
-    )
-    first = int(control_indexes(arms, np.array([0, len(arms)]), control)[0])
-    report = weighted_report(arms, reading, np.arange(len(arms)), first, question, trials, totals)
-    split = floored(np.array([row.p_best for row in report.arms]), np.array([0, len(arms)]), floor)
-    rows = (
-        row._replace(split=share) for row, share in zip(report.arms, split.tolist(), strict=True)
-    )
+    log = chosen, values, propensities, eligible, pending
+    reading = read_log(len(arms), *log, rewards != "real", half_life, past)
+    waiting = np.bincount(chosen[np.isnan(values)], minlength=len(arms)).astype(float)
+    trials, totals = (sums[kept] for sums in plain_sums(reading.periods, waiting))
+    names, edges = [arms[arm] for arm in kept], np.array([0, kept.size])
+    first = int(control_indexes(names, edges, control)[0])
+    report = weighted_report(names, reading, kept, first, question, trials, totals, split)
+    shares = floored(np.array([row.p_best for row in report.arms]), edges, floor).tolist()
+    rows = (row._replace(split=share) for row, share in zip(report.arms, shares, strict=True))
     return replace(report, arms=tuple(rows))
+
+
+def _with_unchosen(
+    arms: Sequence[Label], settings: LogSettings, eligible: tuple[Ints, Bools] | None, size: int
+) -> tuple[Sequence[Label], tuple[Ints, Bools] | None]:
+    """An arm that no decision has chosen must be beaten too."""
+    known = set(map(str, arms))
+    unchosen = [
+        name for name in dict.fromkeys([*settings.arms, *settings.past]) if name not in known
+    ]
+    if not unchosen:
+        return arms, eligible
+    codes, sets = eligible or (np.zeros(size, np.int64), np.ones((1, len(arms)), bool))
+    return [*arms, *unchosen], (codes, np.pad(sets, ((0, 0), (0, len(unchosen)))))
 
 
 def weighted_report(
@@ -129,11 +154,10 @@ def weighted_report(
     trials: Floats,
     totals: Floats,
     split: Floats | None = None,
-    paused: Bools | None = None,
 ) -> ArmsReport:
     """On these `arms` of a reading. The other arguments have an entry for each, or index them.
 
-    Without a `split`, the traffic is taken to go on as the log ends.
+    An arm with no `split` is paused. Without any, the traffic is taken to go on as the log ends.
     """
     if split is None:
         latest = reading.periods.predicted[reading.periods.rows[0] - 1, arms]
@@ -141,7 +165,7 @@ def weighted_report(
     findings, unmet = weighted_findings(reading, arms, control, question, trials, split)
     counts = trials, totals if question.rewards == "binary" else None
     edges, controls = np.array([0, arms.size]), np.array([control])
-    (report,) = reports_of(names, edges, controls, question, findings, counts, split, paused)
+    (report,) = reports_of(names, edges, controls, question, findings, counts, split, split == 0)
     notes = []
     if unmet.any():
         pair = (text.cell(str(names[int(arm)])) for arm in (unmet.argmax(), findings.leaders[0]))
@@ -149,10 +173,11 @@ def weighted_report(
             "Arms are compared only through visitors who could have had either, and "
             f"{' and '.join(pair)} have too few of those."
         )
-    if (reading.periods.strata[: reading.periods.rows[0]] == MIXED).any():
+    periods = reading.periods
+    if arms.max() >= MAX_PAIRED_ARMS and (periods.strata[: periods.rows[0]] == MIXED).any():
         notes.append(
-            "There are too many sets of eligible arms to keep apart, so only decisions among the "
-            f"first {reading.periods.strata.max()} count toward the lifts and the verdict."
+            f"For arms after the first {MAX_PAIRED_ARMS}, only decisions among the first "
+            f"{periods.strata.max()} sets of eligible arms count toward the lifts and the verdict."
         )
     return replace(report, notes=tuple(notes))
 

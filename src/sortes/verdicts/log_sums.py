@@ -9,7 +9,8 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, kernel
 from sortes.verdicts.cohorts import Cohorts
 from sortes.verdicts.delays import Delays, Silence, silence
-from sortes.verdicts.periods import SILENT, Periods
+from sortes.verdicts.periods import Periods
+from sortes.verdicts.sums import SILENT
 
 
 class Pending(NamedTuple):

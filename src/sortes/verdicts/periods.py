@@ -11,18 +11,31 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
+from sortes.verdicts.overflow import Overflow
 from sortes.verdicts.pairs import guessed_extremes
 from sortes.verdicts.propensities import Propensities, mismatch
+from sortes.verdicts.sums import (
+    FIELDS,
+    FORGOTTEN,
+    TRIALS,
+    count_decisions,
+    count_rewards,
+    scale_weights,
+)
 
-# The sums of each period and arm. W is a decision's weight, 1 / propensity; R is its reward; and a
-# decision is paid if R is not 0. Forgetting scales TRIALS and W, and not SILENT or UNPAID.
-SILENT, UNPAID, TRIALS, W, WW, PAID_W, PAID_WW, WR, WWR, WWRR = range(FIELDS := 10)
 MIXED = 0
 """The stratum of the decisions whose sets of eligible arms were too many to keep apart."""
 PAST = -1
 """The stratum of the counts from before the first decision."""
 _ROWS, _ROWS_PER_STRATUM = 44, 4
 _HEAVIEST = 1e9
+MAX_STRATA = 256
+# With many arms the tables are wide, and there is capacity for fewer strata.
+_MAX_STRATA_TIMES_ARMS, _MIN_STRATA = 20_000, 20
+
+
+def max_strata(arms: int) -> int:
+    return min(max(_MAX_STRATA_TIMES_ARMS // max(arms, 1), _MIN_STRATA), MAX_STRATA)
 
 
 @compiled
@@ -38,6 +51,8 @@ class Periods(NamedTuple):
     """The numbers of a period's first and last decisions."""
     strata: Ints
     propensities: Propensities
+    overflow: Overflow
+    """The MIXED decisions once more. It has no arms while there are strata to spare."""
     paid: Floats
     totals: Floats
     sums_of_squares: Floats
@@ -60,6 +75,7 @@ class Periods(NamedTuple):
             lasts=np.zeros(rows, np.int64),
             strata=np.zeros(rows, np.int64),
             propensities=Propensities.create(strata, arms),
+            overflow=Overflow.create(arms * (strata >= max_strata(arms))),
             paid=np.zeros(arms),
             totals=np.zeros(arms),
             sums_of_squares=np.zeros(arms),
@@ -93,16 +109,12 @@ class Periods(NamedTuple):
         return row
 
     def add_decisions(self, row: int, arm: int, propensity: float, n: int) -> None:
-        """Add `n` alike decisions, which count as zeros until they have rewards."""
+        """Add `n` alike decisions."""
         self.decisions[0] += n
         if self.discount(self.decisions[0]) > _HEAVIEST:
             _rescale(self)
         discount = self.discount(self.decisions[0])
-        self.sums[row, arm, SILENT] += n
-        self.sums[row, arm, UNPAID] += n
-        self.sums[row, arm, TRIALS] += n * discount
-        self.sums[row, arm, W] += n * discount / propensity
-        self.sums[row, arm, WW] += n * (discount / propensity) ** 2
+        count_decisions(self.sums, row, arm, discount, propensity, n)
         self.sizes[row] += n * discount
         self.lasts[row] = self.decisions[0]
         if self.propensities.record(self.strata[row], arm, propensity, n):
@@ -112,18 +124,11 @@ class Periods(NamedTuple):
         self, row: int, arm: int, number: int, propensity: float, reward: float, n: int
     ) -> None:
         """Give `n` alike decisions this reward. With an `n` of -1, take it back."""
-        self.sums[row, arm, SILENT] -= n
+        discount = self.discount(number)
+        count_rewards(self.sums, row, arm, discount / propensity, reward, n)
         self.extremes[0] = min(self.extremes[0], reward)
         self.extremes[1] = max(self.extremes[1], reward)
         if reward != 0:
-            discount = self.discount(number)
-            weight = discount / propensity
-            self.sums[row, arm, UNPAID] -= n
-            self.sums[row, arm, PAID_W] += n * weight
-            self.sums[row, arm, PAID_WW] += n * weight**2
-            self.sums[row, arm, WR] += n * weight * reward
-            self.sums[row, arm, WWR] += n * weight**2 * reward
-            self.sums[row, arm, WWRR] += n * (weight * reward) ** 2
             self.paid[arm] += n * discount
             self.totals[arm] += n * discount * reward
             self.sums_of_squares[arm] += n * discount * reward**2
@@ -177,18 +182,10 @@ def _rescale(periods: Periods) -> None:
     """Give the latest decision a weight of 1 again."""
     factor = 1 / periods.discount(periods.decisions[0])
     periods.unit_weight_at[0] = periods.decisions[0]
-    for row in range(periods.rows[0]):
-        periods.sizes[row] *= factor
-        for arm in range(periods.paid.size):
-            cell = periods.sums[row, arm]
-            # Forgotten all at once, since the sums would underflow at different times.
-            kept = factor if cell[TRIALS] * factor > 1e-30 else 0.0
-            for field in (TRIALS, W, PAID_W, WR):
-                cell[field] *= kept
-            for field in (WW, PAID_WW, WWR, WWRR):
-                cell[field] *= kept * kept
+    scale_weights(periods.sums, periods.sizes, factor)
+    scale_weights(periods.overflow.sums, periods.overflow.sizes, factor)
     for arm in range(periods.paid.size):
-        kept = factor if periods.paid[arm] * factor > 1e-30 else 0.0
+        kept = factor if periods.paid[arm] * factor > FORGOTTEN else 0.0
         periods.paid[arm] *= kept
         periods.totals[arm] *= kept
         periods.sums_of_squares[arm] *= kept
@@ -219,8 +216,15 @@ def add_past(periods: Periods, trials: Floats, totals: Floats, sum_sq_dev: Float
 
 def copied(periods: Periods) -> Periods:
     """A copy of the rows in use, for reading only."""
-    copies: dict[str, Any] = {}
+    copies: dict[str, Any] = {"overflow": Overflow(*(table.copy() for table in periods.overflow))}
     for name, table in periods._asdict().items():
-        if name != "propensities":
+        if isinstance(table, np.ndarray):
             copies[name] = table[: periods.rows[0] if table.ndim > 1 else None].copy()
     return periods._replace(**copies)
+
+
+def plain_sums(periods: Periods, waiting: Floats) -> tuple[Floats, Floats]:
+    """Each arm's trials and total reward, after forgetting, without the decisions `waiting`."""
+    latest = periods.discount(periods.decisions[0])
+    decisions = periods.sums[: periods.rows[0], :, TRIALS].sum(axis=0) / latest
+    return np.maximum(decisions - waiting, periods.paid.clip(0) / latest), periods.totals / latest

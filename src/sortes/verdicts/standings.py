@@ -15,7 +15,8 @@ from sortes.verdicts.pairs import (
     contrast,
     is_negligible,
 )
-from sortes.verdicts.periods import TRIALS, Periods
+from sortes.verdicts.periods import Periods
+from sortes.verdicts.sums import TRIALS
 from sortes.verdicts.weighting import LIKELY, Reading, cautious, weigh_pair, weighted_sample
 
 _MAX_CHANGES_OF_LEAD = 3
@@ -105,8 +106,8 @@ def _contrast(
     reading: Reading, upper: int, lower: int, weights: Floats, for_upper: int, for_lower: int
 ) -> Contrast:
     return contrast(
-        weighted_sample(reading, upper, weights, for_upper),
-        weighted_sample(reading, lower, weights, for_lower),
+        weighted_sample(reading, upper, lower, weights, for_upper),
+        weighted_sample(reading, lower, upper, weights, for_lower),
     )
 
 

@@ -5,11 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sortes.verdicts.periods import MIXED, Periods
+from sortes.verdicts.periods import MIXED, Periods, max_strata
 
-MAX_STRATA = 256
-# With many arms the tables are wide, and there is capacity for fewer strata.
-_MAX_STRATA_TIMES_ARMS, _MIN_STRATA = 20_000, 20
 T = TypeVar("T", bound=tuple[Any, ...])
 
 
@@ -26,10 +23,11 @@ class Strata:
     def __len__(self) -> int:
         return len(self._numbers) + 1
 
+    def has_room_for(self, mask: int, arms: int) -> bool:
+        return mask in self._numbers or len(self) < max_strata(arms)
+
     def number(self, mask: int, arms: int) -> int:
-        if len(self) < min(max(_MAX_STRATA_TIMES_ARMS // arms, _MIN_STRATA), MAX_STRATA):
-            return self._numbers.setdefault(mask, len(self))
-        return self._numbers.get(mask, MIXED)
+        return self._numbers.setdefault(mask, len(self)) if self.has_room_for(mask, arms) else MIXED
 
     def mark_eligible(self, periods: Periods) -> None:
         eligible = periods.propensities.eligible

@@ -12,7 +12,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, kernel
-from sortes.verdicts import periods as sums
+from sortes.verdicts import sums
 from sortes.verdicts.pairs import TINY, Sample, real_sample
 from sortes.verdicts.periods import MIXED, Periods
 
@@ -24,6 +24,7 @@ _MISSING_SHARE, _MISSING_ERRORS = 0.1, 4.0
 # In an arm's own mean, a period weighs less once the arm has under this part of an even share.
 _STARVED = 0.1
 _FIELDS = len(Sample._fields)
+_ALONE = -1
 
 
 class Reading(NamedTuple):
@@ -86,12 +87,15 @@ def read(periods: Periods, likely: Floats, most: Floats, bounded: bool) -> Readi
 
 @compiled(inline=False)
 def weigh_pair(periods: Periods, arm: int, other: int, strict: bool, out: Floats) -> None:
-    """Each period's weight in comparing two arms. `strict` leaves out the MIXED stratum."""
+    """Each period's weight in comparing two arms.
+
+    The MIXED stratum counts through the overflow. For arms beyond that, it counts unless `strict`.
+    """
     for row in range(out.size):
         p, q = periods.predicted[row, arm], periods.predicted[row, other]
         fair = _is_covered(periods, row, arm) and _is_covered(periods, row, other)
         if periods.strata[row] == MIXED:
-            fair = not strict
+            fair = not strict and max(arm, other) >= periods.overflow.sizes.size
         out[row] = p * q / (p + q) if p > 0 and q > 0 and fair else 0.0
 
 
@@ -102,8 +106,8 @@ def pair_samples(reading: Reading, reference: int) -> Floats:
     found = np.empty((2, _FIELDS, SCENARIOS, arms))
     for arm in range(arms):
         weigh_pair(reading.periods, arm, reference, True, weights)
-        _fill(reading, arm, weights, found[0], arm)
-        _fill(reading, reference, weights, found[1], arm)
+        _fill(reading, arm, reference, weights, found[0], arm)
+        _fill(reading, reference, arm, weights, found[1], arm)
     return found
 
 
@@ -120,23 +124,34 @@ def own_samples(reading: Reading) -> Floats:
         for row in range(weights.size):
             fair = periods.strata[row] == MIXED or _is_covered(periods, row, arm)
             weights[row] = fair * min(periods.predicted[row, arm] * eligible[row] / _STARVED, 1.0)
-        _fill(reading, arm, weights, found, arm)
+        _fill(reading, arm, _ALONE, weights, found, arm)
     return found
 
 
 @compiled(inline=False)
-def _fill(reading: Reading, arm: int, weights: Floats, out: Floats, column: int) -> None:
+def _fill(
+    reading: Reading, arm: int, other: int, weights: Floats, out: Floats, column: int
+) -> None:
     for scenario in range(SCENARIOS):
-        for field, value in enumerate(weighted_sample(reading, arm, weights, scenario)):
+        for field, value in enumerate(weighted_sample(reading, arm, other, weights, scenario)):
             out[field, scenario, column] = value
 
 
 @compiled(inline=False)
-def weighted_sample(reading: Reading, arm: int, weights: Floats, scenario: int) -> Sample:
-    periods = reading.periods
+def weighted_sample(
+    reading: Reading, arm: int, other: int, weights: Floats, scenario: int
+) -> Sample:
+    """The arm's sample, to be compared with that of the `other`."""
+    periods, rows = reading.periods, weights.size
     w = ww = wr = wwr = wwrr = paid = coming = coming_ww = missing = noise = 0.0
-    for row in range(weights.size):
-        h, cell = weights[row], periods.sums[row, arm]
+    overflows = other != _ALONE and max(arm, other) < periods.overflow.sizes.size
+    for row in range(rows + overflows):
+        if row < rows:
+            h, cell = weights[row], periods.sums[row, arm]
+            share = reading.to_come[scenario, row, arm]
+        else:
+            h, cell = _overflow_weight(periods, arm, other), periods.overflow.sums[other, arm]
+            share = _overflow_to_come(reading, arm, other, scenario)
         if h > 0:
             w += h * cell[sums.W]
             wr += h * cell[sums.WR]
@@ -144,10 +159,9 @@ def weighted_sample(reading: Reading, arm: int, weights: Floats, scenario: int) 
             wwr += h * h * cell[sums.WWR]
             wwrr += h * h * cell[sums.WWRR]
             paid += h * cell[sums.PAID_W]
-            share = reading.to_come[scenario, row, arm]
             coming += share * h * (cell[sums.W] - cell[sums.PAID_W])
             coming_ww += share * h * h * (cell[sums.WW] - cell[sums.PAID_WW])
-            if periods.strata[row] != MIXED:
+            if row < rows and periods.strata[row] != MIXED:
                 missing += h * (periods.sizes[row] - cell[sums.W])
                 noise += h * h * _weight_variance(periods, row, arm)
     if ww < TINY or _is_missing(
@@ -166,6 +180,37 @@ def weighted_sample(reading: Reading, arm: int, weights: Floats, scenario: int) 
     seen = 0.0 if w - paid - coming > 1e-9 * w else mean
     lowest, highest = min(reading.lowest, mean, seen), max(reading.highest, mean, seen)
     return real_sample(trials, mean, variance, lowest, highest)
+
+
+@compiled(inline=False)
+def _overflow_weight(periods: Periods, arm: int, other: int) -> float:
+    """pq / (p + q), as for a period, from the harmonic means of the two arms' propensities."""
+    table, sizes = periods.overflow.sums, periods.overflow.sizes
+    latest, inverses = periods.discount(periods.decisions[0]), 0.0
+    # An arm's own weights do not show the times when it was all but never chosen.
+    heaviest = 0.0
+    for one in range(sizes.size):
+        heaviest = max(heaviest, table[one, one, sums.WW] / (table[one, one, sums.W] + TINY))
+    for one, row in ((arm, other), (other, arm)):
+        cell, missing = table[row, one], sizes[one] - table[one, one, sums.W]
+        if cell[sums.W] <= 0 or _is_missing(missing, sizes[one], sizes[one] * heaviest):
+            return 0.0
+        # Forgetting shrinks the first, which cannot truly be below the second.
+        inverses += max(cell[sums.WW] / cell[sums.W] / latest, cell[sums.W] / cell[sums.TRIALS])
+    return 1 / inverses
+
+
+@compiled(inline=False)
+def _overflow_to_come(reading: Reading, arm: int, other: int, scenario: int) -> float:
+    """Of an arm's payments to come, any part may be in the decisions that it shared with one."""
+    periods, table, coming, highest = reading.periods, reading.periods.overflow.sums, 0.0, 0.0
+    for row in range(periods.rows[0] if scenario >= LIKELY else 0):
+        if periods.strata[row] == MIXED:
+            cell, share = periods.sums[row, arm], reading.to_come[scenario, row, arm]
+            coming += share * (cell[sums.W] - cell[sums.PAID_W])
+            highest = max(highest, share)
+    cell = table[other if scenario == MOST else arm, arm]
+    return float(min(coming / max(cell[sums.W] - cell[sums.PAID_W], TINY), highest))
 
 
 @compiled

@@ -6,8 +6,9 @@ from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import kernel
-from sortes.verdicts.periods import SILENT, Periods
+from sortes.verdicts.periods import MIXED, Periods, add_past
 from sortes.verdicts.strata import Strata
+from sortes.verdicts.sums import SILENT
 from sortes.verdicts.weighting import Reading, read
 
 MAX_ARMS = 10_000
@@ -22,8 +23,10 @@ def read_log(
     eligible: tuple[Ints, Bools] | None,
     pending: tuple[Floats, Floats] | None,
     bounded: bool,
+    half_life: float | None = None,
+    past: Floats | None = None,
 ) -> Reading:
-    """The arguments are those of `propensity_report`."""
+    """As for `propensity_report`. `past` has a row for each argument of `add_past`."""
     checks.integer("the number of arms in a log with propensities", arms, 1, MAX_ARMS)
     chosen = np.array(chosen, np.int64)
     propensities = checks.numbers("propensities", propensities, 0, 1).clip(_SMALLEST_PROPENSITY)
@@ -44,11 +47,14 @@ def read_log(
     for code in codes[np.sort(np.unique(codes, return_index=True)[1])] if eligible else [0]:
         mask = int.from_bytes(np.packbits(sets[code], bitorder="little").tobytes(), "little")
         numbers[code] = strata.number(mask, arms)
-    periods = Periods.create(len(strata), arms)
+    periods = Periods.create(len(strata), arms, half_life)
     strata.mark_eligible(periods)
+    if past is not None:
+        add_past(periods, *past)
     # A zero that may yet be replaced is a silent decision.
     rewards = np.where((rewards == 0) & (most > 0), np.nan, rewards).astype(np.float64)
-    to_come = _add_all(periods, numbers[codes], chosen, propensities, rewards, likely, most)
+    log = np.asarray(codes, np.int64), chosen, propensities, rewards, likely, most
+    to_come = _add_all(periods, np.array(sets, order="C"), numbers, *log)
     to_come /= np.maximum(periods.sums[: periods.rows[0], :, SILENT], 1)
     return read(periods, to_come[0], to_come[1], bounded)
 
@@ -62,23 +68,31 @@ def _is_sorted_by_arm(chosen: Ints, propensities: Floats) -> bool:
 @kernel
 def _add_all(
     periods: Periods,
+    sets: Bools,
     strata: Ints,
+    codes: Ints,
     arms: Ints,
     propensities: Floats,
     rewards: Floats,
     likely: Floats,
     most: Floats,
 ) -> Floats:
-    """Returns the sums of `likely` and of `most`, by period and arm."""
+    """Each set has its stratum. Returns the sums of `likely` and of `most`, by period and arm."""
     for i in range(arms.size):
-        row = periods.open_period(strata[i])
+        row = periods.open_period(strata[codes[i]])
         periods.add_decisions(row, arms[i], propensities[i], 1)
         if not np.isnan(rewards[i]):
             periods.add_rewards(row, arms[i], i + 1, propensities[i], rewards[i], 1)
+        if strata[codes[i]] == MIXED:
+            eligible, discount = sets[codes[i]], periods.discount(i + 1)
+            periods.overflow.add_decision(eligible, arms[i], discount, propensities[i])
+            if not np.isnan(rewards[i]):
+                weight = discount / propensities[i]
+                periods.overflow.add_reward(eligible, arms[i], weight, rewards[i], 1)
     to_come = np.zeros((2, periods.rows[0], periods.paid.size))
     for i in range(arms.size):
         if most[i] > 0 and np.isnan(rewards[i]):
-            row = periods.row_of(i + 1, strata[i])
+            row = periods.row_of(i + 1, strata[codes[i]])
             to_come[0, row, arms[i]] += likely[i]
             to_come[1, row, arms[i]] += most[i]
     return to_come

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 from sortes import Experiment
+from sortes.live.state.contextual_model import ContextualModel
 
 AGENT = "linear-thompson"
 BEST = {"phone": "A", "desk": "B"}
@@ -36,6 +37,24 @@ def test_a_request_without_a_context_settles_nothing(create, location):
         assert experiment.decide().arm in "AB"
         assert favourites(experiment) == BEST
         assert experiment.report().extra["settings"]["contextual"]
+
+
+def test_others_write_while_a_model_is_learned_anew(create, location, monkeypatch):
+    e, teach = create(location, agent=AGENT), ContextualModel._teach
+    other, learned = Experiment.open(location, "banner"), []
+    play(e, e.reward, rounds=2)
+    made = e.decide_many([{"context": {"device": "desk"}, "unit": unit} for unit in range(2)])
+    other.erase(0)
+
+    def teach_beside_a_writer(model, batch):
+        if not learned:
+            other.reward(made[1].id, 1)  # Inside the write lock, this would be refused.
+        learned.extend(lesson.decision for lesson in batch if lesson.reward)
+        teach(model, batch)
+
+    monkeypatch.setattr(ContextualModel, "_teach", teach_beside_a_writer)
+    e.decide(context={"device": "desk"}), e.report(), e.decide(context={"device": "desk"})
+    assert learned.count(82) == 1
 
 
 def test_a_sparse_row_is_the_same_context_as_its_list(create):

@@ -48,9 +48,7 @@ class GroupCommitQueue:
     def prepare(self, name: str) -> None:
         """Read and compile now what the first request would otherwise wait for."""
         self.experiment(name).report()
-        with self._session(name).reading() as replica:
-            if replica.contextual and replica.config.ending is None:
-                replica.model()
+        self._session(name).prepare_model()
 
     def delete(self, name: str) -> None:
         Experiment.delete(self.location, name)
@@ -103,7 +101,7 @@ class GroupCommitQueue:
                 if is_slow or not (
                     self._will_be_quick(len(calls)) and lock.acquire(blocking=False)
                 ):
-                    return await asyncio.to_thread(self._commit, name, calls)
+                    return await asyncio.to_thread(self._commit, name, calls, is_slow)
                 try:
                     return self._commit(name, calls)
                 finally:
@@ -119,7 +117,9 @@ class GroupCommitQueue:
         quick = self._last_wait < (_SHORT_WAIT_ALONE if alone else _SHORT_WAIT)
         return quick and isinstance(self._database, SQLite)
 
-    def _commit(self, name: str, calls: Sequence[Call]) -> list[Any]:
+    def _commit(self, name: str, calls: Sequence[Call], is_slow: bool = False) -> list[Any]:
+        if is_slow:
+            self._session(name).prepare_model()
         self._last_wait, start = math.inf, _time_off_the_processor()
         session = self._session(name)
         experiment, results = Experiment(session), []

@@ -14,15 +14,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.arrays import Floats
+from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import kernel
 from sortes.live.config import ExperimentConfig
 from sortes.live.state.timeline import Timeline
 from sortes.live.storage.rows import Record
 from sortes.verdicts.delays import longer_than
 from sortes.verdicts.log_sums import LogSums, pending
-from sortes.verdicts.periods import MIXED, TRIALS, add_past, copied
-from sortes.verdicts.strata import Strata, arrays_of, grown
+from sortes.verdicts.periods import MIXED, add_past, copied, plain_sums
+from sortes.verdicts.strata import Strata, arrays_of, as_flags, grown
 from sortes.verdicts.weighting import Reading, read
 
 _EVENTS_PER_BATCH = 10_000
@@ -58,6 +58,8 @@ class Aggregates:
         self._sums = LogSums.create(1, 0, config.half_life)
         self._events: list[tuple[float, ...]] = []
         """They wait for compiled code to take them in, many at a time."""
+        self._mixed_sets: list[Bools] = []
+        """The eligible arms of those events that have no stratum of their own."""
         self._decided_at = self._rewarded_at = 0.0
         self.follow(config)
         add_past(self._sums.periods, *np.array([arm.past for arm in config.arms], np.float64).T)
@@ -89,6 +91,9 @@ class Aggregates:
         self.late += delay > self._config.window
         self._add_event(_FIRST_REWARD, record, delay, record.reward, 0.0)
 
+    def overflows(self, mask: int) -> bool:
+        return not self._strata.has_room_for(mask, len(self._config.arms))
+
     def timeline(self) -> dict[str, Any]:
         self._take_events()
         return self._timeline.to_dict()
@@ -102,10 +107,8 @@ class Aggregates:
         to_come = pending(self._sums, now, self._config.window)
         reading = read(periods, to_come.likely, to_come.most, self._config.rewards != "real")
         latest, waiting = periods.discount(self.decisions), to_come.waiting.round()
-        decisions = periods.sums[: periods.rows[0], :, TRIALS].sum(axis=0) / latest
-        paid, totals = periods.paid.clip(0) / latest, periods.totals / latest
-        trials = np.maximum(decisions - waiting, paid)
-        matured = np.clip(decisions - to_come.outstanding.round(), paid, trials)
+        trials, totals = plain_sums(periods, waiting)
+        matured = np.minimum(plain_sums(periods, to_come.outstanding.round())[0], trials)
         sum_sq_dev = periods.sums_of_squares / latest - totals**2 / np.maximum(matured, 1e-300)
         presumed = cohorts.silent[: cohorts.rows[0]].sum(axis=0) - to_come.expired - waiting
         return Evidence(
@@ -189,6 +192,8 @@ class Aggregates:
         mask = checks.integer("a mask", int(eligible, 16), 1, 2**arms - 1)
         if (stratum := self._strata.number(mask, arms)) != MIXED:
             self._numbers[eligible] = stratum
+        else:
+            self._mixed_sets.append(as_flags(mask, arms))
         return stratum
 
     def _take_events(self) -> None:
@@ -197,7 +202,9 @@ class Aggregates:
         events, self._events = np.array(self._events, np.float64), []
         if len(self._strata) > len(self._sums.periods.propensities.eligible):
             self._grow()
-        _add_events(self._sums, events, self._config.window)
+        sets = np.array(self._mixed_sets, bool).reshape(-1, len(self._config.arms))
+        self._mixed_sets = []
+        _add_events(self._sums, events, sets, self._config.window)
         kinds, _, _, arms, _, times, _, rewards, previous = events.T
         self._timeline.add(times, arms.astype(np.int64), kinds == _DECISION, rewards - previous)
 
@@ -209,8 +216,8 @@ class Aggregates:
 
 
 @kernel
-def _add_events(log_sums: LogSums, events: Floats, window: float) -> None:
-    periods = log_sums.periods
+def _add_events(log_sums: LogSums, events: Floats, mixed_sets: Bools, window: float) -> None:
+    periods, mixed = log_sums.periods, 0
     for event in events:
         kind, number, stratum, arm = int(event[0]), int(event[1]), int(event[2]), int(event[3])
         propensity, time, delay, reward, previous = event[4], event[5], event[6], event[7], event[8]
@@ -222,3 +229,11 @@ def _add_events(log_sums: LogSums, events: Floats, window: float) -> None:
             row = periods.row_of(number, stratum)
             periods.add_rewards(row, arm, number, propensity, previous, -1)
             periods.add_rewards(row, arm, number, propensity, reward, 1)
+        if stratum == MIXED:
+            eligible, discount, mixed = mixed_sets[mixed], periods.discount(number), mixed + 1
+            if kind == _DECISION:
+                periods.overflow.add_decision(eligible, arm, discount, propensity)
+            else:
+                periods.overflow.add_reward(eligible, arm, discount / propensity, reward, 1)
+            if kind == _CHANGED_REWARD:
+                periods.overflow.add_reward(eligible, arm, discount / propensity, previous, -1)

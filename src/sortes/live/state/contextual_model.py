@@ -67,6 +67,11 @@ class ContextualModel:
         except PARSE_ERRORS:
             self._bandit = self._new_bandit()
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether it has more to make up for than it can, so that `learn` will start again."""
+        return sum(arm.zeros_to_skip for arm in self._arms) > _MAX_UNSETTLED * self._lessons
+
     def prob_best(self, context: str, mask: int) -> list[float]:
         """For each arm of `mask`, how often the agent would choose it in this context."""
         indexes = self._config.indexes(mask)
@@ -84,8 +89,7 @@ class ContextualModel:
             return
         self._config, self._evidence = config, evidence
         self.add_arms(config)
-        unsettled = sum(arm.zeros_to_skip for arm in self._arms)
-        if self._rewards is None or unsettled > _MAX_UNSETTLED * self._lessons:
+        if self._rewards is None or self.is_spent:
             rewards = self._start_again(head)
         else:
             rewards = self._new_rewards(self._rewards, head.rewards)
@@ -154,7 +158,7 @@ class ContextualModel:
         self._arms = [ArmProgress(passed.get(arm, 0), self._start) for arm in arms]
         return (
             Lesson(record.number, record.arm, record.reward, record.context)
-            for record in self._store.decisions(self._start, head.decisions)
+            for record in self._store.decisions_as_of(head, self._start)
             if record.reward is not None and record.context is not None
         )
 

@@ -86,16 +86,29 @@ class Replica:
 
     def model(self) -> "ContextualModel":
         """The model for decisions with a context, up to date."""
-        from sortes.live.state.contextual_model import ContextualModel
-
         first = self._settings.first_context
-        model = self._model or ContextualModel(self.store, self.config, first)
+        model = self._model or self._new_model()
         if first:
             # Until then, a context that is refused must not fix the shape of the later ones.
             self._model = None
             model.learn(self.config, self.policy().evidence, self.head)
             self._model = model
         return model
+
+    def relearning(self) -> Callable[[], None] | None:
+        """If the model must be loaded or learned anew, a job that does so and needs no lock."""
+        if not self.contextual or self.config.ending or (self._model and not self._model.is_spent):
+            return None
+        model, erasures = self._model or self._new_model(), self._settings.erasures
+        self._model, moment = None, (self.config, self.policy().evidence, self.head)
+
+        def learn() -> None:
+            model.learn(*moment)
+            with self.store.database.lock:
+                if self._settings.erasures == erasures:
+                    self._model = model
+
+        return learn
 
     def catch_up(self, head: Head) -> bool:
         """Take in what others have written. False if the store's past is not this copy's past.
@@ -164,6 +177,11 @@ class Replica:
         self.store.put_snapshot(text)
         if model is not None:
             self.store.put_saved_model(model)
+
+    def _new_model(self) -> "ContextualModel":
+        from sortes.live.state.contextual_model import ContextualModel
+
+        return ContextualModel(self.store, self.config, self._settings.first_context)
 
     def _take_decisions(self, records: Iterable[Record]) -> None:
         ending, (revision, count, rewards, total) = self.config.ending, self.head

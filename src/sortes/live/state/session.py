@@ -44,6 +44,14 @@ class Session:
         """A transaction of its own, or a part of the one that this thread has open."""
         return _Writing(self, timeout, self._writer == threading.get_ident())
 
+    def prepare_model(self) -> None:
+        """Learning a contextual model anew takes seconds, for which no other writer need wait."""
+        if self._writer != threading.get_ident():
+            with self.reading() as replica:
+                job = replica.relearning()
+            if job is not None:
+                job()
+
     def scrub_after_commit(self) -> None:
         self._must_scrub = True
 

@@ -181,6 +181,20 @@ class Store:
         for page in self._pages(self._decisions, after, until):
             yield from page
 
+    def decisions_as_of(self, head: Head, after: int = 0) -> Iterator[Record]:
+        """The decisions, with the rewards that have come since `head` taken back."""
+        seen, earlier_totals = head.rewards, dict[int, float | None]()
+        for page in self._pages(self._decisions, after, head.decisions):
+            for event in self._events("number > :after ORDER BY number", after=seen):
+                earlier_totals.setdefault(event.decision, event.previous)
+                seen = event.number
+            for record in page:
+                if record.reward is None and record.reward_number is not None:
+                    raise self.damaged("log", f"decision {record.number} lacks its reward")
+                if record.number in earlier_totals:
+                    record = record._replace(reward=earlier_totals[record.number])
+                yield record
+
     def rewards(self, after: int, until: int) -> Iterator[tuple[RewardEvent, Record]]:
         """Each reward, with its decision as that reward left it."""
         for page in self._pages(self._events, after, until):
@@ -189,8 +203,9 @@ class Store:
             for event in page:
                 yield event, event.applied_to(records[event.decision])
 
-    def rewards_after(self, after: int) -> list[RewardEvent]:
-        return self._events("number > :after ORDER BY number", after=after)
+    def reward_events(self, after: int, until: int) -> Iterator[RewardEvent]:
+        for page in self._pages(self._events, after, until):
+            yield from page
 
     def contexts(self, until: int) -> Iterator[str]:
         for start in range(0, until, _PAGE):

@@ -20,12 +20,14 @@ from sortes.logs.common.decisions import (
     read_eligible,
     read_propensities,
 )
+from sortes.logs.common.export_format import COST, SETTINGS
 from sortes.logs.common.grouping import are_binary, group, sums
 from sortes.logs.common.order import sorted_by
 from sortes.logs.common.reading import Log, read_log
 from sortes.logs.common.repeats import NONE, is_word
 from sortes.online.arms_analysis import propensity_report
 from sortes.online.arms_report import ArmsReport
+from sortes.online.log_settings import LogSettings
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.columns import as_text
@@ -79,7 +81,9 @@ def propensity_reports(
     order, rewards, notes = _decisions(schema, log, arms, propensities)
 
     kind = "binary" if are_binary(np.nan_to_num(rewards[order])) else "real"
-    labels, control = [*arms.names, *names[len(arms.names) :]], choose_control(arms.names, control)
+    labels, settings = [*arms.names, *names[len(arms.names) :]], _settings(table, reward)
+    if settings is None or control is not None:
+        control = choose_control(arms.names, control)
     reports = {}
     for own in np.split(order, np.flatnonzero(np.diff(experiments.codes[order])) + 1):
         codes = arms.codes[own].astype(np.int64)
@@ -93,11 +97,20 @@ def propensity_reports(
             own_labels, chosen, rewards[own], propensities[own], rewards=kind,
             eligible=None if sets.all() else (set_of_row[own], own_sets), pending=waits or None,
             control=control if control in own_labels else None, minimize=schema.form.minimize,
-            **options,
+            settings=settings, **options,
         )  # fmt: skip
         name = experiments.names[experiments.codes[own[0]]]
         reports[name] = replace(report, notes=(*report.notes, *log.notes, *notes))
     return reports
+
+
+def _settings(table: Table, reward: str) -> LogSettings | None:
+    """Those of the experiment that exported this table, if its own rewards are asked about."""
+    if not (is_export(table) and SETTINGS in table.columns and reward in ("reward", COST)):
+        return None
+    cells = as_text(table.sample([SETTINGS])[:, 0]).drop_nulls()
+    text = next(filter(None, cells), None)
+    return None if text is None else LogSettings.from_json(text, f"{table.name}'s {SETTINGS!r}")
 
 
 def _read_propensities(rows: Rows, column: PropensityColumn) -> Floats:

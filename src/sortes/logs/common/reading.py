@@ -10,7 +10,7 @@ from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError, option, short_repr
 from sortes.core.roles import spoken
-from sortes.logs.common.export_format import WAITING
+from sortes.logs.common.export_format import UNCOUNTED, WAITING
 from sortes.logs.common.grouping import group
 from sortes.logs.common.repeats import Repeats
 from sortes.tables import Categorical, Rows, Table, spelled
@@ -89,6 +89,12 @@ def read_log(
     if not by:
         check_spellings(table, rows, "arm")
 
+    if status and UNCOUNTED in rows.coded[status[0]].names:
+        later = rows.coded[status[0]].equal_to(UNCOUNTED)
+        if later.all():
+            raise InputError(f"{table.name}: every decision came after the experiment's end")
+        notes.append(f"Decisions left out as made after the end: {rows.count(later):,}.")
+        rows = rows.keep(~later)
     due = np.zeros(len(rows), bool)
     if reward and status and WAITING in rows.coded[status[0]].names:
         due = rows.coded[status[0]].equal_to(WAITING) & np.isnan(rows.values[reward])

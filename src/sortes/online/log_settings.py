@@ -1,0 +1,60 @@
+"""What an experiment's verdict needs beside its log. An export carries it, for `analyze`."""
+
+import json
+from typing import NamedTuple, Self
+
+from sortes.core import checks, files
+from sortes.online.rewards import RANGES, check_sums
+
+_VERSION = 1
+
+
+class LogSettings(NamedTuple):
+    arms: list[str]
+    """Those that have not been removed."""
+    control: str
+    rewards: str
+    decisions: int
+    """How many the report counted. The fields below hold only for a log that has them all."""
+    half_life: float | None
+    past: dict[str, tuple[float, float, float]]
+    """An arm's trials, total and sum of squared deviations from before the first decision."""
+    split: list[float]
+    """For each of the `arms`. It is 0 for one that is paused."""
+
+    def to_json(self) -> str:
+        return json.dumps(
+            {
+                "version": _VERSION,
+                "arms": self.arms,
+                "control": self.control,
+                "rewards": self.rewards,
+                "decisions": self.decisions,
+                "half_life": self.half_life,
+                "past": self.past,
+                "split": [float(f"{share:.6g}") for share in self.split],
+            },
+            ensure_ascii=False,
+            separators=(",", ":"),
+        )
+
+    @classmethod
+    def from_json(cls, text: str, source: str) -> Self:
+        with files.as_corrupt_file(source):
+            saved = json.loads(text)
+            files.check_version(source, saved["version"], _VERSION)
+            arms = [checks.text("an arm", arm) for arm in saved["arms"]]
+            rewards = checks.one_of("kind of rewards", saved["rewards"], RANGES)
+            past = {arm: (a, b, c) for arm, (a, b, c) in dict(saved["past"]).items()}
+            if past:
+                check_sums(rewards, len(past), *zip(*past.values(), strict=True))
+            half_life = saved["half_life"]
+            return cls(
+                arms,
+                checks.one_of("control", saved["control"], arms),
+                rewards,
+                checks.integer("decisions", saved["decisions"]),
+                None if half_life is None else checks.number("half_life", half_life, 1),
+                past,
+                checks.numbers("split", saved["split"], 0, 1).reshape(len(arms)).tolist(),
+            )
