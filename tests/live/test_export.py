@@ -137,7 +137,8 @@ def test_any_number_of_sets_of_eligible_arms_count(create, tmp_path, clock):
     report = e.report()
     assert report.winner == "best"
     assert report["best"].lift_low < 5 < report["best"].lift_high
-    assert_same_verdict(e, tmp_path / "log.csv")
+    e.export(tmp_path / "log.csv")
+    assert sortes.analyze(tmp_path / "log.csv").verdict == report.verdict
 
 
 def test_the_commands(cli, tmp_path):

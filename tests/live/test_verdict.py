@@ -4,10 +4,12 @@ How often a verdict is wrong is counted in the simulation, which runs the experi
 Real experiments then show that the two agree.
 """
 
+import heapq
 import itertools
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import sortes
 from benchmarks import shops
@@ -177,6 +179,71 @@ def test_the_advice_names_what_stands_in_the_way(create, clock):
     fresh = create(name="fresh")
     fresh.reward_many({d.id: 1 for d in fresh.decide_many(200) if d.arm == "B"})
     assert "until the rewards that may still come are in" in fresh.report().verdict
+
+
+def test_refunds_and_sales_that_replace_a_zero_hold_back_a_lead_that_they_will_undo(
+    create, clock, tmp_path
+):
+    """In each shop the arms earn the same in the end, and a plain count so far shows one ahead."""
+    rng = np.random.default_rng(0)
+    for name, rates, changes in (
+        ("refunds", {"A": 0.2, "B": 0.3}, {"B": (1 / 3, -1, 30)}),
+        ("sales", {"A": 0, "B": 0}, {"A": (0.2, 1, 1), "B": (0.2, 1, 30)}),
+    ):
+        e, queue = create(name=name, goal="decide"), []
+        for hour in range(96):
+            with e.transaction():
+                made = e.decide_many(200)
+                sent = {d.id: rng.random() < rates[d.arm] for d in made}
+                e.reward_many(sent)
+                for d in made:
+                    share, value, delay = changes.get(d.arm, (0, 0, 0))
+                    if rng.random() < share and sent[d.id] == (value < 0):
+                        heapq.heappush(queue, (hour + rng.exponential(delay), d.id, value))
+                clock.now += TICK
+                while queue and queue[0][0] <= hour + 1:
+                    _, id_, value = heapq.heappop(queue)
+                    e.add_reward(id=id_, value=value)
+            if hour in (47, 71, 95):
+                report = e.report()
+                assert report.winner is None
+                assert report["B"].lift_low < 0 < report["B"].lift_high
+        counts = [[row.successes, row.trials - row.successes] for row in report.arms]
+        assert stats.chi2_contingency(counts).pvalue < 0.001
+        e.export(tmp_path / "log.csv")
+        assert sortes.analyze(tmp_path / "log.csv")["B"][9:] == pytest.approx(
+            report["B"][9:], rel=1e-3
+        )
+
+
+def test_until_a_window_has_closed_no_sales_can_rule_out_later_ones(create, clock):
+    """B's sales trail by half for 20 hours, and then those that were paid on delivery come in."""
+    e, rng, on_delivery = create(goal="decide"), np.random.default_rng(0), []
+    for hour in range(30):
+        sold = [d for d in e.decide_many(400) if rng.random() < 0.2]
+        on_delivery.append({d.id for d in sold if d.arm == "B" and rng.random() < 0.5})
+        e.reward_many({d.id: 1 for d in sold if d.id not in on_delivery[-1]})
+        e.reward_many(dict.fromkeys(on_delivery[hour - 20] if hour >= 20 else (), 1))
+        clock.now += TICK
+        if hour in (12, 19, 29):
+            assert e.report().winner is None
+    assert e.report()["A"].successes > 1.3 * e.report()["B"].successes
+
+
+@pytest.mark.parametrize(("sent", "winner"), [(0.75, None), (0.95, "A")])
+def test_a_slower_page_does_not_win_by_losing_its_measurements(create, clock, sent, winner):
+    e, rng = (
+        create(rewards="real", minimize=True, goal="decide", window=5),
+        np.random.default_rng(0),
+    )
+    seconds, kept = {"A": 2.0, "B": 2.2}, {"A": 0.95, "B": sent}
+    for _ in range(8):
+        made = [d for d in e.decide_many(1000) if rng.random() < kept[d.arm]]
+        e.reward_many({d.id: seconds[d.arm] * rng.uniform(0.5, 1.5) for d in made})
+        clock.now += 10
+    report = e.report()
+    assert (report.winner, "those rewards were lost" in str(report)) == (winner, True)
+    assert report["B"].lift_low < 0.1 < report["B"].lift_high
 
 
 def test_equal_arms_end_with_no_winner(create):

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from sortes.core.errors import PARSE_ERRORS
 from sortes.core.text import spreadsheet_safe
 from sortes.live.config import Ending
@@ -97,7 +99,7 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
 
 
 def _settings(replica: Replica, evidence: Evidence) -> str:
-    config = replica.config
+    config, later = replica.config, evidence.later
     return LogSettings(
         list(map(str, config.names(config.kept))),
         str(config.arms[config.kept_control].name),
@@ -106,6 +108,7 @@ def _settings(replica: Replica, evidence: Evidence) -> str:
         config.half_life,
         {str(arm.name): arm.past for arm in config.arms if arm.past[0]},
         current_split(replica, evidence)[config.kept].tolist(),
+        later and later.mapped(np.eye(len(config.arms))[:, config.kept]),
     ).to_json()
 
 

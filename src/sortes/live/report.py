@@ -96,6 +96,11 @@ def _notes(extra: dict[str, Any], evidence: Evidence) -> list[str]:
             "Until the first window closes, any decision with no reward may yet pay, so the "
             "intervals are wide. Sending the zeros too narrows them at once."
         )
+    if evidence.may_be_lost and (extra["expired"] or extra["presumed"]):
+        notes.append(
+            "A missing reward counts as a zero, the best outcome, so a winner must also hold if "
+            "those rewards were lost. If they are true zeros, send them."
+        )
     if extra["late"]:
         notes.append(f"Rewards that came after the window, and replaced a zero: {extra['late']:,}.")
     if extra["paused"]:

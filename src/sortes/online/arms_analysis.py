@@ -18,6 +18,7 @@ from sortes.online.arms_report import ArmRow, ArmsReport, with_floor
 from sortes.online.log_settings import LogSettings
 from sortes.posteriors.summaries import experiment_edges, per_arm, per_experiment
 from sortes.verdicts.findings import Findings, Question, sample_of, summary_findings
+from sortes.verdicts.later_rewards import allow_for
 from sortes.verdicts.overflow import MAX_PAIRED_ARMS
 from sortes.verdicts.periods import MIXED, plain_sums
 from sortes.verdicts.priors import Prior
@@ -106,7 +107,7 @@ def propensity_report(
     sets of arms. `pending` gives the probability that each decision's reward is still to come, as
     an estimate and as a cautious upper bound. An export has the experiment's `settings`.
     """
-    kept, half_life, past, split = np.arange(len(arms)), None, None, None
+    kept, half_life, past, split, later = np.arange(len(arms)), None, None, None, None
     if settings is not None:
         arms, eligible = _with_unchosen(arms, settings, eligible, chosen.size)
         indexes = {str(arm): index for index, arm in enumerate(arms)}
@@ -117,13 +118,16 @@ def propensity_report(
         if settings.decisions == chosen.size:
             half_life, split = settings.half_life, np.array(settings.split)[listed.argsort()]
             past = np.array([settings.past.get(str(arm), (0, 0, 0)) for arm in arms], float).T
+            later = settings.later and settings.later.mapped(np.eye(len(arms))[listed])
 
     question = checked_question(rewards, minimize, level, prior)
     log = chosen, values, propensities, eligible, pending
     reading = read_log(len(arms), *log, rewards != "real", half_life, past)
+    if later:
+        allow_for(later, reading)
     waiting = np.bincount(chosen[np.isnan(values)], minlength=len(arms)).astype(float)
     trials, totals = (sums[kept] for sums in plain_sums(reading.periods, waiting))
-    names, edges = [arms[arm] for arm in kept], np.array([0, kept.size])
+    names, edges = [arms[arm] for arm in kept.tolist()], np.array([0, kept.size])
     first = int(control_indexes(names, edges, control)[0])
     report = weighted_report(names, reading, kept, first, question, trials, totals, split)
     shares = floored(np.array([row.p_best for row in report.arms]), edges, floor).tolist()

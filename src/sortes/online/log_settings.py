@@ -1,10 +1,12 @@
 """What an experiment's verdict needs beside its log. An export carries it, for `analyze`."""
 
 import json
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from sortes.core import checks, files
 from sortes.online.rewards import RANGES, check_sums
+from sortes.verdicts.later_rewards import SLICES, LaterRewards
 
 _VERSION = 1
 
@@ -21,6 +23,8 @@ class LogSettings(NamedTuple):
     """An arm's trials, total and sum of squared deviations from before the first decision."""
     split: list[float]
     """For each of the `arms`. It is 0 for one that is paused."""
+    later: LaterRewards | None
+    """With a column for each of the `arms`."""
 
     def to_json(self) -> str:
         return json.dumps(
@@ -32,7 +36,13 @@ class LogSettings(NamedTuple):
                 "decisions": self.decisions,
                 "half_life": self.half_life,
                 "past": self.past,
-                "split": [float(f"{share:.6g}") for share in self.split],
+                "split": _rounded(self.split),
+                "later": self.later
+                and {
+                    "expected": list(map(_rounded, self.later.expected)),
+                    "variances": _rounded(self.later.variances),
+                    "zeros_may_pay": self.later.zeros_may_pay,
+                },
             },
             ensure_ascii=False,
             separators=(",", ":"),
@@ -48,7 +58,15 @@ class LogSettings(NamedTuple):
             past = {arm: (a, b, c) for arm, (a, b, c) in dict(saved["past"]).items()}
             if past:
                 check_sums(rewards, len(past), *zip(*past.values(), strict=True))
-            half_life = saved["half_life"]
+            half_life, later = saved["half_life"], saved["later"]
+            if later is not None:
+                later = LaterRewards(
+                    checks.numbers("expected", later["expected"], ndim=2).reshape(
+                        SLICES, len(arms)
+                    ),
+                    checks.numbers("variances", later["variances"], 0).reshape(len(arms)),
+                    checks.flag("zeros_may_pay", later["zeros_may_pay"]),
+                )
             return cls(
                 arms,
                 checks.one_of("control", saved["control"], arms),
@@ -57,4 +75,9 @@ class LogSettings(NamedTuple):
                 None if half_life is None else checks.number("half_life", half_life, 1),
                 past,
                 checks.numbers("split", saved["split"], 0, 1).reshape(len(arms)).tolist(),
+                later,
             )
+
+
+def _rounded(numbers: Iterable[float]) -> list[float]:
+    return [float(f"{number:.6g}") for number in numbers]

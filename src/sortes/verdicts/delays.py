@@ -17,6 +17,8 @@ from sortes.verdicts.cohorts import Cohorts
 ZERO, PAID = 0, 1
 # Bins of delay, from a millisecond to 35 years.
 _BINS, _BINS_PER_DOUBLING, _SHORTEST = 121, 3, 1e-3
+DELAYS = _SHORTEST * 2 ** (np.arange(_BINS) / _BINS_PER_DOUBLING)
+"""The upper edge of each bin."""
 # An arm's hazards are drawn toward those of all arms, by the weight of this many payments.
 _POOLING = 0.5
 # The cautious estimate lies this many standard errors above the arm's own.
@@ -105,7 +107,7 @@ def silence(delays: Delays, cohorts: Cohorts, now: float, window: float) -> Sile
         bins[:used], pooled, np.zeros((arms, _BINS)), np.zeros(_BINS), np.zeros(arms, np.int64)
     )
     for arm in range(arms):
-        horizon = max(window, _MULTIPLE * _long_delay(delays.counts[arm]))
+        horizon = horizon_of(delays.counts[arm], window)
         for i in range(used):
             index = bins[i]
             own = delays.counts[arm, index, ZERO] + delays.counts[arm, index, PAID]
@@ -160,16 +162,16 @@ def _estimate(counts: Floats, risks: _Risks, arm: int, rate: float, out: Silence
 
 
 @compiled
-def _long_delay(counts: Floats) -> float:
-    """The upper edge of the bin that holds the payments' `_QUANTILE`."""
+def horizon_of(counts: Floats, window: float) -> float:
+    """For how long an arm's payments are expected, given their counts by bin and outcome."""
     left = 0.0
     for index in range(_BINS):
         left += _QUANTILE * counts[index, PAID]
     for index in range(_BINS):
         left -= counts[index, PAID]
         if left <= 0:
-            return float(_SHORTEST * 2 ** (index / _BINS_PER_DOUBLING))
-    return 0.0
+            return float(max(window, _MULTIPLE * _SHORTEST * 2 ** (index / _BINS_PER_DOUBLING)))
+    return window
 
 
 @compiled(inline=False)

@@ -8,7 +8,7 @@ import numpy as np
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, kernel
 from sortes.verdicts.cohorts import Cohorts
-from sortes.verdicts.delays import Delays, Silence, silence
+from sortes.verdicts.delays import DELAYS, Delays, Silence, silence
 from sortes.verdicts.periods import Periods
 from sortes.verdicts.sums import SILENT
 
@@ -30,12 +30,13 @@ class LogSums(NamedTuple):
     periods: Periods
     cohorts: Cohorts
     delays: Delays
+    changes: Floats
+    """Of totals after their first reward, by arm and delay. `later_rewards` keeps them."""
 
     @classmethod
     def create(cls, strata: int, arms: int, half_life: float | None = None) -> Self:
-        return cls(
-            Periods.create(strata, arms, half_life), Cohorts.create(arms), Delays.create(arms)
-        )
+        periods, delays = Periods.create(strata, arms, half_life), Delays.create(arms)
+        return cls(periods, Cohorts.create(arms), delays, np.zeros((arms, DELAYS.size, 4)))
 
     def add_decisions(
         self, row: int, arm: int, propensity: float, time: float, window: float, n: int

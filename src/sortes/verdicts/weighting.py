@@ -23,6 +23,8 @@ SURE, LEAST, LIKELY, MOST = range(SCENARIOS := 4)
 _MISSING_SHARE, _MISSING_ERRORS = 0.1, 4.0
 # In an arm's own mean, a period weighs less once the arm has under this part of an even share.
 _STARVED = 0.1
+# A difference in the later rewards of two arms counts once it is this many standard errors.
+_CLEAR = 1.5
 _FIELDS = len(Sample._fields)
 _ALONE = -1
 
@@ -33,6 +35,9 @@ class Reading(NamedTuple):
     periods: Periods
     to_come: Floats
     """By scenario, period and arm: the share of the unpaid decisions that will pay."""
+    later: Floats
+    """By period and arm: what later orders and refunds may yet add to a decision."""
+    later_variances: Floats
     payments: Floats
     squared_payments: Floats
     """Each arm's mean reward other than 0, and its mean square."""
@@ -82,7 +87,10 @@ def read(periods: Periods, likely: Floats, most: Floats, bounded: bool) -> Readi
     # An extreme that was refunded or forgotten no longer fits in the sum of squares.
     largest = math.sqrt(max(squares, 0.0) / latest)
     lowest, highest = max(periods.extremes[0], -largest), min(periods.extremes[1], largest)
-    return Reading(periods, to_come, payments, squared, lowest, highest, bounded)
+    later = np.zeros((rows, arms)), np.zeros(arms)
+    return Reading(
+        periods, to_come, later[0], later[1], payments, squared, lowest, highest, bounded
+    )
 
 
 @compiled(inline=False)
@@ -143,7 +151,7 @@ def weighted_sample(
 ) -> Sample:
     """The arm's sample, to be compared with that of the `other`."""
     periods, rows = reading.periods, weights.size
-    w = ww = wr = wwr = wwrr = paid = coming = coming_ww = missing = noise = 0.0
+    w = ww = wr = wwr = wwrr = paid = coming = coming_ww = missing = noise = later = 0.0
     overflows = other != _ALONE and max(arm, other) < periods.overflow.sizes.size
     for row in range(rows + overflows):
         if row < rows:
@@ -161,6 +169,9 @@ def weighted_sample(
             paid += h * cell[sums.PAID_W]
             coming += share * h * (cell[sums.W] - cell[sums.PAID_W])
             coming_ww += share * h * h * (cell[sums.WW] - cell[sums.PAID_WW])
+            if other != _ALONE:
+                ahead = reading.later[min(row, rows - 1)]
+                later += h * cell[sums.W] * (ahead[arm] - ahead[other])
             if row < rows and periods.strata[row] != MIXED:
                 missing += h * (periods.sizes[row] - cell[sums.W])
                 noise += h * h * _weight_variance(periods, row, arm)
@@ -172,6 +183,13 @@ def weighted_sample(
     wwr += coming_ww * reading.payments[arm]
     wwrr += coming_ww * reading.squared_payments[arm]
     variance = max((wwrr - 2 * mean * wwr) / ww + mean * mean, 0.0)
+    is_clear = (later / w) ** 2 > _CLEAR**2 * (
+        reading.later_variances[arm] + reading.later_variances[other]
+    )
+    if is_clear and scenario == cautious(reading, arm, later < 0):
+        # Each arm of the pair takes half of the difference.
+        mean += later / w / 2
+        mean = max(mean, 0.0) if reading.lowest >= 0 else mean
     # Rewards that are only expected add no precision.
     one = ww / w
     trials = w / one * (paid + one) / (paid + max(coming, 0.0) + one)

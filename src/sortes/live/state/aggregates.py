@@ -18,8 +18,16 @@ from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import kernel
 from sortes.live.config import ExperimentConfig
 from sortes.live.state.timeline import Timeline
-from sortes.live.storage.rows import Record
+from sortes.live.storage.rows import Record, RewardEvent
 from sortes.verdicts.delays import longer_than
+from sortes.verdicts.later_rewards import (
+    LaterRewards,
+    add_changes,
+    allow_for,
+    later_rewards,
+    may_be_lost,
+    with_lost,
+)
 from sortes.verdicts.log_sums import LogSums, pending
 from sortes.verdicts.periods import MIXED, add_past, copied, plain_sums
 from sortes.verdicts.strata import Strata, arrays_of, as_flags, grown
@@ -48,6 +56,9 @@ class Evidence(NamedTuple):
     """Open decisions that count as zeros for now."""
     waiting: Floats
     """Open decisions that do not count yet."""
+    later: LaterRewards | None
+    may_be_lost: bool
+    """Whether `later` allows for the missing rewards being lost, and not zeros."""
 
 
 class Aggregates:
@@ -79,17 +90,17 @@ class Aggregates:
         self.decisions, self._decided_at = record.number, record.time
         self._add_event(_DECISION, record, 0.0, 0.0, 0.0)
 
-    def add_reward(self, record: Record, previous: float | None = None) -> None:
-        """The record has the new total, which takes the place of `previous`, or else of a zero."""
-        if record.reward is None or record.reward_time is None or record.number > self.decisions:
-            raise ValueError(f"decision {record.number} lacks its reward")
-        if previous is not None:
-            self._add_event(_CHANGED_REWARD, record, 0.0, record.reward, previous)
+    def add_reward(self, event: RewardEvent, record: Record) -> None:
+        """The event's total takes the place of the previous one, or else of a zero."""
+        if record.number > self.decisions:
+            raise ValueError(f"it lacks decision {record.number}")
+        self._rewarded_at, delay = event.time, event.time - record.time
+        if event.previous is not None:
+            self._add_event(_CHANGED_REWARD, record, delay, event.total, event.previous)
             return
-        self.rewarded, self._rewarded_at = self.rewarded + 1, record.reward_time
-        delay = record.reward_time - record.time
+        self.rewarded += 1
         self.late += delay > self._config.window
-        self._add_event(_FIRST_REWARD, record, delay, record.reward, 0.0)
+        self._add_event(_FIRST_REWARD, record, delay, event.total, 0.0)
 
     def overflows(self, mask: int) -> bool:
         return not self._strata.has_room_for(mask, len(self._config.arms))
@@ -103,17 +114,23 @@ class Aggregates:
         # Idle time passes in whole seconds, so that reading twice gives one answer.
         last = max((t for t in (self._decided_at, self._rewarded_at) if t <= now), default=now)
         now = last + int(now - last)
-        periods, cohorts = copied(self._sums.periods), self._sums.cohorts
-        to_come = pending(self._sums, now, self._config.window)
-        reading = read(periods, to_come.likely, to_come.most, self._config.rewards != "real")
+        config, periods, cohorts = self._config, copied(self._sums.periods), self._sums.cohorts
+        to_come = pending(self._sums, now, config.window)
+        reading = read(periods, to_come.likely, to_come.most, config.rewards != "real")
         latest, waiting = periods.discount(self.decisions), to_come.waiting.round()
         trials, totals = plain_sums(periods, waiting)
         matured = np.minimum(plain_sums(periods, to_come.outstanding.round())[0], trials)
         sum_sq_dev = periods.sums_of_squares / latest - totals**2 / np.maximum(matured, 1e-300)
         presumed = cohorts.silent[: cohorts.rows[0]].sum(axis=0) - to_come.expired - waiting
+        later = later_rewards(self._sums, now, config.window)
+        lost = config.rewards != "binary" and may_be_lost(self._sums, config.minimize)
+        if lost:
+            later = with_lost(later, self._sums, to_come.expired + presumed, reading.payments)
+        if later:
+            allow_for(later, reading)
         return Evidence(
             reading, to_come.likely, to_come.most, trials, totals, sum_sq_dev.clip(0), matured,
-            to_come.expired, presumed, waiting,
+            to_come.expired, presumed, waiting, later, lost,
         )  # fmt: skip
 
     def pending_of(self, evidence: Evidence) -> Callable[[Record], tuple[float, float]]:
@@ -205,8 +222,13 @@ class Aggregates:
         sets = np.array(self._mixed_sets, bool).reshape(-1, len(self._config.arms))
         self._mixed_sets = []
         _add_events(self._sums, events, sets, self._config.window)
-        kinds, _, _, arms, _, times, _, rewards, previous = events.T
-        self._timeline.add(times, arms.astype(np.int64), kinds == _DECISION, rewards - previous)
+        kinds, _, _, indexes, _, times, delays, totals, previous = events.T
+        arms = indexes.astype(np.int64)
+        self._timeline.add(times, arms, kinds == _DECISION, totals - previous)
+        if (changed := kinds == _CHANGED_REWARD).any():
+            add_changes(
+                self._sums, arms[changed], delays[changed], totals[changed], previous[changed]
+            )
 
     def _grow(self) -> None:
         shape = len(self._strata), len(self._config.arms)

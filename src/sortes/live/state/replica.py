@@ -195,7 +195,7 @@ class Replica:
         ending, (revision, decisions, count, total) = self.config.ending, self.head
         for event, record in rewards:
             if ending is None or event.number <= ending.rewards:
-                self.aggregates.add_reward(record, event.previous)
+                self.aggregates.add_reward(event, record)
             count, total = event.number, total + checksum(record, event.total)
         self.head = Head(revision, decisions, count, total)
 
