@@ -28,5 +28,5 @@ GROUPS = {
         programs.assortment_bandit,
     ],
     "Bandits in a program, and live": [programs.bandit, live.experiment, live.service],
-    "Logs": [logs.decisions, logs.counts],
+    "Logs": [logs.decisions, logs.shapes, logs.counts],
 }

@@ -23,9 +23,39 @@ def decisions(rows):
         "analyze(period)": lambda: sortes.analyze("days.csv", period="day"),
         "evaluate": lambda: sortes.evaluate("log.csv", "always:3"),
         "evaluate(features)": lambda: sortes.evaluate("log.csv", "always:3", features=["age"]),
+        "evaluate(train)": lambda: sortes.evaluate("log.csv", "train:thompson"),
         "replay": lambda: sortes.replay("log.csv"),
     }
     yield from calls("", table)
+
+
+@series("rows", 1000, 100_000)
+def shapes(rows):
+    """The same test as returning users, with weights, wide, in two files, and in other formats."""
+    random = np.random.default_rng(SEED)
+    user = random.integers(rows // 3, size=rows)
+    revenue = (random.random(rows) < 0.1) * random.lognormal(3, 1, rows).round(2)
+    log = pl.DataFrame({"arm": user % 2, "revenue": revenue})
+    log.with_columns(user_id=user).write_csv("users.csv")
+    log.with_columns(weight=1.0 + 9 * (revenue == 0)).write_csv("weights.csv")
+    log.with_columns(event_id=user, revenue=user % 7).write_csv("copies.csv")
+    pl.DataFrame(revenue.reshape(2, -1).T, ["old", "new"]).write_csv("wide.csv")
+    for arm in 0, 1:
+        log.filter(arm=arm).drop("arm").write_csv(f"{arm}.csv")
+    log.write_parquet("log.parquet")
+    log.write_ndjson("log.jsonl")
+    log.head(rows // 10).write_excel("log.xlsx")
+    table = {
+        "analyze(users)": lambda: sortes.analyze("users.csv"),
+        "analyze(weight)": lambda: sortes.analyze("weights.csv", weight="weight"),
+        "analyze(copies)": lambda: sortes.analyze("copies.csv"),
+        "analyze(wide)": lambda: sortes.analyze("wide.csv", wide=True),
+        "analyze(files)": lambda: sortes.analyze(["0.csv", "1.csv"]),
+        "analyze(Parquet)": lambda: sortes.analyze("log.parquet"),
+        "analyze(JSON Lines)": lambda: sortes.analyze("log.jsonl"),
+        "analyze(workbook of a tenth)": lambda: sortes.analyze("log.xlsx"),
+    }
+    return calls("", table)
 
 
 @series("arms", 8, 1000)
