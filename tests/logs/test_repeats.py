@@ -64,7 +64,8 @@ def test_copies_of_an_event_count_once(name):
     assert found.estimates == clean.estimates
     assert f"copies with the same {name!r}: {resent.height - log.height}" in found.notes[0]
     shop = resent.select("arm", name, user_id=pl.col(name), revenue=5 * pl.col("converted"))
-    assert_frame_equal(*(sortes.analyze(t).to_frame() for t in (shop, shop.head(log.height))))
+    for table in (shop, shop.drop("user_id"))[: 1 if name == "id" else 2]:
+        assert_frame_equal(*(sortes.analyze(t).to_frame() for t in (table, table[: log.height])))
 
 
 def test_rows_that_share_an_id_and_differ_raise_a_question():

@@ -95,7 +95,10 @@ class UnusedColumns:
         with which the split changes, as in Simpson's paradox.
         """
         table = self._table
+        known = [*table.candidates("experiment"), *table.candidates("event_id")[:1]]
         for name, texts in self._texts().items():
+            if name in known:
+                continue
             rows = pl.DataFrame({"value": texts, "arm": self._sample[table.taken["arm"]]})
             cells = rows.drop_nulls().group_by("value", "arm").len()
             cells = cells.with_columns(
@@ -107,7 +110,7 @@ class UnusedColumns:
                     f"they are users, say {option('unit', name)}; if each row was given its arm "
                     f"afresh, say {option('unit', NONE)}"
                 )
-            if strata and name not in table.candidates("experiment") and _are_strata(cells):
+            if strata and _are_strata(cells):
                 period = table.taken.get("period")
                 raise InputError(
                     f"{table.name}: the split between the arms changes with {name!r}; if that was "
