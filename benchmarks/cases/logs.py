@@ -77,10 +77,12 @@ def counts(arms):
 def transitions(states):
     """About 30 transitions of each pair."""
     mdp, random = garnet(states).mdp, np.random.default_rng(SEED)
-    moves = mdp.transitions.tocoo()
-    seen = random.choice(moves.nnz, 30 * moves.shape[0], p=moves.data / moves.data.sum())
-    state, action = np.divmod(moves.row[seen], mdp.rewards.shape[1])
-    log = {"state": state, "action": action, "next_state": moves.col[seen]}
+    outcomes = mdp.transitions.tocoo()
+    seen = random.choice(
+        outcomes.nnz, 30 * outcomes.shape[0], p=outcomes.data / outcomes.data.sum()
+    )
+    state, action = np.divmod(outcomes.row[seen], mdp.rewards.shape[1])
+    log = {"state": state, "action": action, "next_state": outcomes.col[seen]}
     pl.DataFrame(log | {"reward": mdp.rewards[state, action]}).write_csv("log.csv")
     yield command("plan", "log.csv")
     yield from calls("", {"plan": lambda: sortes.plan("log.csv")})

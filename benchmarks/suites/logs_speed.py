@@ -124,8 +124,8 @@ def jobs(data):
         for job in (sortes.analyze, sortes.evaluate, sortes.replay):
             yield [f"{job.__name__} one with propensities", f"{rows:,} rows", timed(job, log)]
     for states, rows in ((20, 10**4), (500, 10**5), (5000, 10**6)):
-        state, action, after, chance, reward = envs.Garnet(states=states).mdp.outcomes()
-        seen = rng.choice(chance.size, rows, p=chance / chance.sum())
+        state, action, after, probs, reward = envs.Garnet(states=states).mdp.outcomes()
+        seen = rng.choice(probs.size, rows, p=probs / probs.sum())
         columns = {"state": state, "action": action, "next_state": after, "reward": reward}
         log = {name: column[seen] for name, column in columns.items()}
         yield ["plan", f"{states:,} states, {rows:,} rows", timed(sortes.plan, log)]

@@ -47,6 +47,13 @@ def test_sampling_weights_give_the_populations_rate_and_an_interval_that_holds()
     assert held > 0.95 - 3 * np.sqrt(0.05 * 0.95 / rows.height)
 
 
+def test_a_user_has_one_sampling_weight():
+    log = {"user": list("aabc"), "arm": "A", "revenue": [2, 3, 0, 1], "weight": [1, 1, 3, 1]}
+    assert sortes.analyze(log, weight="weight")["A"].mean == pytest.approx(6 / 5)
+    with pytest.raises(InputError, match="row 1: weight must be that of the unit's first row"):
+        sortes.analyze(log | {"weight": [1, 2, 3, 1]}, weight="weight")
+
+
 def test_a_plan_asks_about_a_weight():
     log = {"state": "s", "action": list("aabb"), "next_state": "s", "reward": [0, 9, 3, 3]}
     log["weight"] = [99, 1, 50, 50]

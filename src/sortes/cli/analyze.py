@@ -74,6 +74,7 @@ def command(
     **options: Any,
 ) -> None:
     """Say which arm is best, by how much, and how to split tomorrow's traffic."""
+    from sortes.core import jit
     from sortes.logs.analyze.api import analyze
 
     if plot and options["by"]:
@@ -82,7 +83,8 @@ def command(
         from sortes.core.figures import check_path
 
         check_path(plot)
-    report = analyze(files, **options)
+    with jit.small_kernels_interpreted():
+        report = analyze(files, **options)
     if plot:
         report.plot(plot)
     show(report, as_json)

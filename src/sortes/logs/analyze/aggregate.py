@@ -161,6 +161,8 @@ def _trials(
         return by_row, notes
 
     users = units.group_units(rows, stats, log.experiments.codes, arms.codes, periods.codes)
+    if form.weight:
+        units.require_one_weight(rows, form.weight, log.experiments.codes)
     found = units.unit_rewards(rows, unit, form, users, group(entries)[1], binary)
     rewards, is_ratio = found.rewards, found.ratio_range is not None
     by_user = _Trials(

@@ -125,6 +125,15 @@ def group_units(
     return Units(firsts, first_periods, sizes, trials, totals, differs(arms), differs(stats.totals))
 
 
+def require_one_weight(rows: Rows, column: str, experiments: Codes) -> None:
+    """A user is one trial, and so must have been sampled whole."""
+    if rows.ids is not None:
+        weights, (firsts, codes) = rows.values[column], group_ids(rows.ids, experiments)
+        rows.require(
+            weights == weights[firsts][codes], column, "must be that of the unit's first row"
+        )
+
+
 def unit_rewards(
     rows: Rows, column: UnitColumn, form: Format, units: Units, arms: Ints, binary: bool
 ) -> UnitRewards:
