@@ -16,7 +16,7 @@ def visits(rows=4000, seed=0):
     return pl.DataFrame({"arm": arm, "converted": converted, "site": rng.integers(3, size=rows)})
 
 
-@pytest.mark.parametrize("name", ["weight", "Sample Weight", "row_count", "cnt", "frequency"])
+@pytest.mark.parametrize("name", ["weight", "Sample Weight", "row_count", "frequency", "people"])
 def test_a_column_of_frequencies_is_never_ignored(name):
     log = visits()
     grouped = log.group_by(log.columns, maintain_order=True).len(name)
@@ -30,6 +30,13 @@ def test_a_column_of_frequencies_is_never_ignored(name):
     assert found.estimates["ips"].value == pytest.approx(
         2 * log.filter(arm="B")["converted"].sum() / log.height
     )
+
+
+def test_a_histogram_is_no_log_of_events():
+    table = {"arm": list("AAABBB"), "rating": [1, 2, 3] * 2, "n": [90, 80, 30, 80, 90, 30]}
+    with pytest.raises(InputError, match="say count='n'"):
+        sortes.analyze(table, reward="rating")
+    assert sortes.analyze(table, reward="rating", count="n")["A"].mean == pytest.approx(1.7)
 
 
 def test_sampling_weights_give_the_populations_rate_and_an_interval_that_holds():

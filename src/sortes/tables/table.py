@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from sortes.tables.rows import Rows
 
 MAX_CELLS = 10**9
 _MAX_LABEL_LENGTH = 10**6
+_MAX_SAMPLED = 200
 
 Where = Mapping[str, Any] | Iterable[str] | None
 """{"country": "FR"}, {"country": ["FR", "DE"]} or, as on the command line, ["country=FR"]."""
@@ -88,6 +90,15 @@ class Table(Roles):
             batches = (self._source.sample or self._source.batches)(columns)
             batch = next(batches, pl.DataFrame(schema=columns))
         return batch[list(columns)].head(SAMPLE_ROWS)
+
+    def sample_texts(self, columns: Sequence[str]) -> dict[str, pl.Series]:
+        """A `sample` as trimmed text, without the columns of types that cannot be read."""
+        texts = {}
+        with suppress(InputError):
+            for cells in self.sample(columns[:_MAX_SAMPLED]):
+                with suppress(InputError):
+                    texts[cells.name] = as_text(cells).str.strip_chars().replace("", None)
+        return texts
 
     def read(self, **request: Any) -> Rows:
         """Read the columns of a `Request`, and say which were taken for which role."""

@@ -145,7 +145,7 @@ def _trials(
     unit = schema.unit if schema.unit and (form.total or schema.unit.tells_apart(rows)) else None
     if form.weight and not unit:
         unit, rows = units.UnitColumn("row", False, None), replace(rows, ids=None)
-    schema.repeats.check_weights(rows, can_weight=bool(form.reward))
+    schema.repeats.check_weights(table, rows, form.reward, can_weight=bool(form.reward))
     entries = log.experiments.codes.astype(np.int64) * len(arms.names) + arms.codes
     stats = row_stats(table, form, rows, by_unit=unit is not None)
     binary, notes = _are_binary(form, rows, stats), format_notes(form, rows)

@@ -42,14 +42,11 @@ def check_rows(
     elif form.count:
         if not binary:
             _check_counted_means(table, form, one_per_cell=len(cells) == len(rows))
-    else:
+    elif not binary:
         events = int(stats.trials.sum())
-        if binary:
-            _check_frequencies(schema, events=events, rows=len(rows), cells=len(cells))
-        else:
-            one_per_cell = events == len(cells)
-            is_full = events == arms.max() + 1 or events >= 1.5 * len(periods.names)
-            _check_totals(schema, one_per_cell, is_grid=one_per_cell and is_full)
+        one_per_cell = events == len(cells)
+        is_full = events == arms.max() + 1 or events >= 1.5 * len(periods.names)
+        _check_totals(schema, one_per_cell, is_grid=one_per_cell and is_full)
     return []
 
 
@@ -152,22 +149,6 @@ def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None
             f"{table.name}: every arm's counts keep rising; if they are running totals, "
             f"keep only the last with {option('where')}, and if not, say "
             f"{option('period', table.taken['period'])}"
-        )
-
-
-def _check_frequencies(schema: Schema, *, events: int, rows: int, cells: int) -> None:
-    """Each reward listed once for each arm, beside a count, is no log of single events."""
-    if not 1.5 * cells <= events == rows <= 2 * cells:
-        return
-    table = schema.table
-    counts, otherwise = table.candidates("trials"), ""
-    if not counts and rows >= 1.9 * cells and "reward" in table.guessed:
-        counts = schema.unused.with_counts(any_name=True)
-        otherwise = f"; if not, say {option('reward', table.taken['reward'])}"
-    if counts:
-        raise InputError(
-            f"{table.name} lists each reward of an arm once; if {counts[0]!r} says how often it "
-            f"happened, say {option('count', counts[0])}{otherwise}"
         )
 
 

@@ -75,7 +75,7 @@ def propensity_reports(
         times=[schema.period] if schema.period else [], ids=ids,
     )  # fmt: skip
     rows, experiments = log.rows, log.experiments
-    schema.repeats.check_weights(rows)
+    schema.repeats.check_weights(table, rows, reward)
     arms, propensities = schema.arms(rows), _read_propensities(rows, column)
     names, sets, set_of_row = read_eligible(rows, eligible, arms)
     order, rewards, notes = _decisions(schema, log, arms, propensities)

@@ -1,6 +1,5 @@
 """What the first rows of the columns that have no role say about the answer."""
 
-from contextlib import suppress
 from functools import cached_property
 
 import polars as pl
@@ -8,17 +7,16 @@ import polars as pl
 from sortes.core.errors import InputError, option
 from sortes.logs.common.repeats import NONE
 from sortes.tables import Table
-from sortes.tables.columns import as_text
 from sortes.tables.inference import column_names
+from sortes.tables.inference.numbers import are_counts
 from sortes.tables.inference.totals import TOTAL
 
-_MAX_COLUMNS = 200
 # A column may name users if each arm has this many of its values more than once.
 _MIN_CLUSTERS = 8
 # It may set the split if some arm's share differs so much between two values with so many rows.
 _MIN_SHIFT, _MIN_ROWS = 0.25, 300
+_MAX_SHARE = 0.97
 _FRACTION = r"^-?\d*[.,]\d{1,9}$|^-?0\.\d+$"
-_WHOLE = r"^(\d+|\d{1,3}([ .,']\d{3})+)$"
 _DATE = r"^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-./]\d\d?[-./](\d\d){1,2})\b|^\d{4}-\d\d-\d\dT"
 
 
@@ -31,13 +29,8 @@ class UnusedColumns:
 
     @cached_property
     def _sample(self) -> dict[str, pl.Series]:
-        """With the arm's column, and without those of types that cannot be read."""
-        texts, names = {}, self.names()[:_MAX_COLUMNS]
-        with suppress(InputError):
-            for cells in self._table.sample([self._table.taken["arm"], *names]) if names else ():
-                with suppress(InputError):
-                    texts[cells.name] = as_text(cells).str.strip_chars().replace("", None)
-        return texts
+        names = self.names()
+        return self._table.sample_texts([self._table.taken["arm"], *names]) if names else {}
 
     def _texts(self) -> dict[str, pl.Series]:
         return {name: self._sample[name] for name in self.names() if name in self._sample}
@@ -63,8 +56,7 @@ class UnusedColumns:
             for name, texts in self._texts().items()
             if not column_names.key(name).endswith("id")
             and (any_name or any(column_names.mentions(r, name) for r in ("trials", "successes")))
-            and texts.str.contains(_WHOLE).all()
-            and not texts.is_in(["0", "1"]).all()
+            and are_counts(texts)
         ]
 
     def check_measures(self, reward: str) -> None:
@@ -127,8 +119,8 @@ def _are_clusters(cells: pl.DataFrame) -> bool:
 
 
 def _are_strata(cells: pl.DataFrame) -> bool:
-    """Values that have one arm alone are left out, since the arm may be what sets them."""
-    shared = cells.filter(pl.col("rows") >= _MIN_ROWS, pl.col("arms") > 1)
+    """Values that one arm has nearly to itself are left out, since the arm may set them."""
     share = pl.col("len") / pl.col("rows")
+    shared = cells.filter(pl.col("rows") >= _MIN_ROWS, share.max().over("value") < _MAX_SHARE)
     shifts = shared.group_by("arm").agg(shift=share.max() - share.min())["shift"]
     return bool((shifts > _MIN_SHIFT).any())

@@ -99,15 +99,16 @@ def read_decisions(
     pending = pending_columns(table)[:1]
     named = columns.count is not None and not is_word(table, columns.count, NONE)
     counts = [table.column("count", columns.count)] if named else []
-    repeats = Repeats.create(table, columns.unit, weights_given=columns.count is not None)
-    known = {*features, *labels, *numbers}
-    repeats = repeats._replace(weights=tuple(c for c in repeats.weights if c not in known))
+    repeats = Repeats.create(
+        table, columns.unit, weights_given=columns.count is not None,
+        features={*features, *labels, *numbers},
+    )  # fmt: skip
     rows, _, notes = read_log(
         table, spelling, repeats, reward=reward, labels=[arm, *eligible, *labels],
         numbers=[reward, *logged, *pending, *numbers], counts=counts, features=features, ids=unit,
         keep_waiting=bool(pending),
     )  # fmt: skip
-    repeats.check_weights(rows)
+    repeats.check_weights(table, rows, reward)
     if counts:
         rows = _repeated(rows, counts[0])
     chosen, to_come = rows.labels(arm).in_order(), 0.0

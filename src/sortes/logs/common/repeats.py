@@ -1,16 +1,22 @@
 """Signs that a row is not exactly one event: an id that comes twice, or a column of weights."""
 
+import math
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError, option
 from sortes.logs.common.grouping import Codes, group_ids
 from sortes.tables import Rows, Table
+from sortes.tables.formats.source import SAMPLE_ROWS
+from sortes.tables.inference.numbers import are_counts
 
 NONE = "none"
 """Given for a column, it says that no column has that role."""
+_FEWEST_GROUPS, _MIN_LISTED = 3, 0.75
 
 
 def is_word(table: Table, given: object, word: str) -> bool:
@@ -23,25 +29,40 @@ class Repeats(NamedTuple):
 
     event_id: str | None = None
     weights: tuple[str, ...] = ()
+    """Those that have the name of a count or a weight."""
+    others: tuple[str, ...] = ()
+    """Those that could be counts under another name."""
     unit_given: bool = False
 
     @classmethod
-    def create(cls, table: Table, unit: str | None, *, weights_given: bool) -> Self:
+    def create(
+        cls, table: Table, unit: str | None, *, weights_given: bool, features: Collection[str] = ()
+    ) -> Self:
         event_ids = [] if is_word(table, unit, NONE) else table.candidates("event_id")
-        weights = [] if weights_given else [*table.candidates("count"), *table.candidates("weight")]
-        return cls(next(iter(event_ids), None), tuple(weights), unit is not None)
+        unused = [] if weights_given else [c for c in table.unused() if c not in features]
+        weights = [
+            c for c in (*table.candidates("count"), *table.candidates("weight")) if c in unused
+        ]
+        others = [] if event_ids or "unit" in table.taken else unused
+        return cls(next(iter(event_ids), None), tuple(weights), tuple(others), unit is not None)
 
-    def check_weights(self, rows: Rows, *, can_weight: bool = False) -> None:
-        """Ask about a weight that differs between rows. The columns were read as `words`."""
-        for column in self.weights:
-            names = rows.coded[column].names
-            if len(names) > 1 and any(str(name)[:1].isdigit() for name in names[:10]):
-                sampling = f"if it is a sampling weight, {option('weight', column)}; " * can_weight
-                raise InputError(
-                    f"{rows.source.name}: if {column!r} says how often each row happened, say "
-                    f"{option('count', column)}; {sampling}if each row counts once, "
-                    f"{option('count', NONE)}"
-                )
+    def check_weights(
+        self, table: Table, rows: Rows, reward: str | None, *, can_weight: bool = False
+    ) -> None:
+        """Ask about a weight that differs between rows. The `weights` were read as `words`."""
+        names = {column: rows.coded[column].names[:10] for column in self.weights}
+        found = [
+            c for c, own in names.items() if own[1:] and any(str(n)[:1].isdigit() for n in own)
+        ]
+        if not found and reward and self.others and _are_evenly_listed(rows, reward):
+            found = _counts_of_groups(table, self.others)
+        for column in found:
+            sampling = f"if it is a sampling weight, {option('weight', column)}; " * can_weight
+            raise InputError(
+                f"{table.name}: if {column!r} says how often each row happened, say "
+                f"{option('count', column)}; {sampling}if each row counts once, "
+                f"{option('count', NONE)}"
+            )
 
     def originals(self, table: Table, rows: Rows, experiments: Codes) -> Ints | None:
         """The first row of each id, if there are others and all of them only copy it.
@@ -67,3 +88,29 @@ class Repeats(NamedTuple):
             f"figures; keep one row for each event, or, if both are events, say "
             f"{option('unit', users)} to take each {users!r} as a user, or {option('unit', NONE)}",
         )
+
+
+def _are_evenly_listed(rows: Rows, reward: str) -> bool:
+    """Whether the rewards come about equally often, in a table that is small enough for groups."""
+    size = rows.count(np.ones(len(rows), bool))
+    if size > SAMPLE_ROWS:
+        return False
+    codes = np.unique(rows.values[reward], return_inverse=True)[1]
+    return bool(np.bincount(codes, rows.merged and rows.merged.repeats).max() <= size * 2 / 3)
+
+
+def _counts_of_groups(table: Table, unused: Sequence[str]) -> list[str]:
+    """A column of counts, if the others list most combinations once, as GROUP BY does."""
+    keys = [name for role, name in table.taken.items() if role != "propensity"]
+    texts = table.sample_texts([*keys, *unused])
+    sizes = {name: cells.n_unique() for name, cells in texts.items()}
+    labels = [*table.candidates("period"), *(c for c in unused if c.lower().endswith("id"))]
+    counts = [c for c in unused if c in texts and c not in labels and are_counts(texts[c])]
+    if not counts:
+        return []
+    column = max(counts, key=sizes.__getitem__)
+    height = len(texts[column])
+    keys += [name for name in unused if name != column and 0 < sizes.get(name, 0) <= height / 2]
+    groups = pl.DataFrame([texts[name] for name in keys if name in texts]).n_unique()
+    combinations = math.prod(sizes.get(name, 1) for name in keys)
+    return [column] if _FEWEST_GROUPS <= groups == height >= _MIN_LISTED * combinations else []

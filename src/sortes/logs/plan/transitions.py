@@ -73,7 +73,7 @@ def read_transitions(
     repeats = Repeats.create(table, NONE, weights_given=bool(count or given["count"]))
     counts = [count] if count else []
     rows = table.read(labels=keys, numbers=numbers, counts=counts, words=repeats.weights)
-    repeats.check_weights(rows)
+    repeats.check_weights(table, rows, None)
     for role in KEYS:
         check_spellings(table, rows, role)
     weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))

@@ -55,7 +55,7 @@ _NAMES = {
     ),
     "weight": (
         "weight weights sample_weight sampling_weight survey_weight case_weight row_weight "
-        "freq_weight frequency_weight wt wgt",
+        "freq_weight frequency_weight wt wgt cnt count_star row_count num_rows n_rows len",
         "",
     ),
     "status": ("status", ""),
@@ -68,7 +68,7 @@ _NAMES = {
     ),
     "probability": ("probability prob", "p"),
     "cost": ("cost costs", ""),
-    "count": ("count counts cnt count_star row_count num_rows n_rows", "frequency freq"),
+    "count": ("count counts", "frequency freq"),
     "done": ("done terminal terminated", ""),
     "label": ("label class target", "y"),
 }

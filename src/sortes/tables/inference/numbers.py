@@ -65,6 +65,12 @@ def read_roughly(texts: pl.Series) -> Floats:
     return np.asarray(np.fmin(read_as(texts, "."), read_as(texts, ",")))
 
 
+def are_counts(texts: pl.Series) -> bool:
+    """Whether all are whole numbers, and some is above 1."""
+    whole = texts.str.contains(r"^(\d+|\d{1,3}([ .,']\d{3})+)$")
+    return whole.all() and not texts.is_in(["0", "1"]).all()
+
+
 def has_fraction(values: Floats) -> bool:
     return bool((np.abs(np.modf(values)[0]) > 0).any())
 
