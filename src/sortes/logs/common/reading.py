@@ -206,7 +206,7 @@ def _fill_blanks(
     skipped = np.zeros(len(rows), bool)
     if blank == "zero" and len(outcomes) > 1:
         # A row with no counts at all is a footer, and no arm that was never tried.
-        skipped = np.isnan([rows.values[column] for column in outcomes]).all(axis=0)
+        skipped |= np.isnan([rows.values[column] for column in outcomes]).all(axis=0)
     for column in outcomes:
         blanks = np.isnan(rows.values[column])
         if not blanks.any():
