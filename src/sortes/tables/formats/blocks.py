@@ -12,7 +12,7 @@ from sortes.core.errors import InputError
 
 T = TypeVar("T")
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 SAMPLE_BYTES = 1 << 20
 MAX_LINE_BYTES = 8 << 20
 MAX_TEXT_BYTES = 50 << 30
