@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from sortes.tables.aggregate import MERGED, aggregated, can_average
-from sortes.tables.columns import FeatureColumn, IdColumn, LabelColumn, NumberColumn
+from sortes.tables.columns import FeatureColumn, LabelColumn, NumberColumn
 from sortes.tables.formats.source import LINE, Batches, Source
+from sortes.tables.ids import IdColumn
 from sortes.tables.inference.dates import to_the_minute
 from sortes.tables.inference.totals import without_totals
 from sortes.tables.rows import Merged, Rows
@@ -82,7 +83,6 @@ def _fill(
     for batch in batches([*names, *ids]):
         for name, column in ids.items():
             column.add(batch[name])
-            # Repeats nearly always show early, which saves a pass.
             if request.aggregate and not parts and column.has_early_repeats():
                 return None
         batch = batch[[LINE, *names]].with_columns(to_the_minute(batch[n]) for n in request.times)

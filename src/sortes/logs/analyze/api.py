@@ -86,9 +86,8 @@ def analyze(  # type: ignore[misc]
     opened = Table(source, filters, decimal)
 
     weights_given = count is not None or weight is not None
-    outcomes |= {
-        role: None for role in ("count", "weight") if is_word(opened, outcomes[role], NONE)
-    }
+    for role in ("count", "weight"):
+        outcomes[role] = None if is_word(opened, outcomes[role], NONE) else outcomes[role]
     given, columns = opened.by_role(outcomes | {"period": period}), opened.all_named(by)
     for index, column in enumerate(columns):
         opened.column(f"by {index}" if index else "by", column)
@@ -102,14 +101,15 @@ def analyze(  # type: ignore[misc]
     if units is None and unit is None and not form.counts:
         units = take_row_ids(opened)
     logged = None if pool else take_propensity(opened, form, propensity)
-    unused, plain = UnusedColumns(opened), not (logged or pool)
+    unused, plain_events = UnusedColumns(opened), not (logged or pool or form.counts)
     period = None if pool else opened.optional("period", period)
-    if not form.counts:
-        if plain and period is None:
-            period = opened.optional("period", fits=unused.with_dates()[:1].__contains__)
+    if plain_events and period is None:
+        period = unused.take_dates()
+    unused.check_assignment(
+        clusters=not (units or unit or form.counts),
         # The first rows say little about the split within one experiment or filter.
-        strata = plain and not (propensity or "period" in given or columns or filters)
-        unused.check_assignment(clusters=units is None and unit is None, strata=strata)
+        strata=plain_events and not (propensity or "period" in given or columns or filters),
+    )
     # A table of totals has no events to copy, and its weights are shares of the traffic.
     has_events = form.reward is not None or units is not None
     repeats = Repeats.create(opened, unit, weights_given=weights_given) if has_events else Repeats()

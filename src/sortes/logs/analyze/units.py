@@ -19,7 +19,8 @@ from sortes.logs.common.grouping import Codes, group_ids, sums
 from sortes.logs.common.repeats import NONE, is_word
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Rows, Table
-from sortes.tables.columns import NO_ID, as_text
+from sortes.tables.columns import as_text
+from sortes.tables.ids import NO_ID
 from sortes.tables.inference import column_names
 
 METRICS = {

@@ -44,10 +44,12 @@ class UnusedColumns:
         """Those that call some rows totals, which must not be added to the rest."""
         return [name for name, texts in self._texts().items() if texts.str.contains(TOTAL).any()]
 
-    def with_dates(self) -> list[str]:
-        """Those that have a date in every row."""
+    def take_dates(self) -> str | None:
+        """Take for the periods the first column that has a date in every row."""
         texts = self._texts().items()
-        return [name for name, cells in texts if cells.str.contains(_DATE).fill_null(False).all()]
+        dated = (name for name, cells in texts if cells.str.contains(_DATE).fill_null(False).all())
+        first = next(dated, None)
+        return self._table.optional("period", fits=lambda name: name == first)
 
     def with_counts(self, *, any_name: bool) -> list[str]:
         """Those that hold whole numbers above 1, and whose names suggest a count."""
@@ -88,7 +90,7 @@ class UnusedColumns:
         """
         table = self._table
         known = [*table.candidates("experiment"), *table.candidates("event_id")[:1]]
-        for name, texts in self._texts().items():
+        for name, texts in self._texts().items() if clusters or strata else ():
             if name in known:
                 continue
             rows = pl.DataFrame({"value": texts, "arm": self._sample[table.taken["arm"]]})

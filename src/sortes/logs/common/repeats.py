@@ -10,13 +10,14 @@ import polars as pl
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError, option
 from sortes.logs.common.grouping import Codes, group_ids
-from sortes.tables import Rows, Table
+from sortes.tables import Categorical, Rows, Table
 from sortes.tables.formats.source import SAMPLE_ROWS
 from sortes.tables.inference.numbers import are_counts
 
 NONE = "none"
 """Given for a column, it says that no column has that role."""
-_FEWEST_GROUPS, _MIN_LISTED = 3, 0.75
+# A table of groups has at least so many, and lists this share of all that there could be.
+_MIN_GROUPS, _MIN_LISTED = 3, 0.75
 
 
 def is_word(table: Table, given: object, word: str) -> bool:
@@ -40,9 +41,8 @@ class Repeats(NamedTuple):
     ) -> Self:
         event_ids = [] if is_word(table, unit, NONE) else table.candidates("event_id")
         unused = [] if weights_given else [c for c in table.unused() if c not in features]
-        weights = [
-            c for c in (*table.candidates("count"), *table.candidates("weight")) if c in unused
-        ]
+        named = *table.candidates("count"), *table.candidates("weight")
+        weights = [column for column in named if column in unused]
         others = [] if event_ids or "unit" in table.taken else unused
         return cls(next(iter(event_ids), None), tuple(weights), tuple(others), unit is not None)
 
@@ -50,10 +50,7 @@ class Repeats(NamedTuple):
         self, table: Table, rows: Rows, reward: str | None, *, can_weight: bool = False
     ) -> None:
         """Ask about a weight that differs between rows. The `weights` were read as `words`."""
-        names = {column: rows.coded[column].names[:10] for column in self.weights}
-        found = [
-            c for c, own in names.items() if own[1:] and any(str(n)[:1].isdigit() for n in own)
-        ]
+        found = [column for column in self.weights if _are_several_numbers(rows.coded[column])]
         if not found and reward and self.others and _are_evenly_listed(rows, reward):
             found = _counts_of_groups(table, self.others)
         for column in found:
@@ -90,6 +87,10 @@ class Repeats(NamedTuple):
         )
 
 
+def _are_several_numbers(cells: Categorical) -> bool:
+    return len(cells.names) > 1 and any(str(name)[:1].isdigit() for name in cells.names[:10])
+
+
 def _are_evenly_listed(rows: Rows, reward: str) -> bool:
     """Whether the rewards come about equally often, in a table that is small enough for groups."""
     size = rows.count(np.ones(len(rows), bool))
@@ -113,4 +114,4 @@ def _counts_of_groups(table: Table, unused: Sequence[str]) -> list[str]:
     keys += [name for name in unused if name != column and 0 < sizes.get(name, 0) <= height / 2]
     groups = pl.DataFrame([texts[name] for name in keys if name in texts]).n_unique()
     combinations = math.prod(sizes.get(name, 1) for name in keys)
-    return [column] if _FEWEST_GROUPS <= groups == height >= _MIN_LISTED * combinations else []
+    return [column] if _MIN_GROUPS <= groups == height >= _MIN_LISTED * combinations else []
