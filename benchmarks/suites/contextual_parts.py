@@ -1,92 +1,79 @@
 """What each part of the contextual default is worth, on generated problems that were not tuned on.
 
-The first table gives regret without a part, as a multiple of the default's: the geometric mean
-over 8 problems per family, of 3 runs of 3,000 rounds each. The second follows 20 runs of 100,000
-rounds on each of some problems with a steady arm and a better one that seldom pays. A run is stuck
-if its second half loses over a third of what always playing the steady arm would.
+The first table gives regret without a part, as a multiple of the default's: the geometric mean over
+12 problems per family, of 1,000 to 8,000 rounds. The second follows runs of 100,000 rounds, in
+batches, on problems with a steady arm and a better one that seldom pays. A run is stuck if its
+second half loses over a third of what always playing the steady arm in the trap would.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-import sortes
 from benchmarks import harness
-from benchmarks.tuning.contextual import Tuned, regrets, typical
-from benchmarks.tuning.contextual_families import Segments
-from sortes.agents.contextual.default.hyperparameters import Hyperparameters
-from sortes.agents.contextual.default.model_selection import KERNEL, LOGISTIC, ModelSelector
+from benchmarks.tuning import contextual_families as families
+from benchmarks.tuning.contextual import Tuned, bandit_for, play
+from sortes.agents.contextual.default.model_selection import KERNEL, LOGISTIC
 
-HELD_OUT, LONG = 1, 100_000
-# Rates and amounts by segment and arm, and the regret per round of the steady arm.
+HELD_OUT, LONG, RUNS = range(10**6, 10**6 + 12), 100_000, 20
+NO_QUOTA = {"agent.coverage": 1e-9}
+WITHOUT = {
+    "narrow, optimistic draws": {"agent.optimism": 0}
+    | {f"agent.{n}": 1 for n in ("spread", "logistic_scale", "kernel_scale", "shared_spread")},
+    "the floors' quota": NO_QUOTA,
+    "the test for overlooked features": {"process.overlooked_steepness": 0},
+    "the limit on clusters": {"process.settling": np.inf},
+}
+# The rates and the amounts by segment and arm, and whether the segments are curved.
 TRAPS = {
-    "0.1 for sure, or 1 with probability 0.2": ([[1, 0.2]], [[0.1, 1]], 0.1),
-    "1 for sure, or 20 with probability 0.1": ([[1, 0.1]], [[1, 20]], 1),
-    "the same in one of two segments": ([[1, 0.1], [1, 1]], [[1, 20], [1, 2]], 0.5),
+    "0.1 for sure, or 1 with probability 0.2": ([[1, 0.2]], [[0.1, 1]], False),
+    "1 for sure, or 20 with probability 0.1": ([[1, 0.1]], [[1, 20]], False),
+    "the same in one of two segments": ([[1, 0.1], [1, 1]], [[1, 20], [1, 2]], False),
+    "the same in the middle of a range": ([[1, 0.1], [1, 1]], [[1, 20], [1, 2]], True),
 }
 
 
-@sortes.compiled
-class Excluding(NamedTuple):
-    """A selector that charges one member a little more than the worst of all."""
+def without_member(member):
+    @dataclass(frozen=True)
+    class Without(Tuned):
+        def start(self, problem):
+            state = super().start(problem)
+            state.selector.errors[member] = np.nan  # It is then never the least.
+            return state
 
-    selector: ModelSelector
-    success_reward: np.ndarray
-    excluded: int
-
-    def leader(self):
-        errors = self.selector.errors
-        errors[self.excluded] = max(errors[0], errors[1], errors[2]) + 1e-9
-        return self.selector.leader()
-
-    def has_two_rewards(self):
-        return self.selector.has_two_rewards()
-
-    def note_reward(self, reward):
-        self.selector.note_reward(reward)
-
-    def add_error(self, member, miss, rounds):
-        self.selector.add_error(member, miss, rounds)
-
-    def kernel_deficit(self, weight):
-        return np.inf if self.excluded == KERNEL else self.selector.kernel_deficit(weight)
+    return Without
 
 
-@dataclass(frozen=True)
-class WithoutMember(Tuned):
-    member: int = KERNEL
-
-    def start(self, problem):
-        state = super().start(problem)
-        selector = Excluding(state.selector, state.selector.success_reward, self.member)
-        return state._replace(selector=selector)
+def typical(changes, agent=Tuned):
+    logs = [[play(f, seed, changes, agent)[0] for seed in HELD_OUT] for f in families.FAMILIES]
+    return np.exp(np.mean(logs, axis=1))
 
 
 def parts():
-    default = regrets(Tuned(), HELD_OUT)
-    yield ["without", *default]
-    for part, agent in {
-        "the logistic model": WithoutMember(member=LOGISTIC),
-        "the Gaussian process": WithoutMember(member=KERNEL),
-        "narrow, optimistic draws": Tuned(Hyperparameters(1.0, 0.0, 1.0, 1.0, 1.0)),
-        "floors": Tuned(Hyperparameters(exploration=0.0)),
-    }.items():
-        found = regrets(agent, HELD_OUT)
-        yield [part, *(f"{typical(found[f]) / typical(default[f]):.2f}" for f in default)]
+    default = typical({})
+    for part, member in (("the logistic model", LOGISTIC), ("the Gaussian process", KERNEL)):
+        yield part, *(f"{ratio:.2f}" for ratio in typical({}, without_member(member)) / default)
+    for part, changes in WITHOUT.items():
+        yield part, *(f"{ratio:.2f}" for ratio in typical(changes) / default)
+
+
+def in_trap(trap, changes, seed, rounds=LONG):
+    """A run's regret, and whether it is stuck."""
+    rates, amounts, curved = TRAPS[trap]
+    problem = families.segments(np.random.default_rng(seed), rates, amounts, rounds, curved)
+    regret = families.regret(bandit_for(problem, changes, seed), problem)
+    # The first segment is the trap.
+    gap = rates[0][1] * amounts[0][1] - amounts[0][0]
+    return regret.sum(), regret[rounds // 2 :].mean() > gap / len(rates) / 3
 
 
 def traps():
-    for name, (rates, amounts, steady_loss) in TRAPS.items():
-        env = Segments(np.array(rates, float), np.array(amounts, float))
-        for label, values in (("default", {}), ("no floors", {"exploration": 0.0})):
-            agent = Tuned(Hyperparameters(**values))
-            regret = sortes.simulate(env, agent, LONG, 20, checkpoints=[LONG // 2]).regret
-            stuck = regret[:, -1] - regret[:, -2] > steady_loss * LONG / 6
-            yield name, label, regret[:, -1].mean(), regret[:, -1].max(), int(stuck.sum())
+    for trap in TRAPS:
+        for label, changes in (("default", {}), ("no quota", NO_QUOTA)):
+            regrets, stuck = np.transpose([in_trap(trap, changes, seed) for seed in range(RUNS)])
+            yield trap, label, regrets.mean(), regrets.max(), f"{stuck.sum():.0f} of {RUNS}"
 
 
 def main(data):
-    rows = parts()
-    harness.show(next(rows), rows)
+    harness.show(["without", *(family.__name__ for family in families.FAMILIES)], parts())
     harness.show(["problem", "agent", "mean regret", "worst run", "stuck runs"], traps())

@@ -1,114 +1,128 @@
-"""Tune the contextual default: `python -m benchmarks.tuning.contextual [--constants]`.
+"""Tune the contextual default: `python -m benchmarks.tuning.contextual [NAME...]`.
 
-It searches one hyperparameter at a time for the least geometric mean of regret over generated
-problems. With `--constants`, it halves and doubles each of the posteriors' numbers instead, in a
-process of its own, since compiled code holds them.
+It makes one pass over the named hyperparameters, or over all of them, and tries each a step lower
+and higher on new generated problems. The loss is the log of regret, plus a little for CPU time. A
+step is dropped once it is behind, and taken only if it is clearly ahead. It prints the steps that
+it took, to be copied into the four files named hyperparameters.py.
 """
 
-import argparse
-import importlib
-import json
-import subprocess
+import itertools
 import sys
+import time
 from dataclasses import dataclass
 
 import numpy as np
 
 import sortes
-from benchmarks.tuning.contextual_families import problems
+from benchmarks.tuning import contextual_families as families
+from sortes.agents.contextual.default.ensemble import Ensemble
 from sortes.agents.contextual.default.hyperparameters import Hyperparameters
+from sortes.online.contextual.effects.hyperparameters import EffectHyperparameters
+from sortes.online.contextual.effects.levels import LevelEffects
+from sortes.posteriors.gp.hyperparameters import ProcessHyperparameters
+from sortes.posteriors.regression.hyperparameters import RegressionHyperparameters
 
-STEPS, RUNS, PER_FAMILY, SEED = 3000, 3, 8, 0
-# These set a guarantee or a cost in time, which the regret of short runs cannot judge.
-FIXED = {"exploration", "warmup", "pause_at", "resume_at", "outlier_reach"}
-CONSTANTS = "sortes.posteriors.regression.hyperparameters", "sortes.posteriors.gp.hyperparameters"
-LEAST_GAIN = 0.015
+GROUPS = {
+    "agent": Hyperparameters,
+    "regression": RegressionHyperparameters,
+    "process": ProcessHyperparameters,
+    "effects": EffectHyperparameters,
+}
+DEFAULTS = {
+    f"{group}.{name}": value
+    for group, numbers in GROUPS.items()
+    for name, value in numbers()._asdict().items()
+}
+FLOORS = (
+    "agent.exploration",
+    "agent.coverage",
+    "agent.even_coverage",
+    "agent.patience",
+    "agent.jackpot",
+)
+# This limits what a late arm gets before its rewards come, which no family has.
+FIXED = ("agent.warmup",)
+STEP = 1.6
+# Half the CPU time is worth about a tenth more regret.
+TIME_WEIGHT = 0.15
+# Each stage plays two problems of each family. A step needs this many standard errors.
+STAGES, CLEARLY = 8, 2.0
+
+
+def numbers(values, group):
+    return GROUPS[group](*(float(values[f"{group}.{name}"]) for name in GROUPS[group]._fields))
 
 
 @dataclass(frozen=True)
 class Tuned(sortes.Agent):
     kinds = ("contextual bandit",)
 
-    values: tuple = Hyperparameters()
+    tuning: tuple = ()
 
     def start(self, problem):
-        from sortes.agents.contextual.default.ensemble import Ensemble
-
-        return Ensemble.create(problem, None, Hyperparameters(*self.values))
+        return Ensemble.create(problem, None, self.tuning)
 
 
-def regrets(agent, seed=SEED, steps=STEPS, runs=RUNS, per_family=PER_FAMILY):
-    """By family, the final regret of each problem and run."""
-    return {
-        family: np.array(
-            [
-                sortes.simulate(env, agent, steps, runs, k).regret[:, -1]
-                for k, env in enumerate(envs)
-            ]
-        )
-        for family, envs in problems(seed, per_family).items()
-    }
+def bandit_for(problem, changes, seed, agent=Tuned):
+    """The default, with some hyperparameters changed."""
+    values = DEFAULTS | changes
+    tuned = agent(tuple(numbers(values, group) for group in ("agent", "regression", "process")))
+    arms = problem.arm_features or problem.means.shape[1]
+    bandit = sortes.ContextualBandit(arms, seed=seed, agent=tuned)
+    model = bandit._model
+    model.effects = LevelEffects(model.effects.arm_levels, None, numbers(values, "effects"))
+    return bandit
 
 
-def typical(regret):
-    """The geometric mean over problems, in which a regret below 1 counts for little."""
-    return float(np.exp(np.log(1 + regret.mean(axis=1)).mean()))
+def play(family, seed, changes, agent=Tuned):
+    """The logs of regret, in which the first unit counts for little, and of CPU time."""
+    problem = family(np.random.default_rng([seed, *family.__name__.encode()]))
+    bandit, start = bandit_for(problem, changes, seed, agent), time.process_time()
+    regret = families.regret(bandit, problem).sum()
+    return np.log([1 + regret, time.process_time() - start])
 
 
-def loss(values):
-    return typical(np.concatenate(list(regrets(Tuned(values)).values())))
+def families_for(name):
+    if name.startswith("effects"):
+        return families.users, families.users, families.items
+    if name in FLOORS:
+        # What floors are for shows only in long runs.
+        return *families.FAMILIES, *[families.long_steady_or_rare] * 3
+    own = {"agent.shared_spread": families.shared, "agent.outlier_reach": families.messy}
+    return (own[name],) * 5 if name in own else families.FAMILIES
 
 
-def search():
-    best = Hyperparameters()
-    least, improved = loss(best), True
-    while improved:
-        improved = False
-        for name in sorted(set(best._fields) - FIXED):
-            for factor in (0.75, 1.33):
-                tried = best._replace(**{name: round(getattr(best, name) * factor, 2)})
-                found = loss(tried)
-                print(f"{name} = {getattr(tried, name)}: {found / least:.3f}", flush=True)
-                if found < (1 - LEAST_GAIN) * least:
-                    best, least, improved = tried, found, True
-                    break
-    print(best)
+def tune(names):
+    changes, known = {}, {}
 
+    def loss(family, seed, changes):
+        key = family, seed, *changes.items()
+        if key not in known:
+            known[key] = play(family, seed, changes) @ [1, TIME_WEIGHT]
+        return known[key]
 
-def vary_constants():
-    least = loss(Hyperparameters())
-    for module in CONSTANTS:
-        for name in filter(str.isupper, vars(importlib.import_module(module))):
-            for factor in (0.5, 2):
-                command = [
-                    sys.executable,
-                    "-m",
-                    __spec__.name,
-                    "--scale",
-                    module,
-                    name,
-                    str(factor),
-                ]
-                found = json.loads(subprocess.check_output(command))
-                print(f"{module}.{name} x {factor}: {found / least:.3f}", flush=True)
-
-
-def loss_with_scaled(module, name, factor):
-    module = importlib.import_module(module)
-    value = getattr(module, name)
-    scaled = (np.array(value) * float(factor)).astype(np.array(value).dtype).tolist()
-    setattr(module, name, tuple(scaled) if isinstance(value, tuple) else scaled)
-    return loss(Hyperparameters())
+    for family in families.linear, families.users, families.long_steady_or_rare:
+        play(family, 0, changes)  # Compiling must not count as time.
+    for name, factor in itertools.product(names, (1 / STEP, STEP)):
+        if name in changes:
+            continue
+        tried = changes | {name: float(f"{DEFAULTS[name] * factor:.2g}")}
+        problems = zip(families_for(name) * 2 * STAGES, itertools.count(1000 * len(changes)))
+        gains = []
+        for _ in range(STAGES):
+            stage = itertools.islice(problems, 2 * len(families_for(name)))
+            gains += [loss(*problem, changes) - loss(*problem, tried) for problem in stage]
+            gain, error = np.mean(gains), np.std(gains) / np.sqrt(len(gains))
+            # A gain that stayed as it is would not be clear even after the last stage.
+            if gain < CLEARLY * error * np.sqrt(
+                len(gains) / (2 * STAGES * len(families_for(name)))
+            ):
+                break
+        else:
+            changes = tried
+        print(f"{name} = {tried[name]}: {-gain:+.3f} ± {error:.3f} ({len(gains)})", flush=True)
+    return changes
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--constants", action="store_true")
-    parser.add_argument("--scale", nargs=3, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.scale:
-        print(loss_with_scaled(*arguments.scale))
-    elif arguments.constants:
-        vary_constants()
-    else:
-        search()
+    print(tune(sys.argv[1:] or [name for name in DEFAULTS if name not in FIXED]))

@@ -1,114 +1,162 @@
-"""Generators of contextual bandits, for tuning the default and for judging it."""
+"""Generators of contextual bandits, for tuning the default and for judging it.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+Every reward is drawn beforehand, so agents that are compared meet the same luck.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-
-import sortes
-from sortes import envs
-from sortes.interfaces.contextual import ContextualProblem
+from scipy.special import expit
 
 
-@sortes.compiled
-class SegmentsState(NamedTuple):
-    rates: np.ndarray
-    amounts: np.ndarray
-    context: np.ndarray
-    segment: np.ndarray
-
-    def reset(self, rng):
-        pass
-
-    def next_context(self, rng):
-        self.segment[0] = rng.integer(len(self.rates))
-        for j in range(len(self.rates)):
-            self.context[0, j] = j == self.segment[0]
-        self.context[0, -1] = rng.normal()
-        return self.context
-
-    def mean(self, arm):
-        return self.rates[self.segment[0], arm] * self.amounts[self.segment[0], arm]
-
-    def best_mean(self):
-        best = 0.0
-        for arm in range(self.rates.shape[1]):
-            best = max(best, self.mean(arm))
-        return best
-
-    def step(self, arm, rng):
-        return self.amounts[self.segment[0], arm] * rng.bernoulli(self.rates[self.segment[0], arm])
+class Problem(NamedTuple):
+    contexts: Any
+    means: np.ndarray
+    rewards: np.ndarray
+    """These three have a row for each round."""
+    arm_features: dict | None = None
+    batch: int = 1
+    """After the first thousand rounds, this many are chosen before any of them is learned."""
 
 
-@dataclass(frozen=True, eq=False)
-class Segments(sortes.Environment):
-    """In each segment, an arm pays an amount at a rate. The context is one-hot, plus noise."""
-
-    rates: np.ndarray
-    amounts: np.ndarray
-
-    def problem(self, steps):
-        segments, arms = self.rates.shape
-        return ContextualProblem(
-            arms=arms, features=segments + 1, reward_range=(-np.inf, np.inf), steps=steps
-        )
-
-    def start(self, steps):
-        context = np.zeros((1, len(self.rates) + 1))
-        return SegmentsState(self.rates, self.amounts, context, np.zeros(1, np.int64))
+def regret(bandit, problem):
+    """What a `ContextualBandit` loses in each round."""
+    contexts, means, rewards = problem[:3]
+    singly, chosen = len(means) if problem.batch == 1 else 1000, []
+    for x, paid in zip(contexts[:singly], rewards, strict=False):
+        chosen.append(arm := bandit.choose(x))
+        bandit.update(arm, paid.item(arm), x)
+    for start in range(singly, len(means), problem.batch):
+        rounds = np.arange(start, min(start + problem.batch, len(means)))
+        chosen += (arms := bandit.choose_many(contexts[rounds]))
+        bandit.update_many(arms, rewards[rounds, arms], contexts[rounds])
+    return means.max(axis=1) - means[np.arange(len(means)), chosen]
 
 
 def _size(random, low, high):
     return round(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
+def _gaussian_contexts(random, max_features):
+    return random.normal(size=(_size(random, 1000, 8000), _size(random, 2, max_features)))
+
+
+def _lines(random, x, arms):
+    return x @ random.normal(size=(x.shape[1], arms)) / x.shape[1] ** 0.5
+
+
+def _noisy(random, contexts, means, arm_features=None):
+    noise = np.exp(random.uniform(-2, 0.7)) * random.normal(size=means.shape)
+    return Problem(contexts, means, means + noise, arm_features)
+
+
+def _clicked(random, contexts, scores, arm_features=None):
+    rates = expit(random.uniform(0.5, 3) * scores + random.uniform(-3, 0))
+    return Problem(contexts, rates, 1.0 * (random.random(rates.shape) < rates), arm_features)
+
+
+def _either(random, *arguments):
+    return (_noisy if random.random() < 0.5 else _clicked)(random, *arguments)
+
+
+def _labelled(contexts, labels):
+    right = np.eye(labels.max() + 1)[labels]
+    return Problem(contexts, right, right)
+
+
 def linear(random):
-    sd = float(np.exp(random.uniform(-2, 0.7)))
-    return envs.Linear(_size(random, 2, 16), _size(random, 2, 20), sd=sd)
+    x = _gaussian_contexts(random, 20)
+    return _noisy(random, x, _lines(random, x, _size(random, 2, 16)))
 
 
 def clicks(random):
-    scale, offset = random.uniform(0.5, 3), random.uniform(-3, 0)
-    return envs.Logistic(_size(random, 2, 16), _size(random, 2, 20), scale=scale, offset=offset)
+    x = _gaussian_contexts(random, 20)
+    return _clicked(random, x, _lines(random, x, _size(random, 2, 16)))
 
 
 def shared(random):
-    family = envs.Linear if random.random() < 0.5 else envs.Logistic
-    return family(_size(random, 4, 16), _size(random, 2, 12), shared=True)
+    """The context says which of the arms' features matter."""
+    x = _gaussian_contexts(random, 5)
+    arms = random.normal(size=(_size(random, 4, 16), _size(random, 2, 4)))
+    scores = _lines(random, x, arms.shape[1]) @ arms.T / arms.shape[1] ** 0.5
+    return _either(random, x, scores, dict(enumerate(arms)))
 
 
-def mixtures(random, rows=3000):
+def mixtures(random):
     """Labels that are each a few Gaussian clouds, in mixed units."""
-    labels, features = _size(random, 2, 12), _size(random, 2, 30)
+    noise, labels = _gaussian_contexts(random, 30), _size(random, 2, 12)
+    rows, features = noise.shape
     centres = random.normal(size=(labels * _size(random, 1, 3), features))
     cloud = random.choice(len(centres), rows, p=random.dirichlet(np.full(len(centres), 3)))
-    noise = random.uniform(0.1, 0.3) * features**0.5 * random.normal(size=(rows, features))
-    return envs.Labelled((centres[cloud] + noise) * random.lognormal(size=features), cloud % labels)
+    noise *= random.uniform(0.1, 0.3) * features**0.5
+    return _labelled((centres[cloud] + noise) * random.lognormal(size=features), cloud % labels)
 
 
-def curves(random, rows=3000):
+def curves(random):
     """Labels from a random network of one hidden layer, on features of which some are skewed."""
-    labels, features = _size(random, 2, 6), _size(random, 2, 10)
-    x = random.normal(size=(rows, features))
-    hidden = np.sin(x @ random.normal(size=(features, 8)) / features**0.5 + random.normal(size=8))
-    scores = hidden @ random.normal(size=(8, labels))
-    skewed = np.where(random.random(features) < 0.3, np.exp(x), x)
-    return envs.Labelled(skewed, (scores - scores.mean(axis=0)).argmax(axis=1))
+    x = _gaussian_contexts(random, 10)
+    hidden = np.sin(_lines(random, x, 8) + random.normal(size=8))
+    scores = hidden @ random.normal(size=(8, _size(random, 2, 6)))
+    skewed = np.where(random.random(x.shape[1]) < 0.3, np.exp(x), x)
+    return _labelled(skewed, (scores - scores.mean(axis=0)).argmax(axis=1))
 
 
-def steady_or_rare(random):
+def waves(random):
+    """Noisy rewards that rise and fall with a few of the features."""
+    x, arms = _gaussian_contexts(random, 20), _size(random, 2, 10)
+    angles = random.uniform(1, 2.5) * _lines(random, x[:, : _size(random, 1, 4)], arms)
+    return _either(random, x, 1.5 * np.cos(angles + random.uniform(0, 7, arms)))
+
+
+def messy(random):
+    """Linear rewards, with long-tailed features, and a code for "unknown" in one of them."""
+    x = _gaussian_contexts(random, 8)
+    x = np.where(random.random(x.shape[1]) < 0.3, np.exp(1.5 * x) / 5, x)
+    scores = _lines(random, x, _size(random, 2, 6))
+    x[random.random(len(x)) < 10 ** random.uniform(-4, -0.5), 0] = random.choice([-999, 999_999])
+    return _either(random, x, scores)
+
+
+def segments(random, rates, amounts, rounds, curved=False):
+    """In each segment, an arm pays an amount at a rate. The context is one-hot, plus noise.
+
+    If `curved`, it is one number instead, whose size gives the segment.
+    """
+    segment = random.integers(len(rates), size=rounds)
+    x = np.column_stack([np.eye(len(rates))[segment], random.normal(size=rounds)])
+    if curved:
+        x = ((segment + random.random(rounds)) * random.choice([-1, 1], rounds))[:, None]
+    rates, amounts = np.array(rates, float)[segment], np.array(amounts, float)[segment]
+    rewards = amounts * (random.random(rates.shape) < rates)
+    return Problem(x, rates * amounts, rewards, batch=1 + rounds // 10_000 * 20)
+
+
+def steady_or_rare(random, rounds=3000):
     """Some arms pay a little for sure, and others much more, seldom."""
     shape = _size(random, 1, 3), _size(random, 2, 4)
     rates = np.where(random.random(shape) < 0.5, 1.0, random.uniform(0.05, 0.3, shape))
-    return Segments(rates, random.uniform(0.5, 2, shape) / rates)
+    return segments(random, rates, random.uniform(0.5, 2, shape) / rates, rounds)
 
 
-FAMILIES = linear, clicks, shared, mixtures, curves, steady_or_rare
+def long_steady_or_rare(random):
+    return steady_or_rare(random, 60_000)
 
 
-def problems(seed, per_family):
-    """Each family's name, and some problems of it."""
-    return {
-        family.__name__: [family(np.random.default_rng([seed, i, k])) for k in range(per_family)]
-        for i, family in enumerate(FAMILIES)
-    }
+def users(random):
+    """Each of many users has tastes of their own, which may be slight."""
+    x, count, arms = random.normal(size=(6000, 1)), _size(random, 100, 1000), _size(random, 2, 5)
+    who = (count * random.random(len(x)) ** 2).astype(int)
+    tastes = random.choice([0, 0.3, 1]) * random.normal(size=(count, arms))
+    contexts = [{"x": a, "user": str(b)} for a, b in zip(x[:, 0].tolist(), who, strict=True)]
+    return _either(random, contexts, 0.5 * _lines(random, x, arms) + tastes[who])
+
+
+def items(random):
+    """Each of many items has a price, and a quality that only its id tells."""
+    x, prices = random.normal(size=(2000, 1)), random.normal(size=_size(random, 260, 300))
+    qualities = random.choice([0, 0.3, 1]) * random.normal(size=prices.size)
+    arms = {i: {"id": str(i), "price": price} for i, price in enumerate(prices)}
+    return _either(random, x, 0.3 * (x + random.normal()) * prices + qualities, arms)
+
+
+FAMILIES = linear, clicks, shared, mixtures, curves, waves, messy, steady_or_rare

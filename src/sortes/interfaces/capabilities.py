@@ -91,13 +91,15 @@ class LimitsOutliers(Protocol):
 
 
 class Draws(NamedTuple):
-    """The distribution of a choice in each of some contexts, where no floor settles it."""
+    """The distribution of a choice. Each array has an entry for each arm."""
 
+    floors: Floats
+    """The probability of being chosen whatever the scores, as a part of an even share."""
     contenders: Bools
-    """The one of these arms with the largest score is chosen."""
+    """Otherwise the one of these with the largest score is chosen. No context changes them."""
     means: Floats
     sds: Floats
-    """Scores are Gaussian. These have a row for each context, and a column for each arm."""
+    """Scores are Gaussian."""
 
 
 class Predicts(Protocol):
@@ -107,16 +109,16 @@ class Predicts(Protocol):
         """Write each arm's posterior mean and standard deviation (compiled).
 
         Where the arms share a model, the three arrays may have rows for only some of them.
+        `sds` is empty where only the means are wanted.
         """
 
     def to_reward(self, score: float) -> float:
         """The mean reward that a score stands for (compiled). It rises with the score."""
 
-    def floors(self, context: Floats, eligible: Bools, out: Floats) -> None:
-        """Write the probability that each arm is chosen whatever the scores (compiled)."""
-
-    def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
-        """How `choose` draws where `predict` gives these rows, in scores or in rewards."""
+    def draws(self, context: Floats, draws: Draws) -> None:
+        """Change `draws` to how `choose` draws (compiled). They come with no floors, the eligible
+        arms as contenders, and what `predict` gives, in scores or in rewards.
+        """
 
     def loadings(self, context: Floats) -> Floats | None:
         """A square root of the covariance of the arms' scores, or None if they are independent."""

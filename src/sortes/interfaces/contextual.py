@@ -19,6 +19,8 @@ MAX_FEATURES = 2048
 MAX_LEVELS = 256
 # Products of the squares of two such features stay finite.
 LARGEST_FEATURE = 1e50
+# A report averages over the contexts of this many updates.
+RECENT = 128
 _MAX_BYTES = 2 * 2**30
 
 

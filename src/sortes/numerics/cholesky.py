@@ -9,7 +9,7 @@ import math
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.arrays import dot
-from sortes.numerics.simd.vector import SIMD_WIDTH, load, multiply_add, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, load_all, multiply_add, store, store_all
 
 # Four sums side by side keep the CPU busy.
 STRIP = 4 * SIMD_WIDTH
@@ -19,19 +19,27 @@ STRIP = 4 * SIMD_WIDTH
 def add_rows(target: Floats, scale: float, multiples: Floats, rows: Floats, first: int) -> None:
     """target += scale · Σ multiples[k] · rows[k], from column `first` on."""
     size = target.size
-    for i in range(0, size, STRIP):
-        j, m, n = (
-            min(i + SIMD_WIDTH, size),
-            min(i + 2 * SIMD_WIDTH, size),
-            min(i + 3 * SIMD_WIDTH, size),
-        )
-        a = b = c = d = load(target, size, 0.0)
+    zero, whole = load(target, size, 0.0), size - size % STRIP
+    for i in range(0, whole, STRIP):
+        j, m, n = i + SIMD_WIDTH, i + 2 * SIMD_WIDTH, i + 3 * SIMD_WIDTH
+        a = b = c = d = zero
+        for k in range(multiples.size):
+            row, x = rows[k], multiples[k]
+            a = multiply_add(load_all(row, first + i), x, a)
+            b = multiply_add(load_all(row, first + j), x, b)
+            c = multiply_add(load_all(row, first + m), x, c)
+            d = multiply_add(load_all(row, first + n), x, d)
+        for start, total in ((i, a), (j, b), (m, c), (n, d)):
+            store_all(target, start, load_all(target, start) + scale * total)
+    # Only the last columns need masks, which are slow without AVX-512.
+    for i in range(whole, size, 2 * SIMD_WIDTH):
+        j = min(i + SIMD_WIDTH, size)
+        a = b = zero
         for k in range(multiples.size):
             row, x = rows[k, first : first + size], multiples[k]
             a, b = multiply_add(load(row, i, 0.0), x, a), multiply_add(load(row, j, 0.0), x, b)
-            c, d = multiply_add(load(row, m, 0.0), x, c), multiply_add(load(row, n, 0.0), x, d)
-        for start, total in ((i, a), (j, b), (m, c), (n, d)):
-            store(target, start, load(target, start, 0.0) + scale * total)
+        store(target, i, load(target, i, 0.0) + scale * a)
+        store(target, j, load(target, j, 0.0) + scale * b)
 
 
 @compiled(inline=False)

@@ -8,18 +8,24 @@ import pytest
 from scipy import stats
 
 from sortes import ContextualBandit
-from sortes.online.contextual import effect_table
-from sortes.online.contextual.effects import LevelEffects
+from sortes.online.contextual.effects import table
+from sortes.online.contextual.effects.levels import LevelEffects
+
+
+def learn(model, arm, levels, residual, time):
+    count = model.stage(levels, learn=True)
+    model.record(levels, model.posterior.learn(count, time, arm, residual), time)
 
 
 def test_an_effect_has_the_conjugate_posterior():
     model, level = LevelEffects([(), ()], None), ("user", "u", 2.0)
     for time, residual in enumerate([0.0, 1.0, 3.0, 2.0]):
-        model.learn(1, [level], residual, time)
-    mean, variance, _ = model.of_contexts.posterior([0], 4)
-    # Four observations of twice the effect, under the prior N(0, σ²/4).
-    assert (mean[0, 1], variance[0, 1]) == pytest.approx((2 * 6 / (16 + 4), 1 / (16 + 4)))
-    assert (mean[0, 0], variance[0, 0]) == (0, 0.25)
+        learn(model, 1, [level], residual, time)
+    sums = model.of_contexts.sums
+    # Four observations of twice the effect, under the prior N(0, ρσ²).
+    precision = 16 + 1 / sums.ratios[0]
+    assert sums.effect(0, 1, 1.0) == pytest.approx((2 * 6 / precision, 1 / precision))
+    assert sums.effect(0, 0, 1.0) == pytest.approx((0, sums.ratios[0]))
 
 
 @pytest.mark.parametrize("sd", [0.0, 0.7])
@@ -27,7 +33,7 @@ def test_the_size_of_the_effects_is_learned(sd):
     model, random = LevelEffects([()], None), np.random.default_rng(0)
     truth = random.normal(0, sd, 400)
     for time, user in enumerate(random.integers(400, size=12_000)):
-        model.learn(0, [("user", str(user), 1.0)], truth[user] + random.normal(), time)
+        learn(model, 0, [("user", str(user), 1.0)], truth[user] + random.normal(), time)
     (ratio,) = model.to_dict()["of_contexts"]["ratios"]
     assert ratio == pytest.approx(sd**2, rel=0.25, abs=0.02)
 
@@ -76,14 +82,15 @@ def test_the_ids_of_many_arms_are_all_told_apart():
 
 def test_effects_are_forgotten_with_the_rest():
     model, level = LevelEffects([()], 10), ("user", "u", 1.0)
-    model.learn(0, [level], 1.0, 5)
-    assert model.of_contexts.posterior([0], 25)[2].item() == pytest.approx(0.25)
+    learn(model, 0, [level], 1.0, 5)
+    learn(model, 0, [level], 1.0, 25)
+    assert model.of_contexts.sums.weights[0, 0] == pytest.approx(1.25)
 
 
 def test_a_full_table_says_so_once(monkeypatch, caplog):
-    monkeypatch.setattr(effect_table, "MAX_EFFECTS", 4)
+    monkeypatch.setattr(table, "MAX_EFFECTS", 4)
     model = LevelEffects([(), ()], None)
     with caplog.at_level(logging.WARNING):
         for user in range(9):
-            model.learn(0, [("user", str(user), 1.0)], 1.0, user)
+            learn(model, 0, [("user", str(user), 1.0)], 1.0, user)
     assert len(caplog.records) == 1 and "'user'" in caplog.text

@@ -26,3 +26,9 @@ def test_equal_arms_seldom_have_a_winner():
 
 def test_a_far_better_arm_is_named():
     assert sum(names_a_winner([0.1, 0.8], seed) for seed in range(5)) >= 3
+
+
+def test_a_steady_arm_does_not_beat_one_that_has_yet_to_pay():
+    bandit, contexts = sortes.ContextualBandit(2), np.random.default_rng(0).normal(size=(107, 1))
+    bandit.update_many([1] * 7 + [0] * 100, [0] * 7 + [0.1] * 100, contexts)
+    assert bandit.report().winner is None

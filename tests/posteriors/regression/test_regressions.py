@@ -100,7 +100,8 @@ def test_the_kernel_posterior_is_the_gaussian_process_of_its_learned_prior():
             for x in pair
         )
         distances = np.sum((a[:, None] - b) ** 2, axis=2)
-        return constant + sum(s * np.exp(-distances * 4**i / 3) for i, s in enumerate(amplitudes))
+        widest = (1 + distances * posterior.kernel.tuned.widest_rate / 16) ** -16
+        return constant + sum(s * widest ** (4**i) for i, s in enumerate(amplitudes))
 
     level = posterior.kernel.level[0]
     scores = (rewards - posterior.standardizer.centres[0]) * posterior.standardizer.factors[

@@ -9,6 +9,7 @@ independent draws.
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
+from sortes.agents.contextual.common.history import History
 from sortes.agents.contextual.common.reward_model import RewardModel
 from sortes.agents.contextual.common.single_model import ContextualThompson, with_capabilities
 from sortes.core.arrays import Bools, Floats
@@ -48,8 +49,10 @@ class KernelThompson(ContextualThompson):
     memory: Annotated[int, Range(8, 4096)] = 256
 
     def start(self, problem: ContextualProblem) -> KernelThompsonState:
-        problem.require_memory(self.name, self.memory * (self.memory + 2 * problem.features + 8))
+        floats = GaussianProcess.floats_per_model(problem.features, self.memory)
+        problem.require_memory(self.name, floats)
+        history = History.create(problem)
         posterior = GaussianProcess.create(
-            problem.models, problem.features, self.memory, self.half_life
+            problem.models, history.recent_rows(), self.memory, self.half_life
         )
-        return KernelThompsonState(RewardModel.create(posterior, problem), self.spread)
+        return KernelThompsonState(RewardModel.create(posterior, history), self.spread)

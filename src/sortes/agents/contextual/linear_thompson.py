@@ -9,6 +9,7 @@ are standardised and there is an intercept, which the guarantee does not cover.
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
+from sortes.agents.contextual.common.history import History
 from sortes.agents.contextual.common.reward_model import RewardModel
 from sortes.agents.contextual.common.single_model import ContextualThompson, with_capabilities
 from sortes.core.arrays import Bools, Floats
@@ -66,7 +67,7 @@ class LinearThompson(ContextualThompson):
         posterior = LinearPosterior.create(
             form, problem.models, problem.features, self.half_life, variance
         )
-        model = RewardModel.create(posterior, problem)
+        model = RewardModel.create(posterior, History.create(problem))
         return LinearThompsonState(model, self.spread * (self.noise or 1.0))
 
     def _prior_over_noise(self) -> float:

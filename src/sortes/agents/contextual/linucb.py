@@ -7,6 +7,7 @@ are given. A variant that the same authors analyse has regret of order √(dT).
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, NamedTuple
 
+from sortes.agents.contextual.common.history import History
 from sortes.agents.contextual.common.reward_model import RewardModel
 from sortes.agents.contextual.common.single_model import with_capabilities
 from sortes.core.arrays import Bools, Floats
@@ -52,4 +53,4 @@ class LinUCB(Agent):
     def start(self, problem: ContextualProblem) -> LinUCBState:
         problem.require_memory(self.name, LinearPosterior.floats_per_model(problem.features))
         posterior = LinearPosterior.create(TEXTBOOK, problem.models, problem.features, None)
-        return LinUCBState(RewardModel.create(posterior, problem), self.alpha)
+        return LinUCBState(RewardModel.create(posterior, History.create(problem)), self.alpha)

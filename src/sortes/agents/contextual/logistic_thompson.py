@@ -7,6 +7,7 @@ keeps the full covariance, by assumed density filtering, and learns the prior.
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sortes.agents.contextual.common.history import History
 from sortes.agents.contextual.common.reward_model import RewardModel
 from sortes.agents.contextual.common.single_model import ContextualThompson, with_capabilities
 from sortes.core.arrays import Bools, Floats
@@ -48,4 +49,6 @@ class LogisticThompson(ContextualThompson):
         posterior = LinearPosterior.create(
             LOGISTIC, problem.models, problem.features, self.half_life
         )
-        return LogisticThompsonState(RewardModel.create(posterior, problem), self.spread)
+        return LogisticThompsonState(
+            RewardModel.create(posterior, History.create(problem)), self.spread
+        )

@@ -17,7 +17,7 @@ from sortes.interfaces.contextual import ContextualProblem
 from sortes.online.base import OnlineAgent
 from sortes.online.contextual import format, growth
 from sortes.online.contextual.contexts import MAX_CELLS, as_batch
-from sortes.online.contextual.effects import LevelEffects
+from sortes.online.contextual.effects.levels import LevelEffects
 from sortes.online.contextual.engine import ContextualEngine
 from sortes.online.contextual.features import Encoded, Features
 from sortes.online.contextual.learned import count_saved
@@ -78,19 +78,22 @@ class ContextualBandit(OnlineAgent):
             engine = model.engine
             mask = engine.every_arm if eligible is None else self._mask(eligible)
             if model.has_context and not model.effects.on_arms and engine.stage_usual(x):
-                return self._arms.names[engine.choose(mask)]
-            row, levels = growth.encode(self._model, x, learn=False)
+                arm = engine.choose(mask)
+                if arm >= 0:
+                    return self._arms.names[arm]
+            row, levels = growth.encode(model, x, learn=False)
             return self._arms.names[model.choose(row, levels, mask)]
 
     def update(self, arm: Label, reward: float, x: Any = None) -> None:
         """Learn that `arm` earned `reward` in the context `x`. The arm may have been removed."""
         with self._lock:
             index, reward, model = self._index(arm), check_reward(self.rewards, reward), self._model
+            engine = model.engine
             if index < 0:
                 self._update_removed(arm, reward, growth.encode(self._model, x, learn=True)[0])
-            elif model.has_context and not model.effects.on_arms and model.engine.stage_usual(x):
-                model.engine.update(index, reward)
-            else:
+                return
+            is_usual = model.has_context and not model.effects.on_arms and engine.stage_usual(x)
+            if not (is_usual and engine.update(index, reward)):
                 model.update(index, reward, *growth.encode(self._model, x, learn=True))
 
     def choose_top(self, count: int, x: Any = None, eligible: Eligible = None) -> list[Label]:
@@ -187,7 +190,7 @@ class ContextualBandit(OnlineAgent):
     def report(self) -> ContextualReport:
         """Each arm's mean reward, P(best) and share of traffic, over the recent contexts."""
         with self._lock:
-            return contextual_report(self._model, self.arms)
+            return contextual_report(self._model, self.arms, self.rewards)
 
     def __repr__(self) -> str:
         return f"<ContextualBandit of {len(self._arms):,} arms, {self.agent.spec()}>"

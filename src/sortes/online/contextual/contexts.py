@@ -130,10 +130,11 @@ def _is_row(values: Any) -> bool:
 def _cells(column: Any) -> Any:
     if isinstance(column, Sequence):
         return column
-    if str(getattr(column, "dtype", "")).startswith(("List", "Array", "Struct")):
+    kind = type(getattr(column, "dtype", None)).__name__
+    if kind in ("List", "Array", "Struct"):
         return column.to_list()  # NumPy would make a matrix of Polars' lists of one length.
     cells = np.asarray(column)
-    if str(getattr(column, "dtype", "")) == "category":  # Even numbers are names there.
+    if kind == "CategoricalDtype":  # In pandas, even numbers are names there.
         return np.where(column.isna(), np.array(None), cells.astype(str))
     return cells
 

@@ -10,16 +10,17 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import tree
 from sortes.interfaces.base import Agent
-from sortes.interfaces.contextual import MAX_FEATURES, ContextualProblem
+from sortes.interfaces.capabilities import Draws
+from sortes.interfaces.contextual import MAX_FEATURES, RECENT, ContextualProblem
 from sortes.numerics.random.rng import Rng
 from sortes.online.base import Engine
 from sortes.online.contextual import kernels
+from sortes.online.contextual.effects.posterior import EffectPosterior
 from sortes.online.contextual.features import Features
 from sortes.online.contextual.layout import Layout, max_columns
 from sortes.online.rewards import RANGES
 from sortes.online.validation import parts
 
-RECENT = 128
 _BUFFERED_ROWS = 64
 _SCORES_PER_CALL = 2**13
 
@@ -64,6 +65,7 @@ class ContextualEngine(Engine):
         self._buffer = kernels.BatchBuffer(rows, chosen, np.zeros(chosen.size), np.ones(arms, bool))
         self._first_row = rows[0]
         self._bound = kernels.BoundState(self.state, self._layout, self._buffer, self.rng)
+        self._with_effects: kernels.WithEffects | None = None
         self.resizable = self.offers("stored") and self.offers("rebuild")
         self._stored = dict(self.state.stored()) if self.resizable else {}
         self._keeps_history = "updates" not in self._stored
@@ -84,9 +86,12 @@ class ContextualEngine(Engine):
         return int(self._updates[0])
 
     def stage_usual(self, x: Any) -> bool:
-        """The quick way to `stage` a context, if it is good and all that it holds has a column."""
+        """The quick way to `stage` a context, if all that it holds has a column.
+
+        An array's numbers are left for `choose` and `update` to check.
+        """
         if type(x) is not dict:
-            return self.features.copy_plain(x, self._first_row) and self._first_is_in_range()
+            return self.features.copy_plain(x, self._first_row)
         row, levels, novel = self.features.encode(x)
         self._first_row[: len(row)] = row
         return not (levels or novel)
@@ -95,16 +100,15 @@ class ContextualEngine(Engine):
         self._first_row[: len(row)] = row
 
     def choose(self, eligible: Bools, count: int = 1) -> int:
-        """An arm for each staged row; returns the last."""
+        """An arm for each staged row; returns the last, or -1 if a number is out of range."""
         if eligible is not self._eligible:
-            if not eligible.all():
-                self.require("choose", to="choose among some arms")
-            self._buffer.eligible[:] = self._eligible = eligible
+            self._stage_eligible(eligible)
         return self._choose(count)
 
-    def update(self, arm: int, reward: float) -> None:
+    def update(self, arm: int, reward: float) -> int:
+        """Returns 0, and learns nothing, if a number is out of range."""
         self._buffer.arms[0], self._buffer.rewards[0] = arm, reward
-        self._update(1)
+        return self._update(1)
 
     def update_with_features(self, arm_row: Floats, reward: float) -> None:
         """Teach a shared model of an arm that is not among its own, in the seat of the first."""
@@ -117,7 +121,7 @@ class ContextualEngine(Engine):
             self.arm_rows[0] = own
 
     def choose_many(self, rows: Floats, eligible: Bools) -> Ints:
-        if self.offers("choose_batch") and len(rows):
+        if self.offers("choose_batch") and len(rows) > _BUFFERED_ROWS:
             padded = rows if rows.shape[1] == self.capacity else self._padded(rows)
             batch: Ints | None = self.state.choose_batch(padded, eligible, self.rng)
             if batch is not None:
@@ -139,25 +143,39 @@ class ContextualEngine(Engine):
         self._call(kernels.predict, self._bound, rows, means, sds)
         return means, sds
 
-    def predict_reward(self, arm: int) -> float:
-        """For the staged row."""
-        reward: float = self._predict_reward(arm)
-        return reward
-
     def to_rewards(self, scores: Any) -> Floats:
         rewards = np.array(scores, order="C")
         self._call(kernels.to_rewards, self._bound, rewards.reshape(-1))
         return rewards
 
-    def floors(self, rows: Floats, eligible: Bools) -> Floats:
-        floors = np.zeros((len(rows), eligible.size))
-        if self.offers("floors"):
-            self._call(kernels.floors, self._bound, rows, eligible, floors)
-        return floors
+    def draws(self, rows: Floats, eligible: Bools) -> Draws:
+        """The distribution of the choice, with a row for each of `rows` but in `contenders`."""
+        if eligible is not self._eligible:
+            self._stage_eligible(eligible)
+        means, sds = self.predict(rows)
+        draws = Draws(np.empty(means.shape), eligible.copy(), means, sds)
+        self._call(kernels.draws, self._bound, rows, *draws)
+        return draws
 
-    def draw(self, floors: Floats, contenders: Bools, means: Floats, sds: Floats) -> int:
-        arm: int = self._call(kernels.draw, self.rng, floors, contenders, means, sds)
-        return arm
+    def predict_with_effects(
+        self, effects: EffectPosterior, count: int, eligible: Bools | None = None
+    ) -> Draws:
+        """The staged row's rewards, or its choice among `eligible`. The arrays are used again."""
+        if eligible is not None and eligible is not self._eligible:
+            self._stage_eligible(eligible)
+        predict = self._bind_effects(kernels.predict_with_effects, effects, 0, 0, True)
+        predict(count, self.updates, eligible is not None)
+        return self._draws
+
+    def choose_with_effects(self, effects: EffectPosterior, count: int, eligible: Bools) -> int:
+        self.predict_with_effects(effects, count, eligible)
+        return self._draw()
+
+    def learn_effects(self, effects: EffectPosterior, count: int, arm: int, reward: float) -> float:
+        """Returns the error of the staged row's prediction."""
+        learn = self._bind_effects(kernels.learn_effects, effects, 0, 0, 0, 0.0)
+        error: float = learn(count, self.updates, arm, reward)
+        return error
 
     def loadings(self, row: Floats) -> Floats | None:
         if not (self.shared and self.offers("loadings")):
@@ -200,7 +218,7 @@ class ContextualEngine(Engine):
         return self.bind(kernels.choose if self.offers("choose") else kernels.act, self._bound, 0)
 
     @cached_property
-    def _update(self) -> Callable[[int], None]:
+    def _update(self) -> Callable[[int], int]:
         in_halves = self.offers("admit") and self.offers("learn")
         update = self.bind(kernels.admit_and_learn if in_halves else kernels.update, self._bound, 0)
         if not self._keeps_history:
@@ -208,26 +226,41 @@ class ContextualEngine(Engine):
         buffer, ring = self._buffer, self._stored["recent_contexts"][1]
         trials, updates = self.trials, self._updates
 
-        def update_and_record(count: int) -> None:
-            update(count)
-            for i in range(count):
+        def update_and_record(count: int) -> int:
+            learned: int = update(count)
+            for i in range(learned):
                 ring[int(updates[0]) % RECENT] = buffer.rows[i]
                 trials[buffer.arms[i]] += 1
                 updates[0] += 1
+            return learned
 
         return update_and_record
 
     @cached_property
-    def _predict_reward(self) -> Callable[[int], float]:
-        scores = np.zeros((2, 1 if self.shared else self.every_arm.size))
-        return self.bind(kernels.predict_reward, (self._bound, *scores), 0)
+    def _draws(self) -> Draws:
+        floors, means, sds = np.zeros((3, self.every_arm.size))
+        return Draws(floors, self.every_arm.copy(), means, sds)
 
     @cached_property
-    def _first_is_in_range(self) -> Callable[[], bool]:
-        return self.bind(kernels.is_in_range, self._first_row)
+    def _draw(self) -> Callable[[], int]:
+        return self.bind(kernels.draw, (self._draws, self._buffer.eligible, self.rng))
+
+    def _stage_eligible(self, eligible: Bools) -> None:
+        if not eligible.all():
+            self.require("choose", to="choose among some arms")
+        self._buffer.eligible[:] = self._eligible = eligible
+
+    def _bind_effects(self, function: Any, effects: EffectPosterior, *examples: Any) -> Any:
+        if self._with_effects is None or self._with_effects.effects is not effects:
+            self._with_effects = kernels.WithEffects(self._bound, effects, self._draws)
+            for stale in (kernels.predict_with_effects, kernels.learn_effects):
+                self._calls.pop(stale, None)
+        return self._calls.get(function) or self.bind(function, self._with_effects, *examples)
 
     def _padded(self, rows: Floats) -> Floats:
-        return np.pad(rows, ((0, 0), (0, self.capacity - rows.shape[1])))
+        padded = np.zeros((len(rows), self.capacity))
+        padded[:, : rows.shape[1]] = rows
+        return padded
 
     def _staged(self, rows: Floats) -> Iterator[tuple[slice, int]]:
         for part in parts(len(rows), _BUFFERED_ROWS):
@@ -236,8 +269,10 @@ class ContextualEngine(Engine):
             yield part, count
 
     def _call(self, function: Callable[..., Any], bound: Any, *arrays: Any) -> Any:
-        examples = (np.zeros((0,) * array.ndim, array.dtype) for array in arrays)
-        return (self._calls.get(function) or self.bind(function, bound, *examples))(*arrays)
+        call = self._calls.get(function) or self.bind(
+            function, bound, *(np.zeros((0,) * array.ndim, array.dtype) for array in arrays)
+        )
+        return call(*arrays)
 
     def _arrays(self, source: "ContextualEngine", arms: int) -> Iterator[tuple[str, Floats, Any]]:
         """Each learned array, and the index in it of the first arms and the columns of `source`."""

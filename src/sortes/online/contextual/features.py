@@ -177,24 +177,38 @@ class Features:
     def encode_many(self, batch: Batch) -> Encoded:
         if batch.matrix is not None and batch.matrix.shape[1:] == self._array_shape:
             rows = np.require(checks.floats("a batch", batch.matrix), requirements=["C", "A"])
-            if rows.max(initial=0) <= LARGEST_FEATURE and rows.min(initial=0) >= -LARGEST_FEATURE:
+            if _are_in_range(rows):
                 return Encoded(rows, {})
         self._check_names(batch.columns, batch.positional)
         check_cells(batch.size, len(self.columns))
         rows, rare = np.zeros((batch.size, len(self.columns))), dict[int, list[Level]]()
-        for name, index in self.numbers.items():
-            rows[:, index] = self._filled(index, as_numbers(name, batch))
+        if not self._copy_whole_columns(batch, rows):
+            for name, index in self.numbers.items():
+                rows[:, index] = self._filled(index, as_numbers(name, batch))
         for name, index in self.marks.items():
             missing = np.array(list(map(is_missing, batch.columns.get(name, [None]))))
             rows[:, index] = missing == (self.columns[index].kind == "missing")
         for name, known in self.levels.items():
-            for row, levels in enumerate(_levels(name, batch)):
-                for level, weight in levels.items():
+            cells = _listed(name, batch)
+            indexes = np.array([known.get(c, -1) if type(c) is str else -1 for c in cells], int)
+            usual = np.flatnonzero(indexes >= 0)
+            rows[usual, indexes[usual]] = 1.0
+            for row in np.flatnonzero(indexes < 0).tolist():
+                for level, weight in as_levels(name, cells[row], batch.where(row)).items():
                     if level in known:
                         rows[row, known[level]] = weight
                     else:
                         rare.setdefault(row, []).append((name, level, weight))
         return Encoded(rows, rare)
+
+    def _copy_whole_columns(self, batch: Batch, rows: Floats) -> bool:
+        """The quick way to encode the numbers, if they came as arrays with no gaps."""
+        for name, index in self.numbers.items():
+            cells = batch.columns.get(name)
+            if self.marks or not (type(cells) is np.ndarray and cells.dtype.kind in "biuf"):
+                return False
+            rows[:, index] = cells
+        return _are_in_range(rows)
 
     def _encode_with_gaps(self, record: Mapping[Any, Any], row: list[Any]) -> bool:
         """Fill in the numbers and the marks. Returns whether they call for columns."""
@@ -262,8 +276,20 @@ def _first_column(name: Label, batch: Batch, kind: Kind) -> Column | None:
     return None
 
 
+def _are_in_range(rows: Floats) -> bool:
+    return bool(rows.max(initial=0) <= LARGEST_FEATURE and rows.min(initial=0) >= -LARGEST_FEATURE)
+
+
+def _listed(name: Label, batch: Batch) -> Sequence[Any]:
+    """A list is quicker to go through than an array, and holds Python's own strings."""
+    cells: Any = batch.columns.get(name, [])
+    is_text = isinstance(cells, np.ndarray) and cells.dtype.kind in "OU"
+    listed: Sequence[Any] = cells.tolist() if is_text else cells
+    return listed
+
+
 def _levels(name: Label, batch: Batch) -> Iterator[Mapping[str, float]]:
-    for row, value in enumerate(batch.columns.get(name, ())):
+    for row, value in enumerate(_listed(name, batch)):
         yield {value: 1.0} if type(value) is str else as_levels(name, value, batch.where(row))
 
 

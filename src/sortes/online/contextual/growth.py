@@ -1,5 +1,7 @@
 """Changing a contextual model's arms and columns, which carries what it learned to a new state."""
 
+import logging
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +15,9 @@ from sortes.online.contextual.engine import Columns
 from sortes.online.contextual.features import ONE_HOT_LEVELS, Encoded, Features, Level
 from sortes.online.contextual.layout import max_columns
 from sortes.online.contextual.model import Model
+
+_DECIMAL = re.compile(r"-?\d+[.,]\d+")
+_log = logging.getLogger(__name__)
 
 
 def first_columns(given: Sequence[Any], arms: int) -> tuple[Columns, list[Sequence[Level]]]:
@@ -52,8 +57,10 @@ def encode_many(
         features = Features.create(batch, takes_new=model.takes_new)
     if learn:
         fits = most if engine.resizable or not engine.updates else engine.capacity
-        features = features.including(batch, fits, closed=model.effects.of_contexts.features)
+        features = features.including(batch, fits, closed=model.effects.of_contexts.categories)
     encoded = features.encode_many(batch)
+    if features is not engine.features:
+        _warn_of_numbers_as_text(engine.features, features)
     if model.has_context and len(features.columns) <= engine.capacity:
         engine.features = features
         return encoded
@@ -97,7 +104,7 @@ def _with_one_more_arm(model: Model, given: Any) -> tuple[Columns, Sequence[Leve
     batch, columns, old = as_batch([given]), model.engine.columns, model.engine.arm_features
     if bool(old.columns) != bool(batch.columns):
         raise InputError("either every arm has features or none has")
-    closed = model.effects.of_arms.features
+    closed = model.effects.of_arms.categories
     features = old.including(batch, max_columns(columns.capacity), MAX_LEVELS, closed)
     row, levels = features.encode_many(batch)
     rows = np.pad(columns.arm_rows, ((0, 0), (0, len(features.columns) - len(old.columns))))
@@ -114,13 +121,26 @@ def _resize(model: Model, columns: Columns, kept: Bools) -> None:
     model.engine = engine
 
 
+def _warn_of_numbers_as_text(before: Features, after: Features) -> None:
+    """They may be versions or codes, so they are not converted."""
+    for name, levels in after.levels.items():
+        filled = len(before.levels.get(name, ())) < ONE_HOT_LEVELS <= len(levels)
+        if filled and 2 * sum(bool(_DECIMAL.fullmatch(level)) for level in levels) > len(levels):
+            _log.warning(
+                "The feature %r holds numbers as text, so each is learned as a category of its "
+                "own. If they are amounts, convert them with float().",
+                name,
+            )
+
+
 def _capacity(features: Features, most: int, resizable: bool) -> int:
     """The context's columns and the spare ones. A state that cannot grow gets all at the start."""
     used = len(features.columns)
     if used == len(features.numbers):
         return used
     if resizable:
+        # With the intercept, they fill whole SIMD vectors.
         step = 8 * (1 + used // 64)
-        return max(min(-(-used // step) * step, most), used)
+        return max(min((used // step + 1) * step - 1, most), used)
     spare = sum(max(ONE_HOT_LEVELS - len(known), 0) for known in features.levels.values())
     return max(min(used + spare, most), used)

@@ -30,6 +30,7 @@ _RANGES = {
     "prior_variances": (1e-200, 1e100),
     "noise_variance": (1 / _LARGE, _VAST),
     "cluster_weights": (0, checks.MAX_COUNT),
+    "cluster_limits": (2, checks.MAX_COUNT),
     "merge_costs": (-1, 1e300),
     "merged_scatter": (0, 1e300),
     "metric_bends": (0, 1e60),
@@ -47,6 +48,7 @@ _RANGES = {
 }
 # Files before version 3 lack these, and their models are fitted anew.
 _SINCE_VERSION_3 = {
+    "cluster_limits",
     "cluster_positions",
     "fitted_weights",
     "whitened",

@@ -1,13 +1,13 @@
 """A contextual bandit's whole model: its agent, and the effects of levels that have no column."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.interfaces.capabilities import Draws
-from sortes.online.contextual.effects import LevelEffects
+from sortes.online.contextual.effects.levels import LevelEffects
 from sortes.online.contextual.engine import ContextualEngine
 from sortes.online.contextual.features import Encoded, Level
 from sortes.online.contextual.probabilities import prob_largest_apart, prob_largest_together
@@ -26,10 +26,12 @@ class Model:
         self._has_warned = False
 
     def choose(self, row: Sequence[float], levels: Sequence[Level], eligible: Bools) -> int:
-        if not (self.predicts and self.effects.apply(levels)):
-            self.engine.stage(row)
-            return self.engine.choose(eligible)
-        return int(self._draw(np.array([row], np.float64), [levels], eligible)[0])
+        engine, effects = self.engine, self.effects
+        engine.stage(row)
+        count = effects.stage(levels, learn=False) if levels else 0
+        if self.predicts and (count or effects.on_arms):
+            return engine.choose_with_effects(effects.posterior, count, eligible)
+        return engine.choose(eligible)
 
     def choose_many(self, contexts: Encoded, eligible: Bools) -> Ints:
         if not (contexts.levels or self.effects.on_arms):
@@ -37,7 +39,8 @@ class Model:
         rows, (affected, levels) = contexts.rows, self._affected(contexts)
         chosen = np.empty(len(rows), np.int64)
         chosen[~affected] = self.engine.choose_many(rows[~affected], eligible)
-        chosen[affected] = self._draw(rows[affected], levels, eligible)
+        pairs = zip(rows[affected], levels, strict=True)
+        chosen[affected] = [self.choose(row, own, eligible) for row, own in pairs]
         return chosen
 
     def update(
@@ -47,7 +50,9 @@ class Model:
         engine.stage(row)
         if levels or effects.arm_levels[arm]:
             if self.predicts:
-                effects.learn(arm, levels, reward - engine.predict_reward(arm), engine.updates)
+                count = effects.stage(levels, learn=True)
+                error = engine.learn_effects(effects.posterior, count, arm, reward)
+                effects.record(levels, error, engine.updates)
             else:
                 self._warn_of((*levels, *effects.arm_levels[arm])[0])
         engine.update(arm, reward)
@@ -68,19 +73,15 @@ class Model:
                 allocation[i] = self.count_choices(row[None], eligible)
             return allocation
         affected, levels = self._affected(contexts)
-        for among, own_levels in ((~affected, None), (affected, levels)):
-            indexes = np.flatnonzero(among)
-            for part in engine.parts(indexes.size):
-                some = rows[indexes[part]]
-                if own_levels is None:
-                    draws = engine.state.draws(*engine.predict(some), eligible)
-                    largest = self.prob_largest(draws, some)
-                else:
-                    predicted = self.predict_rewards(some, own_levels[part], widen=True)
-                    largest = prob_largest_apart(engine.state.draws(*predicted, eligible))
-                floors = engine.floors(some, eligible)
-                left = 1 - floors.sum(axis=1, keepdims=True)
-                allocation[indexes[part]] = floors + left * largest
+        others = np.flatnonzero(~affected)
+        for part in engine.parts(others.size):
+            some = rows[others[part]]
+            draws = engine.draws(some, eligible)
+            allocation[others[part]] = _with_floors(self.prob_largest(draws, some), draws, eligible)
+        for part in engine.parts(len(levels)):
+            indexes = np.flatnonzero(affected)[part]
+            draws = self.predict_with_effects(rows[indexes], levels[part], eligible)
+            allocation[indexes] = _with_floors(prob_largest_apart(draws), draws, eligible)
         return allocation
 
     def count_choices(self, rows: Floats, eligible: Bools) -> Floats:
@@ -93,33 +94,27 @@ class Model:
 
     def prob_largest(self, draws: Draws, rows: Floats) -> Floats:
         """For the agent's own scores, which may be correlated."""
-        if not draws.sds.any() or self.engine.loadings(rows[0]) is None:
+        if self.engine.loadings(rows[0]) is None or not draws.sds.any():
             return prob_largest_apart(draws)
         return prob_largest_together(draws, map(self.engine.loadings, rows))
 
-    def predict_rewards(
-        self, rows: Floats, levels: Sequence[Sequence[Level]], widen: bool
-    ) -> tuple[Floats, Floats]:
-        """Each arm's mean reward in each row, with the effects, and its standard deviation."""
-        scores, spreads = self.engine.predict(rows)
-        means, lows, highs = self.engine.to_rewards([scores, scores - spreads, scores + spreads])
-        sds = (highs - lows) / 2
+    def predict_with_effects(
+        self, rows: Floats, levels: Sequence[Sequence[Level]], eligible: Bools | None = None
+    ) -> Draws:
+        """Each row's rewards, or the distribution of its choice among `eligible`."""
+        engine, effects = self.engine, self.effects
+        floors, means, sds = np.empty((3, len(rows), engine.every_arm.size))
         for i, own in enumerate(levels):
-            self.effects.add_to(means[i], sds[i], own, self.engine.updates, widen)
-        return means, sds
-
-    def _draw(self, rows: Floats, levels: Sequence[Sequence[Level]], eligible: Bools) -> Ints:
-        engine, chosen = self.engine, list[int]()
-        for part in engine.parts(len(rows)):
-            predicted = self.predict_rewards(rows[part], levels[part], widen=True)
-            contenders, means, sds = engine.state.draws(*predicted, eligible)
-            for i, floors in enumerate(engine.floors(rows[part], eligible)):
-                chosen.append(engine.draw(floors, contenders, means[i], sds[i]))
-        return np.array(chosen, np.int64)
+            engine.stage(rows[i])
+            count = effects.stage(own, learn=False)
+            floors[i], contenders, means[i], sds[i] = engine.predict_with_effects(
+                effects.posterior, count, eligible
+            )
+        return Draws(floors, contenders, means, sds)
 
     def _affected(self, contexts: Encoded) -> tuple[Bools, list[Sequence[Level]]]:
         """The rows to which effects are added, and the levels of those rows."""
-        levels: Mapping[int, Sequence[Level]] = contexts.levels if self.predicts else {}
+        levels = contexts.levels if self.predicts else {}
         affected = np.full(len(contexts.rows), self.predicts and self.effects.on_arms)
         for row, own in levels.items():
             affected[row] = self.effects.apply(own)
@@ -134,3 +129,9 @@ class Model:
                 self.engine.name,
             )
         self._has_warned = True
+
+
+def _with_floors(largest: Floats, draws: Draws, eligible: Bools) -> Floats:
+    floors = draws.floors / np.count_nonzero(eligible)
+    allocation: Floats = floors + (1 - floors.sum(axis=1, keepdims=True)) * largest
+    return allocation

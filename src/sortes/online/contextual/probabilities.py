@@ -17,11 +17,13 @@ _DRAWS = 2048
 
 def prob_largest_apart(draws: Draws) -> Floats:
     """For independent scores."""
-    among, means, sds = draws
+    _, among, means, sds = draws
+    if among.all():
+        return prob_and_loss(means, sds)[0] if sds.any() else prob_largest(means)
     probabilities = np.zeros(means.shape)
     if among.any():
-        means, sds = means[:, among], sds[:, among]
-        probabilities[:, among] = prob_and_loss(means, sds)[0] if sds.any() else prob_largest(means)
+        kept = draws._replace(contenders=among[among], means=means[:, among], sds=sds[:, among])
+        probabilities[:, among] = prob_largest_apart(kept)
     return probabilities
 
 
@@ -35,7 +37,7 @@ def prob_and_loss(means: Floats, sds: Floats) -> tuple[Floats, Floats]:
 
 def prob_largest_together(draws: Draws, loadings: Iterable[Any]) -> Floats:
     """For scores correlated as loadings·z is, from fixed standard normals z and their negatives."""
-    among, means, sds = draws
+    _, among, means, sds = draws
     probabilities = np.zeros(means.shape)
     for i, of_all in enumerate(loadings):
         factors = of_all[among]

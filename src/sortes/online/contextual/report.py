@@ -8,16 +8,17 @@ from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.core.labels import Label
 from sortes.interfaces.capabilities import Draws
+from sortes.interfaces.contextual import RECENT
 from sortes.online.arms_report import ArmRow, ArmsReport
-from sortes.online.contextual.engine import RECENT
 from sortes.online.contextual.features import Encoded
 from sortes.online.contextual.model import Model
 from sortes.online.contextual.probabilities import prob_and_loss
 from sortes.posteriors.summaries import StudentTPosteriors
-from sortes.verdicts.pairs import FALSE_WINNERS, anytime_bound
+from sortes.verdicts.findings import sample_of
+from sortes.verdicts.pairs import beats, select
 
-# A winner has this mean P(best) and this many trials, and passes `_beats_the_rest`.
-_WINNING_PROB, _MIN_TRIALS = 0.95, 10
+# A winner has this mean P(best), and passes `_beats_the_rest`.
+_WINNING_PROB = 0.95
 _LEVEL, _DEVIATIONS = 0.95, 1.959964
 
 
@@ -26,7 +27,7 @@ class ContextualReport(ArmsReport):
     """Each figure is worked out for each recent context, and then averaged."""
 
 
-def contextual_report(model: Model, arms: tuple[Label, ...]) -> ContextualReport:
+def contextual_report(model: Model, arms: tuple[Label, ...], rewards: str) -> ContextualReport:
     engine, effects = model.engine, model.effects
     rows, trials = engine.recent(), engine.trials.astype(int).tolist()
     if not len(rows):
@@ -41,7 +42,7 @@ def contextual_report(model: Model, arms: tuple[Label, ...]) -> ContextualReport
     }
     if levels or effects.on_arms:
         own = [levels.get(row, ()) for row in range(len(rows))]
-        means, sds = model.predict_rewards(rows, own, widen=False)
+        *_, means, sds = model.predict_with_effects(rows, own)
         lows, highs = means - _DEVIATIONS * sds, means + _DEVIATIONS * sds
         p_best, losses = prob_and_loss(means, sds)
     else:
@@ -49,14 +50,14 @@ def contextual_report(model: Model, arms: tuple[Label, ...]) -> ContextualReport
         ends = [scores + z * spreads for z in (0, -_DEVIATIONS, _DEVIATIONS)]
         means, lows, highs = engine.to_rewards(ends)
         sds = (highs - lows) / (2 * _DEVIATIONS)
-        p_best = model.prob_largest(Draws(engine.every_arm, scores, spreads), rows)
+        p_best = model.prob_largest(Draws(np.zeros(0), engine.every_arm, scores, spreads), rows)
         losses = prob_and_loss(means, sds)[1]
     splits = model.allocation(Encoded(rows, levels), engine.every_arm)
     figures = np.array([means, lows, highs, p_best, losses, splits]).mean(axis=1)
     table = tuple(map(ArmRow, arms, trials, *figures.tolist()))
     leader = max(table, key=lambda row: row.p_best)
-    wins = leader.p_best >= _WINNING_PROB and leader.trials >= _MIN_TRIALS and len(arms) > 1
-    wins = wins and _beats_the_rest(table.index(leader), means, sds, engine.trials)
+    wins = leader.p_best >= _WINNING_PROB and len(arms) > 1
+    wins = wins and _beats_the_rest(table.index(leader), means, sds, engine.trials, rewards)
     return ContextualReport(
         table,
         leader.arm if wins else None,
@@ -69,13 +70,13 @@ def contextual_report(model: Model, arms: tuple[Label, ...]) -> ContextualReport
     )
 
 
-def _beats_the_rest(leader: int, means: Floats, sds: Floats, trials: Floats) -> bool:
-    """Whether each mean gap passes the boundary that allows for looking at any time."""
-    gaps = (means[:, [leader]] - means).mean(axis=0)
-    variances = (sds[:, [leader]] ** 2 + sds**2).mean(axis=0)
-    noise = np.sqrt(variances * np.minimum(trials, trials[leader]))
-    bounds = anytime_bound(variances, np.maximum(abs(means.mean()), noise), FALSE_WINNERS)
-    return bool(np.delete((gaps > 0) & (gaps**2 > bounds * variances), leader).all())
+def _beats_the_rest(leader: int, means: Floats, sds: Floats, trials: Floats, rewards: str) -> bool:
+    """By the test of every report, as if each arm's trials had given its mean that variance."""
+    mean, sum_sq_dev = means.mean(axis=0), (sds**2).mean(axis=0) * trials**2
+    kind = "real" if rewards == "real" else "unit"
+    mean = mean if kind == "real" else mean.clip(0, 1)
+    sample = sample_of(kind, trials, mean, sum_sq_dev, None, np.array([0, trials.size]))
+    return bool(np.delete(beats(select(sample, leader), sample, anytime=True), leader).all())
 
 
 def blank_report(arms: tuple[Label, ...]) -> ContextualReport:

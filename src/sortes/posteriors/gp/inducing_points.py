@@ -6,7 +6,7 @@ import numpy as np
 
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
-from sortes.numerics.simd.vector import SIMD_WIDTH, load, multiply_add, store
+from sortes.numerics.simd.vector import SIMD_WIDTH, load, load_all, multiply_add, store
 from sortes.posteriors.gp.input_warping import InputWarping
 from sortes.posteriors.regression.standardizer import Stored
 
@@ -22,8 +22,10 @@ class InducingPoints(NamedTuple):
     scatter: Floats
     """The squared differences between the rewards that were merged, and how many were."""
     counts: Ints
+    limits: Floats
+    """How many clusters fill each model's memory."""
     positions: Floats
-    """(models, columns, clusters): where the clusters lie, for distances."""
+    """(models, columns, clusters): where the clusters lie, for distances, and some padding."""
 
     @classmethod
     def create(cls, models: int, columns: int, capacity: int) -> Self:
@@ -33,14 +35,16 @@ class InducingPoints(NamedTuple):
             np.full(models, -1.0),
             np.zeros(2),
             np.zeros(models, np.int64),
-            np.zeros((models, columns, capacity)),
+            np.full(models, float(capacity)),
+            np.zeros((models, columns, capacity + 2 * SIMD_WIDTH)),
         )
 
     def stored(self) -> Stored:
         return {
             "cluster_means": ("m-c", self.means),
             "cluster_weights": ("m-", self.weights),
-            "cluster_positions": ("mc-", self.positions),
+            "cluster_positions": ("mc-", self.positions[:, :, : self.weights.shape[1]]),
+            "cluster_limits": ("m", self.limits),
             "merge_costs": ("m", self.reaches),
             "merged_scatter": ("-", self.scatter),
         }
@@ -50,14 +54,14 @@ class InducingPoints(NamedTuple):
         """The squared distances from `position` to the clusters from `first` on, to fill `out`."""
         size = out.size
         for i in range(0, size, 2 * SIMD_WIDTH):
-            k = min(i + SIMD_WIDTH, size)
             left = right = load(out, size, 0.0)
             for j in range(1, position.size):
-                row = self.positions[model, j, first : first + size]
-                a, b = load(row, i, 0.0) - position[j], load(row, k, 0.0) - position[j]
+                row = self.positions[model, j]
+                a = load_all(row, first + i) - position[j]
+                b = load_all(row, first + i + SIMD_WIDTH) - position[j]
                 left, right = multiply_add(a, a, left), multiply_add(b, b, right)
             store(out, i, left)
-            store(out, k, right)
+            store(out, min(i + SIMD_WIDTH, size), right)
 
     def copy_position(self, model: int, i: int, position: Floats) -> None:
         for j in range(position.size):
@@ -70,7 +74,13 @@ class InducingPoints(NamedTuple):
         self.counts[model] = count
 
     def is_full(self, model: int) -> bool:
-        return bool(self.counts[model] == self.weights.shape[1])
+        count = self.counts[model]
+        return bool(count >= self.limits[model] or count == self.weights.shape[1])
+
+    def set_limit(self, model: int, limit: float) -> None:
+        self.limits[model] = min(limit, self.weights.shape[1])
+        if self.counts[model] < 0.75 * self.limits[model]:
+            self.reaches[model] = -1.0
 
     @compiled(inline=False)
     def within_reach(self, model: int, distances: Floats) -> int:
@@ -99,7 +109,7 @@ class InducingPoints(NamedTuple):
         mean, before = self.means[model, i], self.weights[model, i]
         self.weights[model, i] += weight
         share = weight / (before + weight)
-        self.scatter[0] += before * share * (entry[0] - mean[0]) ** 2
+        self.scatter[0] += before * share * (entry[0] - mean[0]) * (entry[0] - mean[0])
         self.scatter[1] += min(before, weight, 1.0)
         for j in range(entry.size):
             mean[j] += share * (entry[j] - mean[j])
@@ -121,7 +131,7 @@ class InducingPoints(NamedTuple):
     @compiled(inline=False)
     def merge_cheapest(self, model: int, position: Floats, work: Floats) -> None:
         """Merge up to an eighth of the clusters into others, the cheapest first (Ward's cost)."""
-        weights = self.weights[model]
+        weights = self.weights[model, : self.counts[model]]
         costs, partners, distances = work[0], work[1], work[2]
         for i in range(weights.size):
             self.copy_position(model, i, position)

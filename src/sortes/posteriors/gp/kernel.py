@@ -1,8 +1,8 @@
 """The kernel that some Gaussian processes share, learned from all of them.
 
-It is a constant plus Gaussian kernels of four widths. A step up the marginal
-likelihood sets each amplitude, and the noise, to the squares that it explains over the number that
-it fits (MacKay, 1992).
+It is a constant plus rational quadratic kernels of four widths, which are close to Gaussian ones
+and quicker to compute. A step up the marginal likelihood sets each amplitude, and the noise, to the
+squares that it explains over the number that it fits (MacKay, 1992).
 """
 
 from typing import NamedTuple, Self
@@ -13,16 +13,11 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.simd import math as simd_math
 from sortes.numerics.simd.vector import SIMD_WIDTH, Vec, load, store
-from sortes.posteriors.gp.hyperparameters import (
-    AMPLITUDE_WEIGHT,
-    AMPLITUDES,
-    PRIOR_MEAN,
-    PRIOR_MEAN_WEIGHT,
-    WIDEST_RATE,
-)
+from sortes.posteriors.gp.hyperparameters import ProcessHyperparameters
 from sortes.posteriors.regression.standardizer import Stored
 
-_NOISE = len(AMPLITUDES) - 1
+# The amplitudes are those of the constant, the four kernels from wide to narrow, and the noise.
+_NOISE = 5
 _JITTER = 1e-7
 
 
@@ -32,12 +27,20 @@ class Kernel(NamedTuple):
     level: Floats
     explained: Floats
     fitted: Floats
-    """The last two gather what `weigh` finds, for `learn`."""
+    """These two gather what `weigh` finds, for `learn`."""
+
+    guesses: Floats
+    """Where the amplitudes start."""
+    tuned: ProcessHyperparameters
 
     @classmethod
-    def create(cls) -> Self:
-        sums = np.zeros(len(AMPLITUDES)), np.zeros(len(AMPLITUDES))
-        return cls(np.array(AMPLITUDES), np.full(1, PRIOR_MEAN), *sums)
+    def create(cls, tuned: ProcessHyperparameters) -> Self:
+        widths = tuned.widest_variance, tuned.wide_variance, tuned.narrow_variance
+        guesses = np.array(
+            [tuned.constant_variance, *widths, tuned.narrowest_variance, tuned.noise_variance]
+        )
+        explained, fitted = np.zeros((2, guesses.size))
+        return cls(guesses.copy(), np.full(1, tuned.prior_mean), explained, fitted, guesses, tuned)
 
     def stored(self) -> Stored:
         return {"amplitudes": ("-", self.amplitudes), "prior_mean": ("-", self.level)}
@@ -50,10 +53,14 @@ class Kernel(NamedTuple):
         """The variance of the mean of this many rewards."""
         return self.amplitudes[_NOISE] / weight + _JITTER * self.variance()
 
+    def widest(self, distances: Vec) -> Vec:
+        """(1 + rate · distance² / 16)⁻¹⁶"""
+        return _narrowed(_narrowed(1.0 / (1.0 + distances * (self.tuned.widest_rate / 16))))
+
     @compiled(inline=False)
     def at(self, distances: Floats, out: Floats) -> None:
         for start in range(0, out.size, SIMD_WIDTH):
-            shape = simd_math.exp(load(distances, start, 0.0) * -WIDEST_RATE)
+            shape = self.widest(load(distances, start, 0.0))
             total = self.amplitudes[0] + self.amplitudes[1] * shape
             for part in range(2, _NOISE):
                 shape = _narrowed(shape)
@@ -78,8 +85,7 @@ class Kernel(NamedTuple):
             for start in range(0, shapes.size, SIMD_WIDTH):
                 coefficient, shape, pull = load(coefficients, start, 0.0), zero + 1.0, zero
                 if part == 0:
-                    widest = simd_math.exp(load(shapes, start, 0.0) * -WIDEST_RATE)
-                    store(shapes, start, widest)
+                    store(shapes, start, self.widest(load(shapes, start, 0.0)))
                 else:
                     shape = load(shapes, start, 0.0)
                     store(shapes, start, _narrowed(shape))
@@ -94,14 +100,13 @@ class Kernel(NamedTuple):
     @compiled(inline=False)
     def learn(self, drift: float, scatter: float, merges: float) -> None:
         """One step, given the sum of all coefficients and the rewards' scatter within clusters."""
-        drift -= PRIOR_MEAN_WEIGHT * (self.level[0] - PRIOR_MEAN)
-        self.level[0] += drift / (self.fitted[0] + PRIOR_MEAN_WEIGHT)
-        for part in range(len(AMPLITUDES)):
-            amplitude = self.amplitudes[part]
-            squares = (
-                amplitude * amplitude * self.explained[part] + AMPLITUDE_WEIGHT * AMPLITUDES[part]
-            )
-            number = amplitude * self.fitted[part] + AMPLITUDE_WEIGHT
+        tuned = self.tuned
+        drift -= tuned.prior_mean_weight * (self.level[0] - tuned.prior_mean)
+        self.level[0] += drift / (self.fitted[0] + tuned.prior_mean_weight)
+        for part in range(self.amplitudes.size):
+            amplitude, weight = self.amplitudes[part], tuned.variance_weight
+            squares = amplitude * amplitude * self.explained[part] + weight * self.guesses[part]
+            number = amplitude * self.fitted[part] + weight
             if part == _NOISE:
                 squares += scatter
                 number += merges
@@ -111,6 +116,6 @@ class Kernel(NamedTuple):
 
 @compiled
 def _narrowed(shape: Vec) -> Vec:
-    """The kernel of half the width. The offset keeps clear of slow, denormal numbers."""
+    """The fourth power has half the width. The offset keeps clear of slow, denormal numbers."""
     square = shape * shape + 1e-30
     return square * square

@@ -12,16 +12,14 @@ from sortes.numerics.arrays import dot
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.math import largest, maximum
 from sortes.numerics.simd.vector import SIMD_WIDTH, load
-from sortes.posteriors.gp.hyperparameters import (
-    PAUSED_POINTS,
-    PAUSED_SLACK,
-    REFIT_GROWTH,
-    STALENESS,
-)
+from sortes.posteriors.gp.bulk import RecentRows
+from sortes.posteriors.gp.hyperparameters import ProcessHyperparameters
 from sortes.posteriors.gp.inducing_points import InducingPoints
 from sortes.posteriors.gp.input_warping import InputWarping
 from sortes.posteriors.gp.kernel import Kernel
 from sortes.posteriors.regression.standardizer import RefitSchedule, Standardizer, Stored
+
+_TUNED = ProcessHyperparameters()
 
 
 @compiled
@@ -52,18 +50,29 @@ class GaussianProcess(NamedTuple):
     entry: Floats
     work: Floats
     inverse: Floats
+    spare_clusters: float
+    """How many clusters each model keeps beyond those that it needs."""
 
     @classmethod
-    def create(cls, models: int, features: int, capacity: int, half_life: float | None) -> Self:
+    def create(
+        cls,
+        models: int,
+        recent: RecentRows,
+        capacity: int,
+        half_life: float | None,
+        tuned: ProcessHyperparameters = _TUNED,
+        spare_clusters: float = math.inf,
+    ) -> Self:
+        features = recent.rows.shape[1]
         columns, shape = features + 1, (models, capacity)
+        schedule = RefitSchedule.create(tuned.refit_growth, capacity / 4, math.inf, half_life)
         return cls(
             InducingPoints.create(models, columns, capacity),
-            Standardizer.create(
-                features, RefitSchedule.create(REFIT_GROWTH, capacity / 4, math.inf, half_life)
-            ),
-            InputWarping.create(columns),
-            Kernel.create(),
-            factors=np.zeros((*shape, capacity)),
+            Standardizer.create(features, schedule),
+            InputWarping.create(columns, recent, tuned),
+            Kernel.create(tuned),
+            # Rows that are a power of two apart would evict each other from the cache.
+            factors=np.zeros((*shape, capacity + SIMD_WIDTH)),
             whitened=np.zeros(shape),
             coefficients=np.zeros(shape),
             fitted_weights=np.zeros(shape),
@@ -74,9 +83,13 @@ class GaussianProcess(NamedTuple):
             position=np.zeros(columns),
             entry=np.zeros(columns),
             work=np.zeros((3, capacity)),
-            # Rows that are a power of two apart would evict each other from the cache.
             inverse=np.zeros((capacity, capacity + SIMD_WIDTH)),
+            spare_clusters=spare_clusters,
         )
+
+    @staticmethod
+    def floats_per_model(features: int, capacity: int) -> int:
+        return capacity * (capacity + 2 * features + 16)
 
     def stored(self) -> Stored:
         learned = self.standardizer.stored() | self.warping.stored() | self.kernel.stored()
@@ -145,7 +158,7 @@ class GaussianProcess(NamedTuple):
             stale = points.weights[model, near] > 2 * self.fitted_weights[model, near] + 2
         if stale or paused:
             self.merges_left[model] = -1.0
-        if standardizer.due(PAUSED_SLACK if paused else 1.0):
+        if standardizer.due(self.kernel.tuned.paused_slack if paused else 1.0):
             if standardizer.reward_is_steady():
                 _learn_kernel(self)
             points.forget(standardizer.rescale())
@@ -176,12 +189,10 @@ class GaussianProcess(NamedTuple):
 @compiled(inline=False)
 def _extend(posterior: GaussianProcess, model: int) -> None:
     """Add the round at the input to the fit, as the next cluster."""
-    factor, whitened, new = (
-        posterior.factors[model],
-        posterior.whitened[model],
-        posterior.points.counts[model],
-    )
-    pivot = math.sqrt(posterior.sd(model) ** 2 + posterior.kernel.noise(1.0))
+    factor, whitened = posterior.factors[model], posterior.whitened[model]
+    new = posterior.points.counts[model]
+    sd = posterior.sd(model)
+    pivot = math.sqrt(sd * sd + posterior.kernel.noise(1.0))
     column = posterior.covariances[model, :new]
     target = posterior.standardizer.to_score(posterior.entry[0]) - posterior.kernel.level[0]
     whitened[new] = (target - dot(column, whitened)) / pivot
@@ -194,15 +205,16 @@ def _extend(posterior: GaussianProcess, model: int) -> None:
 @compiled(inline=False)
 def _fit(posterior: GaussianProcess, model: int) -> None:
     points, position = posterior.points, posterior.position
-    points.lay_out(model, posterior.warping, position)
-    if points.is_full(model):
-        points.merge_cheapest(model, position, posterior.work)
+    while True:
         points.lay_out(model, posterior.warping, position)
+        if not points.is_full(model):
+            break
+        points.merge_cheapest(model, position, posterior.work)
     count, posterior.merges_left[model] = points.counts[model], 0.0
     whitened, prior_mean = posterior.whitened[model], posterior.kernel.level[0]
     for i in range(count):
         weight = posterior.fitted_weights[model, i] = points.weights[model, i]
-        posterior.merges_left[model] += STALENESS * weight
+        posterior.merges_left[model] += posterior.kernel.tuned.staleness * weight
         whitened[i] = posterior.standardizer.to_score(points.means[model, i, 0]) - prior_mean
     _factorize(posterior, model)
     cholesky.solve_transposed(posterior.factors[model], whitened[:count])
@@ -231,27 +243,35 @@ def _unwhiten(factor: Floats, whitened: Floats, coefficients: Floats) -> None:
 
 @compiled(inline=False)
 def _learn_kernel(posterior: GaussianProcess) -> None:
+    """Also sets how many clusters each model keeps."""
     points, kernel, position, drift = posterior.points, posterior.kernel, posterior.position, 0.0
-    held = 0
-    for count in points.counts:
-        held += count
-    stride = min(1 + held // PAUSED_POINTS, points.counts.size) if posterior.paused[0] else 1
-    for model in range(int(posterior.standardizer.weight()) % stride, points.counts.size, stride):
+    tuned, warping, rounds = kernel.tuned, posterior.warping, posterior.standardizer.weight()
+    models, held = points.counts.size, 0
+    for model in range(models):
+        held += points.counts[model]
+    stride = min(1 + int(held / tuned.paused_clusters), models) if posterior.paused[0] else 1
+    for model in range(int(rounds) % stride, models, stride):
         if posterior.merges_left[model] < 0:
             _fit(posterior, model)
         count, weights = points.counts[model], posterior.fitted_weights[model]
         coefficients, pulls = posterior.coefficients[model, :count], posterior.work[1, :count]
         cholesky.invert(posterior.factors[model], count, posterior.inverse)
+        degrees_of_freedom = 0.0
         for i in range(count):
             points.copy_position(model, i, position)
             points.distances(model, position, 0, posterior.work[0, :count])
-            pull = kernel.weigh(
-                i, weights[i], coefficients, posterior.inverse[i, :count], posterior.work
-            )
+            precisions = posterior.inverse[i, :count]
+            pull = kernel.weigh(i, weights[i], coefficients, precisions, posterior.work)
             drift += coefficients[i]
+            degrees_of_freedom += 1 - precisions[i] * kernel.noise(weights[i])
             for j in range(1, position.size):
                 gradient = dot(pulls, points.positions[model, j]) - pull * position[j]
-                posterior.warping.steepness[j] += (gradient * posterior.warping.relevance[j]) ** 2
-    kernel.learn(
-        drift, points.scatter[0] * posterior.standardizer.factors[0] ** 2, points.scatter[1]
-    )
+                gradient *= warping.relevance[j]
+                warping.steepness[j] += gradient * gradient
+        warping.test_residuals(points.positions[model], coefficients, posterior.inverse)
+        # To merge rounds before the features' relevance is known would blur what they tell of it.
+        if rounds > tuned.settling * position.size:
+            needed = tuned.clusters_per_parameter * degrees_of_freedom
+            points.set_limit(model, needed + posterior.spare_clusters)
+    scale = posterior.standardizer.factors[0]
+    kernel.learn(drift, points.scatter[0] * scale * scale, points.scatter[1])

@@ -18,7 +18,8 @@ from sortes.numerics.random.distributions import fill_normal
 from sortes.numerics.random.rng import Rng
 from sortes.numerics.simd.math import maximum, total
 from sortes.numerics.simd.vector import SIMD_WIDTH, load, store
-from sortes.posteriors.regression import hyperparameters, logistic, low_rank
+from sortes.posteriors.regression import logistic, low_rank
+from sortes.posteriors.regression.hyperparameters import RegressionHyperparameters
 from sortes.posteriors.regression.prior import LinearPrior
 from sortes.posteriors.regression.standardizer import RefitSchedule, Standardizer, Stored
 from sortes.posteriors.regression.sufficient_stats import SufficientStats
@@ -27,6 +28,7 @@ from sortes.posteriors.regression.sufficient_stats import SufficientStats
 GAUSSIAN, LOGISTIC, TEXTBOOK = range(3)
 # From this many columns on, a model of low rank is rebuilt from its few directions.
 _WIDE = 96
+_TUNED = RegressionHyperparameters()
 
 
 @compiled
@@ -51,17 +53,22 @@ class LinearPosterior(NamedTuple):
 
     @classmethod
     def create(
-        cls, form: int, models: int, features: int, half_life: float | None, variance: float = 1.0
+        cls,
+        form: int,
+        models: int,
+        features: int,
+        half_life: float | None,
+        variance: float = 1.0,
+        tuned: RegressionHyperparameters = _TUNED,
     ) -> Self:
         """`variance` is the textbook form's prior variance, as a multiple of its noise's."""
         columns = features + 1
         # The more a rebuild costs, the more rounds must lie between two.
         shortest = max((columns / 48) ** 2, models * columns / 64)
-        growth = hyperparameters.REFIT_GROWTH
-        schedule = RefitSchedule.create(growth, shortest, 50 * columns, half_life)
+        schedule = RefitSchedule.create(tuned.refit_growth, shortest, 50 * columns, half_life)
         standardizer = Standardizer.create(features, schedule)
-        guesses = hyperparameters.COEF_VARIANCE, hyperparameters.LOG_ODDS_COEF_VARIANCE, variance
-        prior = LinearPrior.create(columns, guesses[form])
+        guesses = tuned.coef_variance, tuned.log_odds_coef_variance, variance
+        prior = LinearPrior.create(columns, guesses[form], tuned)
         if form == TEXTBOOK:
             standardizer.factors[:] = 1.0
             prior.variances[0] = 1e-200  # It has no intercept.
@@ -70,7 +77,7 @@ class LinearPosterior(NamedTuple):
             SufficientStats.create(models, columns),
             standardizer,
             prior,
-            noise=np.full(1, hyperparameters.NOISE_VARIANCE if form == GAUSSIAN else 1.0),
+            noise=np.full(1, tuned.noise_variance if form == GAUSSIAN else 1.0),
             coef=np.zeros((models, columns)),
             cov_sqrt=np.tile(np.diag(np.sqrt(prior.variances)), (models, 1, 1)),
             cov_sqrt_norms=np.full(models, math.sqrt(prior.guess)),
@@ -226,7 +233,7 @@ def _refit(posterior: LinearPosterior) -> None:
             for model in range(len(coef)):
                 freedom += stats.weights[model]
                 squares += stats.residuals(model, standardizer, coef[model], work[0])
-            squares = max(squares, 0.0) + hyperparameters.NOISE_VARIANCE
+            squares = max(squares, 0.0) + posterior.prior.tuned.noise_variance
             posterior.noise[0] = squares / (max(freedom, 0.0) + 1)
     kept = standardizer.rescale()
     # Log odds keep their scale, and the textbook form keeps every scale.

@@ -11,7 +11,7 @@ import numpy as np
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
 from sortes.numerics.arrays import dot
-from sortes.posteriors.regression.hyperparameters import INTERCEPT_SHARE, VARIANCE_POOLING
+from sortes.posteriors.regression.hyperparameters import RegressionHyperparameters
 from sortes.posteriors.regression.standardizer import Stored
 
 
@@ -21,12 +21,13 @@ class LinearPrior(NamedTuple):
     variances: Floats
     guess: float
     """The variance of a coefficient to start from, which counts as one observation."""
+    tuned: RegressionHyperparameters
 
     @classmethod
-    def create(cls, columns: int, guess: float) -> Self:
+    def create(cls, columns: int, guess: float, tuned: RegressionHyperparameters) -> Self:
         variances = np.full(columns, guess)
-        variances[0] *= INTERCEPT_SHARE
-        return cls(np.zeros(columns), variances, guess)
+        variances[0] *= tuned.intercept_share
+        return cls(np.zeros(columns), variances, guess, tuned)
 
     def stored(self) -> Stored:
         return {"prior_slopes": ("c", self.shared), "prior_variances": ("c", self.variances)}
@@ -50,10 +51,10 @@ class LinearPrior(NamedTuple):
                 all_fitted += fitted[j]
         if len(coef) > 1:
             _learn_shared(self.shared, variances, sums, fitted)
-        variances[0] = (squares[0] + INTERCEPT_SHARE * self.guess) / (fitted[0] + 1)
+        variances[0] = (squares[0] + self.tuned.intercept_share * self.guess) / (fitted[0] + 1)
+        pooling, typical = self.tuned.variance_pooling, all_squares / all_fitted
         for j in range(1, variances.size):
-            typical = VARIANCE_POOLING * all_squares / all_fitted
-            variances[j] = (squares[j] + typical) / (fitted[j] + VARIANCE_POOLING)
+            variances[j] = (squares[j] + pooling * typical) / (fitted[j] + pooling)
         return float(all_fitted - 1 + fitted[0])
 
 

@@ -10,13 +10,14 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.posteriors.regression.hyperparameters import VARIANCE_JUMP
 
 Stored = dict[str, tuple[str, Floats]]
 """A posterior's learned arrays by name, each with a letter for each of its axes: a for an arm,
 m for a model, c for a column, - for any other. All else about a posterior follows from them."""
 
 _SINCE_FIT, _WEIGHT, _SURPRISED = range(3)
+# A fit is due at once if the variance of a column has grown this many times over.
+_VARIANCE_JUMP = 4.0
 
 
 class RefitSchedule(NamedTuple):
@@ -76,13 +77,6 @@ class Standardizer(NamedTuple):
     def rounds_since_fit(self) -> float:
         return float(self.clock[_SINCE_FIT])
 
-    def columns_in_use(self) -> int:
-        """The intercept, and the features that have varied."""
-        count = 0
-        for factor in self.factors:
-            count += factor > 0
-        return count
-
     def standardise(self, row: Floats, out: Floats) -> None:
         """Write 1 and the features, whose squares then add up to about 1."""
         out[0] = 1.0
@@ -112,7 +106,7 @@ class Standardizer(NamedTuple):
             self.squares[j] += gap * gap * (1 - share)
             self.lows[j] = value if first else min(self.lows[j], value)
             self.highs[j] = value if first else max(self.highs[j], value)
-            surprised |= self.squares[j] * share > VARIANCE_JUMP * self.fitted_variances[j]
+            surprised |= self.squares[j] * share > _VARIANCE_JUMP * self.fitted_variances[j]
         self.clock[_SURPRISED] = surprised
 
     def due(self, slack: float) -> bool:
@@ -126,7 +120,7 @@ class Standardizer(NamedTuple):
     def reward_is_steady(self) -> bool:
         """Whether the reward's scale at the last fit is still about right."""
         variance = self.squares[0] / self.clock[_WEIGHT]
-        return bool(0 < variance <= VARIANCE_JUMP * self.fitted_variances[0])
+        return bool(0 < variance <= _VARIANCE_JUMP * self.fitted_variances[0])
 
     @compiled(inline=False)
     def rescale(self) -> float:
@@ -142,7 +136,7 @@ class Standardizer(NamedTuple):
             else:
                 # By the deviation alone, a rarely set feature would outweigh all the others.
                 self.factors[j] = 1 / math.sqrt(math.sqrt(variance) * extent) if varies else 0.0
-                spread += variance * self.factors[j] ** 2
+                spread += variance * self.factors[j] * self.factors[j]
         kept: float = 0.5 ** (self.clock[_SINCE_FIT] / self.schedule.half_life)
         for j in range(self.means.size):
             self.squares[j] *= kept

@@ -4,34 +4,26 @@ import numpy as np
 import pytest
 
 import sortes
-from benchmarks.suites.contextual_parts import TRAPS
-from benchmarks.tuning.contextual import Tuned
-from benchmarks.tuning.contextual_families import Segments
-from sortes.agents.contextual.default.hyperparameters import Hyperparameters
+from benchmarks.suites.contextual_parts import NO_QUOTA, TRAPS, in_trap
 
-STEPS, RUNS = 60_000, 10
+ROUNDS, RUNS = 40_000, 10
 
 
-def stuck_runs(agent, trap):
-    rates, amounts, steady_loss = TRAPS[trap]
-    env = Segments(np.array(rates, float), np.array(amounts, float))
-    regret = sortes.simulate(env, agent, STEPS, RUNS, checkpoints=[STEPS - 5000]).regret
-    return np.sum(regret[:, -1] - regret[:, -2] > steady_loss * 5000 / 3)
-
-
-@pytest.mark.parametrize("trap", list(TRAPS)[:2])
+@pytest.mark.parametrize("trap", TRAPS)
 def test_a_better_arm_that_seldom_pays_is_found(trap):
-    assert stuck_runs("thompson", trap) == 0
+    assert not any(in_trap(trap, {}, seed, ROUNDS)[1] for seed in range(RUNS))
 
 
-def test_it_is_mostly_found_where_it_pays_seldom_in_one_segment_only():
-    """Without floors, four runs in five are stuck at this horizon."""
-    assert stuck_runs("thompson", "the same in one of two segments") < RUNS / 2
+def test_without_the_quota_it_is_not():
+    trap = "the same in one of two segments"
+    assert any(in_trap(trap, NO_QUOTA, seed, ROUNDS)[1] for seed in range(RUNS))
 
 
-def test_without_floors_it_is_not():
-    without = Tuned(Hyperparameters(exploration=0.0))
-    assert stuck_runs(without, "1 for sure, or 20 with probability 0.1") > 0
+def test_no_propensity_is_zero():
+    random, bandit = np.random.default_rng(0), sortes.ContextualBandit(3, seed=0)
+    contexts, arms = random.normal(size=(3000, 2)), np.arange(3000) % 3
+    bandit.update_many(arms, 100.0 * arms, contexts)
+    assert bandit.allocation_many(contexts[:100]).min() > 1e-6
 
 
 def test_the_floors_are_the_frequencies_of_the_choices():

@@ -6,10 +6,9 @@ import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.core.jit import compiled
-from sortes.interfaces.contextual import ContextualProblem
+from sortes.interfaces.contextual import RECENT, ContextualProblem
+from sortes.posteriors.gp.bulk import RecentRows
 from sortes.posteriors.regression.standardizer import Stored
-
-_RECENT = 128
 
 
 @compiled
@@ -25,12 +24,15 @@ class History(NamedTuple):
 
     @classmethod
     def create(cls, problem: ContextualProblem) -> Self:
-        recent, latest = np.zeros((_RECENT, problem.features)), np.zeros(problem.features)
+        recent, latest = np.zeros((RECENT, problem.features)), np.zeros(problem.features)
         return cls(np.zeros(problem.arms), np.zeros(1), recent, latest, problem.shared)
 
     def stored(self) -> Stored:
         counts = {"trials": ("a", self.trials), "updates": ("-", self.rounds)}
         return counts | {"recent_contexts": ("-x", self.recent)}
+
+    def recent_rows(self) -> RecentRows:
+        return RecentRows.create(self.recent, self.rounds)
 
     def model(self, arm: int) -> int:
         return 0 if self.shared else arm
@@ -41,7 +43,7 @@ class History(NamedTuple):
 
     @compiled(inline=False)
     def record(self, arm: int, row: Floats) -> None:
-        slot = self.recent[int(self.rounds[0]) % _RECENT]
+        slot = self.recent[int(self.rounds[0]) % RECENT]
         for j in range(row.size):
             slot[j] = self.latest[j] = row[j]
         self.trials[arm] += 1

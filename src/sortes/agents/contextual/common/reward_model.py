@@ -7,8 +7,6 @@ import numpy as np
 from sortes.agents.contextual.common.history import History
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled
-from sortes.interfaces.capabilities import Draws
-from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.random.rng import Rng
 from sortes.posteriors.gp.posterior import GaussianProcess
 from sortes.posteriors.regression import batch
@@ -24,11 +22,9 @@ class RewardModel(NamedTuple):
     every_arm: Bools
 
     @classmethod
-    def create(
-        cls, posterior: LinearPosterior | GaussianProcess, problem: ContextualProblem
-    ) -> Self:
-        scores = Scores.create(problem.arms, problem.shared)
-        return cls(posterior, History.create(problem), scores, np.ones(problem.arms, bool))
+    def create(cls, posterior: LinearPosterior | GaussianProcess, history: History) -> Self:
+        arms = history.trials.size
+        return cls(posterior, history, Scores.create(arms, history.shared), np.ones(arms, bool))
 
     def argmax(self, rule: ScoreRule, context: Floats, eligible: Bools, rng: Rng) -> int:
         return self.scores.argmax(self.posterior, rule, context, eligible, rng)
@@ -44,11 +40,8 @@ class RewardModel(NamedTuple):
                 self.posterior.set_input(context[arm])
             model = self.history.model(arm)
             means[arm] = self.posterior.mean(model)
-            sds[arm] = self.posterior.sd(model)
-
-    def draws(self, rule: ScoreRule, means: Floats, sds: Floats, eligible: Bools) -> Draws:
-        sds = self.scores.widths * sds
-        return Draws(eligible, means + rule.optimism * sds, rule.spread * sds)
+            if sds.size:
+                sds[arm] = self.scores.widths[model] * self.posterior.sd(model)
 
     def loadings(self, context: Floats) -> Floats | None:
         if self.history.shared and isinstance(self.posterior, LinearPosterior):
@@ -60,3 +53,11 @@ class RewardModel(NamedTuple):
         if self.history.shared or not isinstance(self.posterior, LinearPosterior):
             return None
         return batch.argmax(self.posterior, rule, self.scores.widths, rows, eligible, rng)
+
+
+@compiled
+def apply_rule(rule: ScoreRule, means: Floats, sds: Floats) -> None:
+    """Turn a posterior's means and standard deviations into those of the scores that are drawn."""
+    for arm in range(means.size):
+        means[arm] += rule.optimism * sds[arm]
+        sds[arm] *= rule.spread

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Protocol, TypeVar
 
-from sortes.agents.contextual.common.reward_model import RewardModel
+from sortes.agents.contextual.common.reward_model import RewardModel, apply_rule
 from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.settings import Range
@@ -49,12 +49,8 @@ class _Capabilities(Protocol):
     def to_reward(self, score: float) -> float:
         return self.model.posterior.to_reward(score)
 
-    def floors(self, context: Floats, eligible: Bools, out: Floats) -> None:
-        for arm in range(out.size):
-            out[arm] = 0.0
-
-    def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
-        return self.model.draws(self.rule(), means, sds, eligible)
+    def draws(self, context: Floats, draws: Draws) -> None:
+        apply_rule(self.rule(), draws.means, draws.sds)
 
     def loadings(self, context: Floats) -> Floats | None:
         return self.model.loadings(context)

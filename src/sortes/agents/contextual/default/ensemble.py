@@ -11,29 +11,34 @@ so that none is ever dropped.
 """
 
 import math
-from dataclasses import replace
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from sortes.agents.contextual.common.history import History
-from sortes.agents.contextual.common.reward_model import RewardModel
+from sortes.agents.contextual.common.reward_model import RewardModel, apply_rule
 from sortes.agents.contextual.default.floors import Floors
 from sortes.agents.contextual.default.hyperparameters import Hyperparameters
 from sortes.agents.contextual.default.model_selection import KERNEL, LINEAR, LOGISTIC, ModelSelector
 from sortes.agents.contextual.default.winsorize import winsorize, winsorized
-from sortes.agents.contextual.kernel_thompson import KernelThompson
-from sortes.agents.contextual.linear_thompson import LinearThompson
-from sortes.agents.contextual.logistic_thompson import LogisticThompson
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, kernel
 from sortes.interfaces.capabilities import Draws
 from sortes.interfaces.contextual import ContextualProblem
 from sortes.numerics.random.rng import Rng
+from sortes.posteriors.gp.hyperparameters import ProcessHyperparameters
 from sortes.posteriors.gp.posterior import GaussianProcess
+from sortes.posteriors.regression import linear
+from sortes.posteriors.regression.hyperparameters import RegressionHyperparameters
 from sortes.posteriors.regression.linear import LinearPosterior
 from sortes.posteriors.regression.scores import ScoreRule
 from sortes.posteriors.regression.standardizer import Stored
+
+# Of each model of the Gaussian process. Saved bandits hold arrays of the larger size.
+_MIN_CLUSTERS, _MAX_CLUSTERS = 24.0, 256
+
+Tuning = tuple[Hyperparameters, RegressionHyperparameters, ProcessHyperparameters]
+TUNED: Tuning = Hyperparameters(), RegressionHyperparameters(), ProcessHyperparameters()
 
 
 @compiled
@@ -45,40 +50,46 @@ class Ensemble(NamedTuple):
     rules: tuple[ScoreRule, ScoreRule, ScoreRule]
     history: History
     selector: ModelSelector
-    floor: Floors
+    floors: Floors
     contenders: Bools
     tuned: Hyperparameters
 
     @classmethod
     def create(
-        cls,
-        problem: ContextualProblem,
-        half_life: float | None = None,
-        tuned: Hyperparameters = Hyperparameters(),  # noqa: B008 (it cannot change)
+        cls, problem: ContextualProblem, half_life: float | None = None, tuning: Tuning = TUNED
     ) -> Self:
-        kernel = KernelThompson(half_life=half_life).start(problem).model
-        clicks = replace(problem, reward_range=(0, 1))
-        linear, logistic = (
-            agent(half_life=half_life).start(clicks).model._replace(history=kernel.history)
-            for agent in (LinearThompson, LogisticThompson)
+        tuned, of_regressions, of_process = tuning
+        models, features = problem.models, problem.features
+        problem.require_memory(
+            "thompson", GaussianProcess.floats_per_model(features, _MAX_CLUSTERS)
         )
-        # The logistic model knows each arm's noise from its mean.
-        kernel = kernel._replace(scores=linear.scores)
+        problem.require_memory("thompson", LinearPosterior.floats_per_model(features))
+        history, selector = History.create(problem), ModelSelector.create(half_life)
+        spare = max(of_process.spare_clusters / problem.arms, _MIN_CLUSTERS)
+        process = GaussianProcess.create(
+            models, history.recent_rows(), _MAX_CLUSTERS, half_life, of_process, spare
+        )
+        gaussian, logistic = (
+            LinearPosterior.create(form, models, features, half_life, tuned=of_regressions)
+            for form in (linear.GAUSSIAN, linear.LOGISTIC)
+        )
+        kernel = RewardModel.create(process, history)
+        # The logistic model knows each arm's noise from its mean, so it does not share the widths.
+        regressions = kernel._replace(posterior=gaussian), RewardModel.create(logistic, history)
         first, second, third = (
             ScoreRule(scale * tuned.spread, scale * tuned.optimism)
             for scale in (1.0, tuned.logistic_scale, tuned.kernel_scale)
         )
         if problem.shared:
             first = second = ScoreRule(tuned.shared_spread)
-        posterior = cast(LinearPosterior, linear.posterior)
         return cls(
-            (linear, logistic),
+            regressions,
             kernel,
-            cast(GaussianProcess, kernel.posterior),
+            process,
             (first, second, third),
-            kernel.history,
-            ModelSelector.create(half_life),
-            Floors(posterior, kernel.history, tuned.exploration, tuned.warmup),
+            history,
+            selector,
+            Floors(gaussian, history, selector, tuned),
             np.ones(problem.arms, bool),
             tuned,
         )
@@ -87,8 +98,10 @@ class Ensemble(NamedTuple):
         return self.choose(context, self.kernel.every_arm, rng)
 
     def choose(self, context: Floats, eligible: Bools, rng: Rng) -> int:
-        any_new = not self.floor.mark_contenders(eligible, self.contenders)
-        arm, leader = self.floor.draw(context, eligible, any_new, rng), self.selector.leader()
+        for arm in range(eligible.size):
+            self.contenders[arm] = eligible[arm]
+        any_new = self.floors.drop_new_arms(self.contenders)
+        arm, leader = self.floors.draw(context, eligible, any_new, rng), self.selector.leader()
         if arm >= 0:
             return arm
         if leader == KERNEL:
@@ -125,11 +138,11 @@ class Ensemble(NamedTuple):
             else:
                 continue
             selector.add_error(member, min(abs(reward - expected), worst), rounds)
-        linear, widths = self.floor.linear, self.kernel.scores.widths
-        if linear.was_just_refitted() and not history.shared:
+        gaussian, widths = self.floors.linear, self.kernel.scores.widths
+        if gaussian.was_just_refitted() and not history.shared:
             for other in range(widths.size):
-                widths[other] = math.sqrt(max(linear.relative_noise(other), 1.0))
-        limit = self.tuned.resume_at if process.paused[0] else self.tuned.pause_at
+                widths[other] = math.sqrt(max(gaussian.relative_noise(other), 1.0))
+        limit = self.tuned.pause_at * (self.tuned.resume_share if process.paused[0] else 1.0)
         process.set_paused(selector.kernel_deficit(seen.weight()) > limit)
 
     def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
@@ -146,25 +159,22 @@ class Ensemble(NamedTuple):
         unit = float(self.selector.success_reward[0]) if leader == LOGISTIC else 1.0
         return unit * self.regressions[leader].posterior.to_reward(score)
 
-    def floors(self, context: Floats, eligible: Bools, out: Floats) -> None:
-        count = 0
-        for arm in range(out.size):
-            count += eligible[arm]
-        for arm in range(out.size):
-            out[arm] = self.floor.share(context, arm) / count if eligible[arm] else 0.0
-
-    def draws(self, means: Floats, sds: Floats, eligible: Bools) -> Draws:
-        model, rule = self._leader()
-        return model.draws(rule, means, sds, eligible & ~self._new_arms())
+    def draws(self, context: Floats, draws: Draws) -> None:
+        for arm in range(draws.floors.size):
+            if draws.contenders[arm]:
+                draws.floors[arm] = self.floors.share(context, arm)
+        self.floors.drop_new_arms(draws.contenders)
+        apply_rule(self.rules[self.selector.leader()], draws.means, draws.sds)
 
     def loadings(self, context: Floats) -> Floats | None:
         return self._leader()[0].loadings(context)
 
     def choose_batch(self, rows: Floats, eligible: Bools, rng: Rng) -> Ints | None:
         model, rule = self._leader()
-        chosen = None if self._new_arms().any() else model.argmax_batch(rule, rows, eligible, rng)
+        any_new = self.history.trials.min() < self.floors.warmup_trials()
+        chosen = None if any_new else model.argmax_batch(rule, rows, eligible, rng)
         if chosen is not None:
-            _apply_floors(self.floor, rows, eligible, chosen, rng)
+            _apply_floors(self.floors, rows, eligible, chosen, rng)
         return chosen
 
     def as_learned(self, rows: Floats) -> Floats:
@@ -187,12 +197,9 @@ class Ensemble(NamedTuple):
         leader = self.selector.leader()
         return (*self.regressions, self.kernel)[leader], self.rules[leader]
 
-    def _new_arms(self) -> Bools:
-        return self.history.trials < self.floor.warmup_trials()
-
 
 @kernel
-def _apply_floors(floor: Floors, rows: Floats, eligible: Bools, chosen: Ints, rng: Rng) -> None:
+def _apply_floors(floors: Floors, rows: Floats, eligible: Bools, chosen: Ints, rng: Rng) -> None:
     for i in range(chosen.size):
-        arm = floor.draw(rows[i : i + 1], eligible, False, rng)
+        arm = floors.draw(rows[i : i + 1], eligible, False, rng)
         chosen[i] = arm if arm >= 0 else chosen[i]

@@ -1,13 +1,17 @@
 """The least probability of each arm, which keeps the default from ever dropping one.
 
 With n rounds of an arm in contexts like x, the leverage of x in that arm's linear regression is
-about 1/n. The arm's floor is in proportion to it, so n grows like √t or faster, whatever the
-rewards have been. A new arm gets a whole even share until its first rewards come.
+about 1/n. The arm is neglected at x while n is below a quota that grows like √t, and then has a
+large floor, whatever its rewards have been. Leverage cannot see curves, so while the Gaussian
+process leads, a part of the quota is also handed out evenly.
 """
 
+import math
 from typing import NamedTuple
 
 from sortes.agents.contextual.common.history import History
+from sortes.agents.contextual.default.hyperparameters import Hyperparameters
+from sortes.agents.contextual.default.model_selection import KERNEL, ModelSelector
 from sortes.core.arrays import Bools, Floats
 from sortes.core.jit import compiled
 from sortes.numerics.random.rng import Rng
@@ -18,39 +22,49 @@ from sortes.posteriors.regression.linear import LinearPosterior
 class Floors(NamedTuple):
     linear: LinearPosterior
     history: History
-    exploration: float
-    warmup: float
+    selector: ModelSelector
+    tuned: Hyperparameters
 
     def warmup_trials(self) -> float:
         """An arm with fewer trials than this is new, unless it is known by its features."""
-        history = self.history
-        few = min(history.rounds[0] / (self.warmup * history.trials.size) - 1, self.warmup)
+        history, warmup = self.history, self.tuned.warmup
+        few = min(history.rounds[0] / (warmup * history.trials.size) - 1, warmup)
         return 0.0 if history.shared else float(few)
 
     @compiled(inline=False)
     def share(self, context: Floats, arm: int) -> float:
-        """The arm's floor, as a part of an even share."""
-        history, linear = self.history, self.linear
+        """The arm's floor, as a part of an even share. A new arm has all of one."""
+        history, linear, tuned = self.history, self.linear, self.tuned
         if history.trials[arm] < self.warmup_trials():
             return 1.0
+        seen, models, model = linear.standardizer, len(linear.coef), history.model(arm)
+        rounds = max(seen.weight(), 1.0)
+        # The mean of rewards that are mostly far below their top takes longer to learn.
+        tail = max(min(seen.to_score(seen.highs[0]), math.sqrt(rounds)) / tuned.jackpot, 1.0)
+        # Short runs cannot repay the search for a rare reward, so the quota sets in slowly.
+        ramp = rounds / (rounds + tuned.patience)
+        quota = tuned.coverage * tail * ramp * math.sqrt(rounds / models)
+        # Leverage is the variance over the noise's, and the columns share the quota.
+        allowed_sd = math.sqrt(linear.noise[0] * math.sqrt(linear.input.size) / quota)
         linear.set_input(history.row(context, arm))
-        leverage = linear.sd(history.model(arm)) ** 2 / linear.noise[0]
-        # Over all contexts, leverages average the number of columns over the number of rounds.
-        return self.exploration * float(min(leverage / linear.standardizer.columns_in_use(), 1.0))
+        if linear.sd_bound(model) > allowed_sd and linear.sd(model) > allowed_sd:
+            return tuned.exploration
+        even = tuned.even_coverage * models * quota if self.selector.leader() == KERNEL else 0.0
+        return min(max(even, tuned.exploration) / rounds, tuned.exploration)
 
-    def mark_contenders(self, eligible: Bools, out: Bools) -> bool:
-        """Mark the eligible arms that are not new. Returns whether that is all of them."""
-        few, all_of_them = self.warmup_trials(), True
-        for arm in range(eligible.size):
-            out[arm] = eligible[arm] and self.history.trials[arm] >= few
-            all_of_them &= out[arm] == eligible[arm]
-        return all_of_them
+    def drop_new_arms(self, contenders: Bools) -> bool:
+        """New arms get their floors and no more. Returns whether there were any."""
+        few, any_new = self.warmup_trials(), False
+        for arm in range(contenders.size):
+            if contenders[arm] and self.history.trials[arm] < few:
+                contenders[arm], any_new = False, True
+        return any_new
 
     @compiled(inline=False)
     def draw(self, context: Floats, eligible: Bools, any_new: bool, rng: Rng) -> int:
         """Each eligible arm with the probability of its floor, and otherwise -1."""
         threshold = rng.uniform()
-        if threshold >= self.exploration and not any_new:
+        if threshold >= self.tuned.exploration and not any_new:
             return -1
         while True:
             arm = rng.integer(eligible.size)

@@ -1,6 +1,6 @@
-"""The tuned numbers of the contextual default. `python -m benchmarks.tuning.contextual` tunes them.
+"""The tuned numbers of the contextual default.
 
-Those of its posteriors are in `posteriors/regression/` and `posteriors/gp/`.
+`python -m benchmarks.tuning.contextual` tunes them, with those of its posteriors.
 """
 
 from typing import NamedTuple
@@ -17,13 +17,21 @@ class Hyperparameters(NamedTuple):
     """The same for the Gaussian process."""
     shared_spread: float = 0.5
     """The spread of a joint draw, which has no optimism, where the arms share a model."""
-    exploration: float = 0.25
-    """The share of rounds that go to arms at random while nothing is known of them."""
+    exploration: float = 0.1
+    """The floor of a neglected arm, as a part of an even share."""
+    coverage: float = 0.8
+    """An arm's quota of rounds in a kind of context, over the root of the rounds per parameter."""
+    even_coverage: float = 0.3
+    """The share of that quota that is handed out evenly while the Gaussian process leads."""
+    patience: float = 8000.0
+    """After this many rounds, half of the quota is asked for."""
+    jackpot: float = 4.0
+    """The quota grows in proportion to the largest reward, past this many sds above the mean."""
     warmup: float = 8.0
     """An arm is new while it has fewer trials than this, and this many times fewer than average."""
     pause_at: float = 20.0
-    """The Gaussian process pauses when it is behind by the error of this many rounds,"""
-    resume_at: float = 14.0
-    """and resumes when it is behind by only this many."""
+    """The Gaussian process pauses when it is behind by the error of this many rounds."""
+    resume_share: float = 0.7
+    """It resumes when it is behind by only this share of that."""
     outlier_reach: float = 100.0
     """How far a feature may lie beyond the middle 80% of recent ones, in widths of that middle."""

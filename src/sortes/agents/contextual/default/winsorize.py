@@ -6,7 +6,7 @@ from sortes.core.arrays import Floats
 from sortes.core.jit import compiled, kernel
 from sortes.posteriors.regression.standardizer import Standardizer
 
-_MIN_ROWS = 20
+_MIN_ROWS = 4
 # Values within this many standard deviations are not worth a closer look.
 _SUSPECT = 5.0
 
@@ -21,7 +21,8 @@ def winsorize(row: Floats, recent: Floats, standardizer: Standardizer, widths: f
         # A rare level of a category is always far from its mean.
         if (
             row[j] != 1
-            and gap * gap * standardizer.weight() > _SUSPECT**2 * standardizer.squares[j + 1]
+            and gap * gap * standardizer.weight()
+            > _SUSPECT * _SUSPECT * standardizer.squares[j + 1]
         ):
             low, high = _middle(recent, j)
             reach = widths * (high - low)
@@ -40,7 +41,7 @@ def winsorized(recent: Floats, standardizer: Standardizer, widths: float) -> Flo
 @compiled(inline=False)
 def _middle(rows: Floats, column: int) -> tuple[float, float]:
     """The first and the last decile."""
-    low, high, tail = math.inf, -math.inf, rows.shape[0] // 10
+    low, high, tail = math.inf, -math.inf, max(rows.shape[0] // 10, 1)
     for i in range(rows.shape[0]):
         value, up_to, from_on = rows[i, column], 0, 0
         for other in range(rows.shape[0]):

@@ -1,0 +1,16 @@
+"""The tuned numbers of the random effects. `python -m benchmarks.tuning.contextual` tunes them."""
+
+from typing import NamedTuple
+
+
+class EffectHyperparameters(NamedTuple):
+    first_ratio: float = 0.25
+    """A category's effects start with this prior variance, as a multiple of the noise's."""
+    first_ratio_weight: float = 2.0
+    """How many known effects that guess counts as."""
+    widening: float = 4.0
+    """A draw's variance grows by this times the log of how far the trials lag an even share."""
+    noise_memory: float = 2000.0
+    """The noise's variance averages only about this many errors, since they shrink."""
+    refit_growth: float = 0.2
+    """The priors are fitted again when the updates have grown by this share."""
