@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import sortes
+from sortes.agents.registry import AGENTS
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/reports.json"))
 SAVED = [
@@ -63,6 +64,18 @@ def test_a_saved_file_opens_and_can_be_saved_again(file, tmp_path):
         if file.suffix == ".json":
             written = json.loads(file.read_text())
             assert_same(opened.to_dict(), written, 1e-12, {"version", "agent", "learned"})
+
+
+@pytest.mark.parametrize("file", [f for r in RELEASES for f in r.glob("agents.txt")])
+def test_each_agent_is_known_by_the_spec_that_its_files_hold(file):
+    for spec in file.read_text().split():
+        assert AGENTS.resolve(spec).name == spec.partition(":")[0]
+
+
+@pytest.mark.parametrize("file", [f for r in RELEASES for f in r.glob("study.toml")])
+def test_a_study_file_gives_what_it_gave(file, cli):
+    expected = json.loads(file.with_suffix(".toml.out").read_text())
+    assert_same(json.loads(cli("run", file, "--json").out), expected, 1e-9)
 
 
 @pytest.mark.parametrize("folder", [f for r in RELEASES for f in r.glob("finished_runs")])

@@ -1,13 +1,12 @@
 """The stores of experiments that a release wrote migrate whole, on each database, and go on.
 
-Each release's folder holds experiments.db, and in store-NAME.csv what 0.2.0 exported of each
-experiment once every window had closed.
+A folder holds experiments.db, or experiments.sql from pg_dump, and in store-NAME.csv what 0.2.0
+exported of each experiment once every window had closed.
 """
 
 import csv
 import json
 import shutil
-import sqlite3
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -17,34 +16,31 @@ import pytest
 from sortes import Experiment
 from sortes.live.errors import StoreError
 from sortes.live.storage import schema
-from tests.live.servers import location, postgres  # noqa: F401
+from tests.live.servers import postgres  # noqa: F401
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/experiments.db"))
+STORES = sorted(
+    file for kind in ("db", "sql") for file in Path(__file__).parent.rglob(f"experiments.{kind}")
+)
 
 
-@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
-def release(request):
+@pytest.fixture(params=STORES, ids=lambda file: "/".join(file.parts[-2:]))
+def written(request):
     return request.param
 
 
 @pytest.fixture
-def store(release, location):  # noqa: F811
-    """The release's store. PostgreSQL gets its tables from the first migration, and its rows."""
-    if isinstance(location, Path):
-        return shutil.copy(release / "experiments.db", location)
-    database = schema.database_at(location)
-    schema.migrate(database, 1)
-    file = sqlite3.connect(f"{(release / 'experiments.db').as_uri()}?immutable=1", uri=True)
-    with closing(file), closing(database), database.transaction():
-        for table in ("sortes_experiments", "sortes_decisions", "sortes_snapshots"):
-            if rows := file.execute(f"SELECT * FROM {table}").fetchall():
-                marks = ", ".join("?" * len(rows[0]))
-                database.run_many(f"INSERT INTO {table} VALUES ({marks})", rows)
-    return location
+def store(written, request, tmp_path):
+    if written.suffix == ".db":
+        return shutil.copy(written, tmp_path)
+    server = request.getfixturevalue("postgres")
+    url = server.url_of(server.new_database())
+    with pytest.importorskip("psycopg").connect(url) as connection:
+        connection.execute(written.read_text(encoding="utf-8"))
+    return url
 
 
-def test_every_row_is_kept_and_counted(release, store):
-    exports = sorted(release.glob("store-*.csv"))
+def test_every_row_is_kept_and_counted(written, store):
+    exports = sorted(written.parent.glob("store-*.csv"))
     assert Experiment.names(store) == [file.stem.removeprefix("store-") for file in exports]
     for file in exports:
         before = list(csv.DictReader(file.read_text(encoding="utf-8").splitlines()))
@@ -73,6 +69,7 @@ def test_the_experiments_go_on(store):
             assert other.reward(decision.id, 1).repeated
         made = offer.decide_many([{"context": {"device": "phone"}}] * 100)
         assert Counter(decision.arm for decision in made)["A"] > 75
+    Experiment.create(store, "new", 2).close()
 
 
 def test_a_writer_of_an_older_release_is_stopped(store):
