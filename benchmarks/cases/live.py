@@ -50,6 +50,7 @@ def experiment(decisions):
         "add_arm, remove_arm": lambda: (live.add_arm("Z"), live.remove_arm("Z")),
         "pause_arm, resume_arm": lambda: (live.pause_arm("A"), live.resume_arm("A")),
         "add_reward": lambda: live.add_reward(id=next(waiting), value=0, key=next(names)),
+        "set_share": lambda: live.set_share("A", None),
         "configure": lambda: live.configure(window="2d"),
         "decide for a unit, erase": lambda: (live.decide(unit=7), live.erase(7)),
         "create, end, delete": create_end_and_delete,
@@ -60,8 +61,43 @@ def experiment(decisions):
     yield command("experiment list", STORE)
     yield command("experiment show", f"{STORE} {NAME}")
     yield command("experiment export", f"{STORE} {NAME} log.csv")
-    # The other three commands for arms take the same path.
+    yield command("experiment add-reward", f"{STORE} {NAME} --id {next(waiting)} --value 0")
+    yield command("experiment erase", f"{STORE} {NAME} --unit 7")
+    # The other commands that change an experiment take the same path.
     yield command("experiment add-arm", f"{STORE} {NAME} new{{call}}")
+
+
+@series("arms", 2, 20)
+def shop(arms):
+    """Returning customers who each may see half the arms, with repeat orders and refunds."""
+    random, now, units = np.random.default_rng(SEED), [0.0], itertools.count()
+    live = sortes.Experiment.create(
+        STORE, NAME, arms, rewards="real", seed=SEED, clock=lambda: now[0]
+    )
+
+    def eligible():
+        return random.choice(arms, arms // 2 + 1, replace=False).tolist()
+
+    with live:
+        for hour in range(1, 11):
+            now[0] += 3600
+            with live.transaction():
+                live.decide_many({"unit": next(units), "eligible": eligible()} for _ in range(200))
+                for unit in random.integers(200 * hour, size=50):
+                    live.add_reward(unit=unit, value=random.choice([20, 50, -20]))
+        table = {
+            "decide(eligible, unit)": lambda: live.decide(eligible(), unit=next(units)),
+            "add_reward(unit)": lambda: live.add_reward(unit=7, value=1),
+            "report, with refunds": live.report,
+        }
+        yield from calls("Experiment.", table)
+
+
+@series("arms", 2, 5)
+def forecast(arms):
+    rates = np.linspace(0.02, 0.04, arms).tolist()
+    yield Case("`forecast`", lambda: sortes.forecast(rates))
+    yield command("forecast", " ".join(map(str, rates)))
 
 
 def create_end_and_delete():
@@ -127,11 +163,19 @@ def service(decisions):
                 f"GET /{page}": partial(get, f"/{page}")
                 for page in ("", "experiments", "health", "metrics", "openapi.json", "docs")
             },
+            "PATCH /experiments/NAME": partial(patch, one, {"window": "2d"}),
+            "POST …/erase": partial(post, f"{one}/erase", {"unit": 7}),
+            "POST /experiments, POST …/end, DELETE": lambda: (
+                post("/experiments", {"name": "brief", "arms": ["A", "B"]}),
+                post("/experiments/brief/end", {"winner": "A"}),
+                delete("/experiments/brief"),
+            ),
             "PATCH …/arms/ARM": lambda: patch(f"{one}/arms/A", {"status": next(statuses)}),
             "POST …/arms, DELETE …/arms/ARM": lambda: (
                 post(f"{one}/arms", {"arm": "Z"}),
                 delete(f"{one}/arms/Z"),
             ),
+            "GET /status": partial(get, "/status"),
             "POST /experiments": lambda: post(
                 "/experiments", {"name": next(names), "arms": ["A", "B"]}
             ),

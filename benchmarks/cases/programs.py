@@ -92,5 +92,8 @@ def learner(states):
 
     yield Case(f"`Learner.act, update` with Gymnasium, a step of {steps:,}", play, steps)
     yield Case(f"`Learner.train`, a step of {steps:,}", lambda: learner.train(env, steps), steps)
+    yield Case("`Learner.for_gymnasium`", lambda: sortes.Learner.for_gymnasium(env, seed=SEED))
+    ending = sortes.Learner(states, 4, seed=SEED, discount=0.99)
+    yield Case("`Learner.update(ended=True)`", lambda: ending.update(0, 1, 1.0, None, ended=True))
     yield Case("`Learner.observe`", lambda: learner.observe(0, 1, 0.5, 2))
     yield from reporting_and_saving(learner)
