@@ -169,6 +169,7 @@ class Experiment:
     ) -> Addition:
         """Add `value` to the total of a unit, or of the decision with this `id`.
 
+        A unit's total is that of its first decision, unless that arm has been removed.
         Orders add up, and a refund is negative. Each `key` counts once, however often it is sent.
         """
         with self._session.writing() as replica:
