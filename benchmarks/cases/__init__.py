@@ -7,10 +7,13 @@ GROUPS = {
     "MDP agents and problems": [
         agents.mdp_problems,
         agents.continuing_agents,
+        agents.long_runs,
         agents.osp,
         agents.episodic_agents,
         agents.contextual_mdp_agents,
         studies.traces,
+        studies.sweeps,
+        studies.stepped_from_python,
     ],
     "Bandit agents, problems and studies": [
         agents.bandit_agents,

@@ -13,7 +13,7 @@ from sortes.agents.registry import AGENTS
 from sortes.envs.registry import ENVIRONMENTS
 
 SEED = 2718
-# While most pairs are new, these draw and solve a whole model at almost every step.
+# While most pairs are new, these draw and solve a whole model every few steps.
 FEWER_STEPS = {"psrl": 1000, "tsde": 1000}
 
 
@@ -45,6 +45,9 @@ def bandit_problems(arms):
         envs.Bernoulli(means),
         envs.Gaussian(means),
         envs.Bounded(means),
+        envs.Poisson(means),
+        envs.Pareto(means),
+        envs.StudentT(means),
         envs.RandomGaussian(arms),
         envs.RandomBounded(arms),
         envs.Switching(means),
@@ -75,6 +78,14 @@ def assortment_agents(items):
 @series("states", 10, 100)
 def continuing_agents(states):
     return agents_of("continuing MDP", garnet(states), 5000, skip=["osp"])
+
+
+@series("states", 6, 30)
+def long_runs(states):
+    for env in garnet(states), envs.RiverSwim(states):
+        work = partial(sortes.simulate, env, "psrl", 10**9, 1, SEED, workers=1)
+        yield Case(f"`psrl` on `{env.name}`, 1e9 steps fast-forwarded", work)
+    yield run("`random-mdp` under `q-learning`", envs.RandomMDP(states), "q-learning", 5000)
 
 
 @series("policies", 10, 100)

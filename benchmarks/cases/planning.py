@@ -29,6 +29,7 @@ def models(states):
         "solve": lambda: sortes.solve(mdp),
         "solve(discount=0.99)": lambda: sortes.solve(mdp, discount=0.99),
         "solve(horizon=50)": lambda: sortes.solve(mdp, horizon=50),
+        "solve(horizon=50, terminal=)": lambda: sortes.solve(mdp, horizon=50, terminal={0: 10}),
         "evaluate_policy": lambda: sortes.evaluate_policy(mdp, "uniform"),
         "communication": lambda: sortes.communication(mdp),
         "hitting_times(target)": lambda: sortes.hitting_times(mdp, 0),

@@ -1,6 +1,7 @@
 """Studies and what goes with them."""
 
 import inspect
+from functools import partial
 
 import numpy as np
 
@@ -24,11 +25,47 @@ def studies(runs):
         "Result.summary": result.summary,
         "Result.to_dict": result.to_dict,
         "Comparison.summary": study.summary,
+        "Comparison.to_frame": study.to_frame,
+        "Result.wrong_arm_probability": result.wrong_arm_probability,
+        "simulate(delay=200)": lambda: sortes.simulate(ARMS, PAIR[0], delay=200, **options),
         "Comparison.plot": lambda: study.plot("regret.png"),
         "Comparison.save": lambda: study.save("study.npz"),
         "load(study)": lambda: sortes.load("study.npz"),
     }
     yield from calls("", table)
+
+
+@series("problems", 2, 50)
+def sweeps(count):
+    problems, options = f"garnet:states=8:seed={{1..{count}}}", {"runs": 10, "workers": 1}
+    agents = "q-learning:epsilon={0.01,0.1,0.3}"
+    line = f"{problems} --agent {agents} --steps 1000 --runs 10 --workers 1"
+    yield command("sweep", line.replace("{", "{{").replace("}", "}}"))
+    study = sortes.sweep(problems, agents, 1000, **options)
+    table = {
+        "sweep": lambda: sortes.sweep(problems, agents, 1000, **options),
+        "Sweep.to_frame": study.to_frame,
+        "Sweep.summary": study.summary,
+        "Sweep.summary().differences": study.summary().differences,
+        "Sweep.summary().to_latex": study.summary().to_latex,
+        "Sweep.slopes": lambda: study.slopes("epsilon"),
+        "Sweep.plot(against=)": lambda: study.plot("scaling.png", against="seed"),
+        "Sweep.save": lambda: study.save("sweep.npz"),
+        "load(sweep)": lambda: sortes.load("sweep.npz"),
+    }
+    yield from calls("", table)
+
+
+@series("steps", 10, 1000)
+def stepped_from_python(steps):
+    def rollout(**options):
+        for _ in sortes.rollout("riverswim", "psrl", steps, **options):
+            pass
+
+    yield Case("`rollout`, a step", rollout, steps)
+    yield Case("`rollout(copy=False)`, a step", lambda: rollout(copy=False), steps)
+    work = partial(sortes.simulate, "gym:id=Blackjack-v1", "opsrl", steps, 1, workers=1)
+    yield Case("`simulate` on Gymnasium without a table, a step", work, steps)
 
 
 @series("steps", 1000, 100_000)
@@ -63,4 +100,5 @@ def helpers(count):
 def fixed_jobs(_):
     yield Case("`check_agent`", lambda: sortes.check_agent("ucb1"))
     yield command("list")
+    yield command("warm", f"{ARMS} --agent ucb1")
     yield command("reproduce greedy-trap --quick", "--workers 1")

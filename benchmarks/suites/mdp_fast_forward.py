@@ -9,6 +9,7 @@ import time
 import sortes
 from benchmarks.harness import show
 from sortes import envs
+from sortes.core import jit
 from sortes.envs.registry import ENVIRONMENTS
 
 AGENTS = "psrl", "opsrl", "opsrl:preset=lecture", "opsrl:preset=paper", "ucrl2", "ucrl3", "scal"
@@ -20,6 +21,7 @@ PROBLEMS = {
 # Here a skip is expensive, and it must not make a run slower.
 HARD = "jump-riverswim:states=60", "jump-riverswim:states=200", "garnet:states=500:actions=2"
 SHORT, LONG = 2 * 10**6, 2 * 10**7
+ENOUGH_SECONDS = 0.6
 SIZED = {
     "garnet": lambda states: envs.Garnet(states, successors=5),
     "riverswim": envs.RiverSwim,
@@ -28,14 +30,18 @@ SIZED = {
 
 
 def seconds(env, agent, steps, runs=1, **options):
-    """The lesser of two timings, since the first may have to compile."""
-
-    def timed(runs):
-        start = time.process_time()
+    """The least of up to five timings. A slow one is repeated only if it had to compile."""
+    times = []
+    while len(times) < 5 and sum(times) < ENOUGH_SECONDS:
+        start, cached = time.process_time(), cache_size()
         sortes.simulate(env, agent, steps, runs, workers=1, **options)
-        return time.process_time() - start
+        if cache_size() == cached:
+            times.append(time.process_time() - start)
+    return min(times) / runs
 
-    return min(timed(1), timed(runs) / runs)
+
+def cache_size():
+    return len(list(jit.cache_folder().glob("*.nbc")))
 
 
 def speedups():

@@ -19,7 +19,7 @@ from sortes.interfaces.base import (
 )
 from sortes.numerics.random.rng import Rng
 
-# In a model of more pairs, one step's planning can be all that Ctrl-C should wait for.
+# Any step may plan, so in a model of more pairs Ctrl-C is looked for after fewer steps.
 _SMALL_MODEL = 256
 
 Commitment = tuple[int, float, float]
@@ -86,7 +86,8 @@ class MDPProblem(Problem):
         return frozen(np.broadcast_to(given, self.visits_shape).astype(bool, order="C"))
 
     def interaction(self, agent: MDPAgent, env: MDPEnvState, tracker: RegretTracker) -> Interaction:
-        return MDPInteraction(agent, env, tracker, self.allowed())
+        size = max(self.states * self.actions / _SMALL_MODEL, 1)
+        return MDPInteraction(agent, env, tracker, self.allowed(), max(int(STRIDE / size**2), 1))
 
 
 @compiled
@@ -95,11 +96,12 @@ class MDPInteraction(NamedTuple):
     env: MDPEnvState
     tracker: RegretTracker
     available: Bools
+    stride: int
 
     @compiled(inline=False)
     def run_steps(self, limit: int, rng: Rng) -> int:
         states, actions = self.available.shape
-        steps = min(limit, STRIDE if states * actions <= _SMALL_MODEL else 1)
+        steps = min(limit, self.stride)
         for _ in range(steps):
             state = self.env.state()
             if not 0 <= state < states:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortes.core.arrays import Bools, Floats, Ints
+from sortes.core.errors import InputError
 from sortes.core.jit import compiled, kernel
 
 # Unsigned, so that compiled code need not allow for negative indices.
@@ -30,6 +31,8 @@ class SparseMDP(NamedTuple):
     shared_prob: Floats
     shared: Floats
     count: Ints  # type: ignore[assignment]
+    last_state: Ints
+    """The state of the latest choice."""
 
     @classmethod
     def create(cls, states: int, choices: int, outcomes: int, shared: Floats | None = None) -> Self:
@@ -43,6 +46,7 @@ class SparseMDP(NamedTuple):
             np.zeros(outcomes),
             np.zeros(choices),
             np.zeros(0) if shared is None else np.array(shared, np.float64),
+            np.zeros(1, np.int64),
             np.zeros(1, np.int64),
         )
 
@@ -63,11 +67,16 @@ class SparseMDP(NamedTuple):
         return self.probs[self.offsets[choice] : self.offsets[choice + 1]]
 
     def clear(self) -> None:
-        self.count[0] = 0
+        self.count[0] = self.last_state[0] = 0
 
     def add_choice(self, state: int, action: int, reward: float, shared_prob: float) -> None:
-        """States must come in order."""
         choice = self.count[0]
+        if choice >= self.rewards.size or not self.last_state[0] <= state < self.first.size - 1:
+            raise InputError(
+                "the model cannot take this choice: clear() it before each fill, take the "
+                "states in order, and create it for as many samples as you add"
+            )
+        self.last_state[0] = state
         self.count[0] = self.first[state + 1] = choice + 1
         self.actions[choice], self.rewards[choice], self.shared_prob[choice] = (
             action,
@@ -79,8 +88,18 @@ class SparseMDP(NamedTuple):
     def add_outcome(self, next_state: int, prob: float) -> None:
         """Add to the latest choice."""
         index = self.offsets[self.count[0]]
+        if index >= self.probs.size or not 0 <= next_state < self.first.size - 1:
+            raise InputError("the model is full of outcomes, or has no such next state")
         self.next_states[index], self.probs[index] = next_state, prob
         self.offsets[self.count[0]] = index + 1
+
+    @compiled(inline=False)
+    def check_filled(self) -> None:
+        is_filled = self.first[-1] == self.count[0]
+        for state in range(self.first.size - 1):
+            is_filled &= self.first[state] < self.first[state + 1]
+        if not is_filled:
+            raise InputError("every state of the model needs a choice before it is solved")
 
     def shared_mean(self, values: Floats) -> float:
         total = 0.0

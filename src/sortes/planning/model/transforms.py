@@ -22,6 +22,7 @@ def assemble(
         np.zeros(0),
         np.zeros(0),
         np.array([len(lengths)]),
+        np.array([len(counts) - 1]),
     )
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sortes.core import checks
 from sortes.core.arrays import Floats
+from sortes.core.errors import InputError
 from sortes.core.jit import compiled
 from sortes.numerics.random.distributions import fill_dirichlet, fill_gamma
 from sortes.numerics.random.rng import Rng
@@ -51,6 +52,9 @@ class Dirichlet(NamedTuple):
 
         `by_sticks`, it takes up to MAX_STICKS more than the states seen, and may list one twice.
         """
+        length = len(counts.row(pair)) + MAX_STICKS if self.by_sticks else counts.states
+        if min(next_states.size, probs.size) < length:
+            raise InputError("the arrays are too short for a sample; create the model for more")
         if self.by_sticks:
             return _break_sticks(counts, pair, next_states, probs, rng)
         counts.fill_counts(pair, self.prior, self.weights)

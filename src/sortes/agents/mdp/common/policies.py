@@ -53,6 +53,7 @@ class AverageRewardPolicy(NamedTuple):
 
     @compiled(inline=False)
     def solve(self, model: SparseMDP, rng: Rng, tolerance: float | None = None) -> None:
+        model.check_filled()
         within = self.tolerance if tolerance is None else tolerance
         self.gain[0] = self.planner.maximize_gain(model, within, _MAX_ROUNDS)
         self.planner.break_ties(model, _TIE, rng)
@@ -119,6 +120,7 @@ class FiniteHorizonPolicy(NamedTuple):
     @compiled(inline=False)
     def solve(self, model: SparseMDP, rng: Rng, tolerance: float | None = None) -> None:
         """Backward induction is exact, and needs no tolerance."""
+        model.check_filled()
         if self.dense.fits(model):
             self.dense.fill(model)
             backward_induction(self.dense, self.values, self.actions, _TIE, rng)  # type: ignore[arg-type]
