@@ -73,3 +73,20 @@ def test_the_empirical_mdp_has_the_frequencies_of_the_actions_that_were_tried():
     assert mdp.dense()[0, 1, :4].tolist() == [0, 0.75, 0.25, 0]
     assert mdp.rewards[:3].sum(axis=1).tolist() == [3, -1, -1]
     assert mdp.ends.nonzero()[0].tolist() == [3]
+
+
+def test_a_state_in_another_letter_case_does_not_take_an_action_away(tmp_path):
+    path, rows = tmp_path / "model.csv", "state,action,next_state,probability,reward\n"
+    path.write_text(rows + "old,keep,old,1,1\nOld,sell,old,1,5\n")
+    with pytest.raises(
+        InputError, match=r"line 3: nothing leads to the state 'Old'; spell it 'old'"
+    ):
+        MDP.read(path)
+    path.write_text(rows + "a,go,A,1,1\nA,go,a,1,5\n")
+    assert solve(MDP.read(path)).from_start == pytest.approx(3)
+
+
+def test_only_the_rows_that_end_an_episode_need_a_mark(tmp_path):
+    path = tmp_path / "model.csv"
+    path.write_text("state,action,next_state,probability,reward,done\na,go,b,1,1,\nb,go,a,1,5,TRUE")
+    assert solve(MDP.read(path), discount=1).from_start == pytest.approx(6)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sortes.core import checks
-from sortes.core.arrays import Ints
+from sortes.core.arrays import Bools, Ints
 from sortes.core.errors import InputError, option, unknown
 from sortes.core.labels import Label
 from sortes.planning.model.io.npz import read_archive
@@ -78,11 +78,12 @@ def _read_table(
     numbers = [probability, paid, *filter(None, [done])]
     rows = table.read(labels=[state, action, next_state], numbers=numbers)
 
-    finished = np.zeros(len(rows), bool) if done is None else rows.numbers(done, 0, 1) > 0
+    finished = np.zeros(len(rows), bool) if done is None else _is_marked(rows, done)
     origins, after = rows.labels(state), rows.coded[next_state]
     if (unsaid := after.equal_to("") & ~finished).any():
         raise rows.error(int(unsaid.argmax()), f"{next_state} is empty")
     after = after.spelled_as(origins)
+    _check_spelling(rows, origins, after)
     # A row that is done needs no next state, and any will do in its place.
     after = after._replace(names=[origins.names[0] if n == "" else n for n in after.names])
     states, (sources, next_states) = _numbered(origins, after)
@@ -106,6 +107,24 @@ def _read_table(
         return from_columns(*columns, states, actions).checked(states[first], minimize=bool(cost))
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
+
+
+def _is_marked(rows: Any, column: str) -> Bools:
+    """An empty cell is false."""
+    marks = np.nan_to_num(rows.values[column])
+    rows.require((marks >= 0) & (marks <= 1), column, "must be true or false")
+    return np.asarray(marks > 0)
+
+
+def _check_spelling(rows: Any, origins: Any, after: Any) -> None:
+    """A slip in a state's name would take an action from it, and give that to a new state."""
+    twins = origins.look_alikes() or ()
+    for name, other in zip(twins, reversed(twins), strict=True):
+        if name not in after.names:
+            raise rows.error(
+                int(origins.equal_to(name).argmax()),
+                f"nothing leads to the state {name!r}; spell it {other!r}, or less like that",
+            )
 
 
 def _numbered(*columns: Any) -> tuple[Sequence[Label], list[Ints]]:
