@@ -52,7 +52,7 @@ class LabelColumn:
         self._parts.append(cells if keep_integers else as_text(cells).cast(self._type))
 
     def finish(self) -> Categorical:
-        cells = pl.concat(self._parts)
+        cells = pl.concat(self._parts, rechunk=True)
         self._parts.clear()
         if cells.dtype.is_integer():
             distinct = cells.unique(maintain_order=True)
@@ -63,6 +63,8 @@ class LabelColumn:
         distinct = cells.unique(maintain_order=True)
         names, indices = self._merged(tidy(distinct.cast(pl.String)))
         stored = distinct.to_physical().to_numpy()
+        if (stored == indices).all():
+            return Categorical(names, cells.to_physical().to_numpy().view(np.int32))
         recode = np.zeros(stored.max() + 1, np.int32)
         recode[stored] = indices
         return Categorical(names, pl.Series(recode).gather(cells.to_physical()).to_numpy())
