@@ -80,8 +80,9 @@ def continuing_agents(states):
     return agents_of("continuing MDP", garnet(states), 5000, skip=["osp"])
 
 
-@series("states", 6, 30)
+@series("states", 6, 10)
 def long_runs(states):
+    """Skipping pays up to a few hundred states, where any can lead to any other."""
     for env in garnet(states), envs.RiverSwim(states):
         work = partial(sortes.simulate, env, "psrl", 10**9, 1, SEED, workers=1)
         yield Case(f"`psrl` on `{env.name}`, 1e9 steps fast-forwarded", work)

@@ -52,11 +52,12 @@ def row(name, job, baseline):
     if baseline is None:
         return name, *ours
     theirs = measure(job, baseline)
-    return name, *ours, *theirs, ours[0] / theirs[0]
+    return name, *ours, *theirs, ours[0] / theirs[0], ours[1] / theirs[1]
 
 
 def main(data):
     baseline, header = os.environ.get("SORTES_BASELINE"), ["first, s", "first, CPU s", "second, s"]
     if baseline is not None:
-        header += [f"baseline: {name}" for name in header] + ["first, as a share of the baseline's"]
+        header += [f"baseline: {name}" for name in header]
+        header += ["first, as a share of the baseline's", "the same in CPU time"]
     harness.show(["job", *header], (row(name, job, baseline) for name, job in JOBS.items()))

@@ -64,10 +64,11 @@ def worst_cases():
         ("riverswim", "psrl", 10**4),
     ]:
         env = ENVIRONMENTS.resolve(spec)
-        stepping, skipping = (
-            seconds(env, agent, LONG, checkpoints=checkpoints, fast_forward=on)
-            for on in (False, True)
-        )
+        times = [
+            seconds(env, agent, LONG // 2, checkpoints=checkpoints, fast_forward=on)
+            for on in (False, True) * 2
+        ]
+        stepping, skipping = min(times[::2]), min(times[1::2])
         yield [spec, agent, checkpoints or "default", stepping, skipping, stepping / skipping]
 
 
@@ -82,7 +83,7 @@ def main(data):
     speeds = [f"times as fast at {steps}" for steps in ("2e6", "2e7", "1e9", "1e12")]
     show(["problem", "agent", "ns per step", "seconds for 1e12 steps", *speeds], speedups())
     show(
-        ["2e7 steps of", "agent", "checkpoints", "stepping", "skipping", "times as fast"],
+        ["1e7 steps of", "agent", "checkpoints", "stepping", "skipping", "times as fast"],
         worst_cases(),
     )
     show(["agent", "1e4 steps of", "250 states", "1,000 states", "ratio"], growth())

@@ -55,6 +55,7 @@ def command(
 
 def _use_the_other_calls() -> None:
     import sortes
+    from sortes.planning.report import SolutionReport
 
     for rewards in ("binary", "real"):
         bandit: Any = sortes.Bandit(3, rewards=rewards, seed=0)
@@ -70,7 +71,8 @@ def _use_the_other_calls() -> None:
     learner = sortes.Learner(2, 2, seed=0)
     learner.update(0, learner.act(0), 1.0, 1)
     learner.report()
-    model = sortes.envs.RiverSwim().mdp
-    sortes.solve(model)
-    sortes.solve(model, discount=0.9)
-    sortes.solve(model, horizon=3)
+    # It is large enough to need every solver and graph search.
+    grid = sortes.envs.Grid(size=10, rooms=1)
+    grid.start(1)
+    SolutionReport.create(sortes.solve(grid)).to_dict()
+    sortes.solve(grid, horizon=3)

@@ -1,14 +1,13 @@
 """A state is a tree of tuples whose leaves are arrays and constants. These walk such trees."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sortes.core.errors import InputError
-from sortes.core.jit.primitives import restore
 
 T = TypeVar("T")
 
@@ -43,26 +42,28 @@ def check_state(state: Any, path: str) -> None:
             raise InputError(f"{first} and {second} are views of one array; use .copy() on one")
 
 
-def blank_like(state: T, twins: dict[int, Any] | None = None) -> T:
+def blank_like(state: T) -> T:
     """The same tree with new writable arrays, to be filled by `jit.restore`.
 
     Each has its cache lines to itself, so that threads do not slow one another.
     """
-    twins = {} if twins is None else twins
-    if isinstance(state, tuple):
-        members = [blank_like(member, twins) for member in state]
-        return cast(T, getattr(type(state), "_make", tuple)(members))
-    if isinstance(state, np.ndarray) and state.flags.writeable:
-        if id(state) not in twins:
-            twins[id(state)] = _aligned_like(state)
-        return twins[id(state)]  # type: ignore[no-any-return]
-    return state
+    return _replaced(state, _aligned_like, {})
 
 
 def copy_of(state: T) -> T:
-    twin = blank_like(state)
-    restore(twin, state)
-    return twin
+    return _replaced(state, lambda array: array.copy("K"), {})
+
+
+def _replaced(state: T, new: Callable[[Any], Any], twins: dict[int, Any]) -> T:
+    """With `new(array)` for each writable array. One that is held twice stays one."""
+    if isinstance(state, tuple):
+        members = [_replaced(member, new, twins) for member in state]
+        return cast(T, getattr(type(state), "_make", tuple)(members))
+    if isinstance(state, np.ndarray) and state.flags.writeable:
+        if id(state) not in twins:
+            twins[id(state)] = new(state)
+        return twins[id(state)]  # type: ignore[no-any-return]
+    return state
 
 
 def _aligned_like(array: NDArray[Any]) -> NDArray[Any]:

@@ -24,7 +24,10 @@ class RunSlot(NamedTuple):
 
     @classmethod
     def create(cls, seed: int, fresh: Interaction) -> Self:
-        return cls(tree.blank_like(fresh), tree.copy_of(Rng.from_seed(seed)))
+        rng = Rng.from_seed(seed)
+        slot = tree.blank_like(cls(fresh, rng))
+        restore(slot.rng, rng)
+        return slot
 
     @compiled(inline=False)
     def begin(self, fresh: Interaction, run: int, runs_left: int) -> int:
