@@ -70,7 +70,7 @@ def mean_reward(contexts, labels, seed):
 
 request, answer = json.load(sys.stdin), []
 for name, (contexts, labels) in tables(request["mushroom"]):
-    labels, passes = [str(label) for label in labels], -(-request["rounds"] // len(labels))
-    rewards = [mean_reward(contexts, labels, seed) for seed in range(passes)]
-    answer.append({"name": name, "contexts": contexts, "labels": labels, "rewards": rewards})
+    labels = [str(label) for label in labels]
+    reward = mean_reward(contexts, labels, seed=0)
+    answer.append({"name": name, "contexts": contexts, "labels": labels, "reward": reward})
 print(json.dumps(answer))

@@ -1,8 +1,9 @@
-"""`ContextualBandit` with categories of many levels, and the size of its saved form.
+"""`ContextualBandit` with many levels, items or features, and the size of its saved form.
 
 In the first table there are 3 arms and one number. Each level of one category moves each arm's mean
 by a Gaussian effect of the given sd, and the noise has an sd of 1. "Without" is the same bandit,
-not shown the category. Times are CPU times.
+not shown the category. In the second, each item has an id and a price, or there are 5 arms and many
+features; it gives the mean of the first 1,000 rounds. Times are CPU times.
 """
 
 import json
@@ -36,6 +37,23 @@ def learning():
         yield levels, sd, regret, play(levels, sd, shown=False)[0], microseconds
 
 
+def growing(arms, features):
+    random, bandit = np.random.default_rng(0), sortes.ContextualBandit(arms, seed=0)
+    qualities, start = random.normal(size=len(arms)), time.process_time()
+    for x in random.normal(size=(1000, features)):
+        arm = bandit.choose(x)
+        bandit.update(arm, qualities[arm] + x[arm % features] + random.normal(), x)
+    return len(arms), features, (time.process_time() - start) * 1e3
+
+
+def sizes():
+    growing(range(5), 100)
+    for count in (300, 3000):
+        yield growing({i: {"id": str(i), "price": i % 97} for i in range(count)}, 1)
+    for features in (40, 100, 400):
+        yield growing(range(5), features)
+
+
 def saving(name, arms, rounds, contexts):
     random, bandit = np.random.default_rng(0), sortes.ContextualBandit(arms, seed=0)
     bandit.update_many(np.arange(rounds) % arms, random.random(rounds) < 0.1, contexts)
@@ -49,6 +67,7 @@ def saving(name, arms, rounds, contexts):
 def main(data):
     header = ["levels", "sd of effects", f"regret in {ROUNDS:,} rounds", "without", "µs per round"]
     harness.show(header, learning())
+    harness.show(["arms", "features of the context", "µs per round"], sizes())
     random = np.random.default_rng(1)
     categories = {name: random.integers(1000, size=ROUNDS).astype(str) for name in "abc"}
     cases = (

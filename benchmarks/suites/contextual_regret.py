@@ -1,4 +1,8 @@
-"""Contextual bandits: reward on labelled tables beside river, and regret on known models."""
+"""Contextual bandits: reward on labelled tables beside river, and regret on known models.
+
+Each table is played in single passes of at most 3,000 rows, or all of mushroom's. The default makes
+five, and river's LinUCB, which is far slower, the first of those. The models are new in each run.
+"""
 
 import numpy as np
 
@@ -6,8 +10,9 @@ import sortes
 from benchmarks import harness
 from sortes import envs
 
-# Each table is played in as many single passes, in the same orders, as make up this many rounds.
-ROUNDS = 20_000
+PASSES = 5
+# Rounds, and runs of them.
+HORIZONS = (5000, 16), (100_000, 4)
 AGENTS = ("thompson", "linear-thompson", "logistic-thompson", "linucb")
 MODELS = (
     envs.Linear(arms=4, features=7, sd=0.3),
@@ -28,24 +33,26 @@ def mean_reward(contexts, labels, seed):
     return total / len(labels)
 
 
-def on_table(name, contexts, labels, rewards):
-    ours = [mean_reward(contexts, labels, seed) for seed in range(len(rewards))]
-    return name, len(labels), len(ours), *(f"{np.mean(r):.3f}" for r in (ours, rewards))
+def on_table(name, contexts, labels, reward):
+    ours = [mean_reward(contexts, labels, seed) for seed in range(PASSES)]
+    return name, len(labels), *(f"{r:.3f}" for r in (np.mean(ours), min(ours), reward))
 
 
-def on_model(env):
+def on_model(env, steps, runs):
     yield env.spec()
     for agent in AGENTS:
         if agent == "logistic-thompson" and isinstance(env, envs.Linear):
             yield None
         else:
-            regret = sortes.simulate(env, agent, steps=5000, runs=16, workers=1).regret[:, -1]
-            yield f"{regret.mean():.1f} ({regret.max():.0f})"
+            regret = sortes.simulate(env, agent, steps, runs, workers=1).regret[:, -1]
+            yield f"{regret.mean():,.0f} ({regret.max():,.0f})"
 
 
 def main(data):
-    request = {"rounds": ROUNDS, "mushroom": data and str(data / "mushroom.csv")}
+    request = {"mushroom": data and str(data / "mushroom.csv")}
     tables = harness.run_peer("contextual", "contextual_river", request)
-    header = ["table (* not tuned on)", "rows", "passes", "default", "river LinUCB"]
+    header = ["mean reward (* never tuned on)", "rows", "default", "its worst pass", "river LinUCB"]
     harness.show(header, (on_table(**table) for table in tables))
-    harness.show(["mean (worst) regret, 5,000 rounds", *AGENTS], map(on_model, MODELS))
+    for steps, runs in HORIZONS:
+        header = [f"mean (worst) regret, {runs} runs of {steps:,} rounds", *AGENTS]
+        harness.show(header, (on_model(env, steps, runs) for env in MODELS))

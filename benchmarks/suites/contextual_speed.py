@@ -83,7 +83,7 @@ def long_run(block=100_000):
 
 def main(data):
     header = ["arms", "features", "rewards", "agent", "a round, us", "Vowpal Wabbit, us", "ratio"]
-    cases = (*SIZES, (*SIZES[0], True))
+    cases = (*SIZES, (*SIZES[0], True), (*SIZES[1], True))
     harness.show(header, (row for case in cases for row in one_at_a_time(*case)))
     header = ["arms", "features", "updates so far", "choices a second", "NumPy", "ratio"]
     harness.show(header, (in_a_batch(*size, seen) for size in SIZES for seen in (500, ROUNDS)))

@@ -94,7 +94,8 @@ def read_learned(
         own = {name.removeprefix(prefix): array for name, array in learned.items()}
         if f"{prefix}clock" in learned:
             with np.errstate(over="ignore", invalid="ignore"):
-                _check_posterior(prefix, own, updates)
+                factored = _has_factors(saved.get(f"{prefix}products"))
+                _check_posterior(prefix, own, updates, factored)
     return learned
 
 
@@ -106,6 +107,10 @@ def _is_factored(name: str, shape: tuple[int, ...]) -> bool:
     return _kind(name) == "products" and shape[-1] > _MAX_PLAIN_COLUMNS
 
 
+def _has_factors(saved: Any) -> bool:
+    return isinstance(saved, dict) and saved.keys() == {"factors"}
+
+
 def _write_array(name: str, array: Floats) -> Any:
     if _is_factored(name, array.shape):
         return {"factors": [pack(_factor(matrix)) for matrix in array]}
@@ -113,7 +118,7 @@ def _write_array(name: str, array: Floats) -> Any:
 
 
 def _read_array(name: str, saved: Any, shape: tuple[int, ...]) -> Floats:
-    if not (isinstance(saved, dict) and "factors" in saved and _is_factored(name, shape)):
+    if not (_has_factors(saved) and _is_factored(name, shape)):
         return unpack(name, saved, shape, *_RANGES.get(_kind(name), (-1e300, 1e300)))
     products = np.empty(shape)
     for matrix, packed in zip(products, saved["factors"], strict=True):
@@ -140,7 +145,7 @@ def _factor(products: Floats) -> Floats:
     return scaled
 
 
-def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> None:
+def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int, factored: bool) -> None:
     """Sums and scales must suit the range of each column. The margins are for rounding."""
     lows, highs, factors = own["column_lows"], own["column_highs"], own["column_factors"]
     margin = 1e-3 * np.maximum(np.abs(lows), np.abs(highs)) + 1e-150
@@ -159,7 +164,9 @@ def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> No
     if "products" in own:
         # Forgetting can take a weight to 0 before its products.
         most = (own["weights"][:, None] + 1e-300) * variances
-        fits["products"] = np.array(list(map(_are_products, own["products"], most)))
+        fits["products"] = own["products"].diagonal(axis1=1, axis2=2) <= most + 1e-300
+        if not factored:
+            fits["products"] &= all(map(_is_semi_definite, own["products"]))
     else:
         fits["merged_scatter"] = own["merged_scatter"][0] <= updates * variances[0]
     for name, fit in fits.items():
@@ -167,8 +174,7 @@ def _check_posterior(prefix: str, own: Mapping[str, Floats], updates: int) -> No
             raise InputError(f"{prefix}{name} does not agree with the other arrays")
 
 
-def _are_products(products: Floats, most: Floats) -> bool:
-    """Whether the matrix is positive semi-definite, with a diagonal of at most `most`."""
+def _is_semi_definite(products: Floats) -> bool:
     squares = products.diagonal()
     lengths = np.sqrt(squares + 1e-300)
     correlations = products / lengths[:, None] / lengths
@@ -177,4 +183,4 @@ def _are_products(products: Floats, most: Floats) -> bool:
     except np.linalg.LinAlgError:
         return False
     symmetric = np.abs(correlations - correlations.T).max() < 1e-5
-    return bool(symmetric and (squares <= most + 1e-300).all() and np.isfinite(factor).all())
+    return bool(symmetric and np.isfinite(factor).all())

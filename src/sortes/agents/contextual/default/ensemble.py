@@ -60,10 +60,8 @@ class Ensemble(NamedTuple):
     ) -> Self:
         tuned, of_regressions, of_process = tuning
         models, features = problem.models, problem.features
-        problem.require_memory(
-            "thompson", GaussianProcess.floats_per_model(features, _MAX_CLUSTERS)
-        )
-        problem.require_memory("thompson", LinearPosterior.floats_per_model(features))
+        floats = GaussianProcess.floats_per_model(features, _MAX_CLUSTERS)
+        problem.require_memory("thompson", max(floats, LinearPosterior.floats_per_model(features)))
         history, selector = History.create(problem), ModelSelector.create(half_life)
         spare = max(of_process.spare_clusters / problem.arms, _MIN_CLUSTERS)
         process = GaussianProcess.create(
