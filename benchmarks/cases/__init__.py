@@ -30,6 +30,12 @@ GROUPS = {
         agents.assortment_agents,
         programs.assortment_bandit,
     ],
-    "Bandits in a program, and live": [programs.bandit, live.experiment, live.service],
+    "Bandits in a program, and live": [
+        programs.bandit,
+        live.experiment,
+        live.shop,
+        live.forecast,
+        live.service,
+    ],
     "Logs": [logs.decisions, logs.shapes, logs.counts],
 }
