@@ -93,7 +93,7 @@ def shop(arms):
         yield from calls("Experiment.", table)
 
 
-@series("arms", 2, 5)
+@series("arms", 2, 3)
 def forecast(arms):
     rates = np.linspace(0.02, 0.04, arms).tolist()
     yield Case("`forecast`", lambda: sortes.forecast(rates))

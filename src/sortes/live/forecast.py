@@ -1,7 +1,9 @@
 """`forecast`: how many visitors a verdict will take, and what it will cost."""
 
 import math
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -110,12 +112,15 @@ def forecast(
         minimize=checks.flag("minimize", minimize),
     )  # fmt: skip
     per_day = None if per_day is None else checks.positive(option("per_day"), per_day)
-    runs, rng = checks.integer(option("runs"), runs, 1, MAX_RUNS), Rng.from_seed(checks.seed(seed))
-    served, winners = np.empty((runs, truth.size)), np.empty(runs, np.int64)
-    for index in range(runs):
+    runs, seed = checks.integer(option("runs"), runs, 1, MAX_RUNS), checks.seed(seed)
+
+    def play(stream: int) -> tuple[Floats, int]:
         run = Run.create(shop)
-        advance(shop, run, shop.visitors.size, True, rng)
-        served[index], winners[index] = run.served[0], run.winner[0]
+        advance(shop, run, shop.visitors.size, True, Rng.from_seed(seed, stream))
+        return run.served[0], run.winner[0]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        served, winners = map(np.array, zip(*pool.map(play, range(runs)), strict=True))
 
     gaps = np.abs(truth - (truth.min() if minimize else truth.max()))
     right = float(np.mean(winners == gaps.argmin())) if (gaps == 0).sum() == 1 else 0.0

@@ -136,8 +136,13 @@ def advance(shop: Shop, run: Run, until: int, stops: bool, rng: Rng) -> None:
 
 @kernel
 def reading_of(shop: Shop, run: Run) -> Reading:
+    periods, bounded = run.log_sums.periods, shop.order_spread == 0
+    if shop.sends_zeros and run.queue.size == 1:
+        # Every outcome is sent at once, and the model of delays would take half of the time.
+        nothing = np.zeros((periods.rows[0], shop.delays.size))
+        return read(periods, nothing, nothing, bounded)
     to_come = pending(run.log_sums, TICK * run.ticks[0], shop.window)
-    return read(run.log_sums.periods, to_come.likely, to_come.most, shop.order_spread == 0)
+    return read(periods, to_come.likely, to_come.most, bounded)
 
 
 @compiled(inline=False)
