@@ -28,13 +28,14 @@ def read_log(
 ) -> Reading:
     """As for `propensity_report`. `past` has a row for each argument of `add_past`."""
     checks.integer("the number of arms in a log with propensities", arms, 1, MAX_ARMS)
-    chosen = np.array(chosen, np.int64)
+    chosen = np.require(chosen, np.int64, ["C", "W"])
     propensities = checks.numbers("propensities", propensities, 0, 1).clip(_SMALLEST_PROPENSITY)
     codes, sets = eligible or (np.zeros(chosen.size, np.int64), np.ones((1, arms), bool))
-    likely, most = (np.nan_to_num(x).clip(0, 1) for x in pending or np.zeros((2, chosen.size)))
+    waits = [np.nan_to_num(x).clip(0, 1) for x in pending or ()]
+    likely, most = waits or np.zeros((2, chosen.size))
     if len({x.shape for x in (chosen, rewards, propensities, codes, likely, most)}) > 1:
         raise InputError("each column of a log must have an entry for each decision")
-    if chosen.min() < 0 or chosen.max() >= arms or not sets[codes, chosen].all():
+    if chosen.min() < 0 or chosen.max() >= arms or (eligible and not sets[codes, chosen].all()):
         raise InputError("a decision chose an arm that was not eligible")
 
     if _is_sorted_by_arm(chosen, propensities):
@@ -52,7 +53,9 @@ def read_log(
     if past is not None:
         add_past(periods, *past)
     # A zero that may yet be replaced is a silent decision.
-    rewards = np.where((rewards == 0) & (most > 0), np.nan, rewards).astype(np.float64)
+    if pending:
+        rewards = np.where((rewards == 0) & (most > 0), np.nan, rewards)
+    rewards = np.require(rewards, np.float64, ["C", "W"])
     log = np.asarray(codes, np.int64), chosen, propensities, rewards, likely, most
     to_come = _add_all(periods, np.array(sets, order="C"), numbers, *log)
     to_come /= np.maximum(periods.sums[: periods.rows[0], :, SILENT], 1)
@@ -62,7 +65,7 @@ def read_log(
 def _is_sorted_by_arm(chosen: Ints, propensities: Floats) -> bool:
     """Whether the arm changes from row to row far less often than random draws would have it."""
     expected = chosen.size - propensities.sum()
-    return bool(np.count_nonzero(np.diff(chosen)) < expected / 2 - np.sqrt(expected))
+    return bool(np.count_nonzero(chosen[1:] != chosen[:-1]) < expected / 2 - np.sqrt(expected))
 
 
 @kernel

@@ -116,12 +116,12 @@ def test_less_can_be_better(sortes_json):
     assert sortes.analyze(errors, successes="errors", minimize=True).winner == "B"
 
 
-def test_a_stray_arm_does_not_lead(sortes_json):
-    control, treatment, stray = sortes_json("analyze stray_arm.csv")["arms"]
-    assert stray["barely_tried"]
-    assert treatment["p_best"] > max(control["p_best"], stray["p_best"])
+def test_a_stray_arm_takes_neither_the_lead_nor_traffic(sortes_json):
+    report = sortes_json("analyze stray_arm.csv")
+    stray = report["arms"][2]
+    assert (report["winner"], stray["barely_tried"], stray["split"]) == ("treatment", True, 0)
     new = sortes.analyze({"arm": ["old", "new"], "trials": [3000, 3], "successes": [150, 0]})
-    assert (new.leader.arm, new["new"].barely_tried) == ("old", True)
+    assert (new.leader.arm, new["new"].barely_tried, new.winner) == ("old", True, None)
 
 
 def test_a_few_zeros_do_not_lose_to_a_steady_small_reward():

@@ -1,5 +1,6 @@
 """The verdict on a log with propensities, which holds however often it is read."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -80,12 +81,13 @@ def propensity_reports(
     names, sets, set_of_row = read_eligible(rows, eligible, arms)
     order, rewards, notes = _decisions(schema, log, arms, propensities)
 
-    kind = "binary" if are_binary(np.nan_to_num(rewards[order])) else "real"
+    seen = rewards[order]
+    kind = "binary" if ((seen == 0) | (seen == 1) | np.isnan(seen)).all() else "real"
     labels, settings = [*arms.names, *names[len(arms.names) :]], _settings(table, reward)
     if settings is None or control is not None:
         control = choose_control(arms.names, control)
     reports = {}
-    for own in np.split(order, np.flatnonzero(np.diff(experiments.codes[order])) + 1):
+    for own in _by_experiment(order, experiments):
         codes = arms.codes[own].astype(np.int64)
         present, chosen = group(codes) if schema.by else (np.arange(len(labels)), codes)
         own_labels, own_sets = [labels[arm] for arm in present], sets[:, present]
@@ -99,7 +101,7 @@ def propensity_reports(
             control=control if control in own_labels else None, minimize=schema.form.minimize,
             settings=settings, **options,
         )  # fmt: skip
-        name = experiments.names[experiments.codes[own[0]]]
+        name = experiments.names[experiments.codes[own][0]]
         reports[name] = replace(report, notes=(*report.notes, *log.notes, *notes))
     return reports
 
@@ -125,15 +127,18 @@ def _read_propensities(rows: Rows, column: PropensityColumn) -> Floats:
 
 def _decisions(
     schema: Schema, log: Log, arms: Categorical, propensities: Floats
-) -> tuple[Ints, Floats, list[str]]:
+) -> tuple[Ints | slice, Floats, list[str]]:
     """The rows that are decisions, by experiment and then by time; each row's reward; and notes.
 
     A user who keeps one arm was one decision, which the first of their rows stands for.
     """
     rows, experiments, column = log.rows, log.experiments.codes, str(schema.form.reward)
     rewards, periods = rows.values[column], schema.periods(rows).codes
-    rows.require(~(np.abs(rewards) > MAX_REWARD), column, f"must be within ±{MAX_REWARD:g}")
-    order, notes = np.arange(len(rows)), []
+    too_large = (rewards > MAX_REWARD) | (rewards < -MAX_REWARD)
+    rows.require(~too_large, column, f"must be within ±{MAX_REWARD:g}")
+    # A slice saves copying the columns of a log that is in order already.
+    order: Ints | slice = slice(None)
+    notes: list[str] = []
     if schema.unit and rows.ids is not None and schema.unit.tells_apart(rows):
         stats = ArmStats.from_sums(np.ones(len(rows)), rewards, np.zeros(len(rows)))
         users = units.group_units(rows, stats, experiments, arms.codes, periods)
@@ -146,12 +151,19 @@ def _decisions(
             rewards = np.zeros(len(rows))
             rewards[order], periods[order] = found.rewards, found.units.periods
     if (np.diff(periods[order]) < 0).any() or experiments.any():
-        order = order[np.lexsort([periods[order], experiments[order]])]
+        order = np.arange(len(rows))[order][np.lexsort([periods[order], experiments[order]])]
     if runs_of := sorted_by(arms.codes[order], rewards[order], propensities[order]):
+        order = np.arange(len(rows))[order]
         draws = np.random.default_rng(0).random(order.size)
         order = order[np.lexsort((draws, periods[order], experiments[order]))]
         notes = [*notes, f"The rows were sorted by {runs_of}, so they were taken in random order."]
     return order, rewards, notes
+
+
+def _by_experiment(order: Ints | slice, experiments: Categorical) -> Sequence[Ints | slice]:
+    if isinstance(order, slice):
+        return [order]
+    return np.split(order, np.flatnonzero(np.diff(experiments.codes[order])) + 1)
 
 
 def _keep_their_arms(users: units.Units, propensities: Floats) -> bool:
@@ -170,15 +182,17 @@ def _check_weights(
     """
 
     def misses(probabilities: Floats) -> Floats:
-        weights = 1 / np.maximum(probabilities, 1e-30)
+        weights = 1 / probabilities
         gaps = sums(chosen, weights, len(arms)) - due
+        if (np.abs(gaps) <= _MAX_MISS * due).all():
+            return np.zeros(len(arms))
         errors = np.sqrt(sums(chosen, weights**2, len(arms)))
         return np.where(np.abs(gaps) > np.maximum(_MAX_MISS * due, _MAX_ERRORS * errors), gaps, 0)
 
     gaps = misses(propensities)
     wrong = gaps > 0
     if len(arms) == 2 and gaps.any():
-        flipped = misses(1 - propensities)
+        flipped = misses(np.maximum(1 - propensities, 1e-30))
         wrong |= (gaps < 0) & (flipped == 0) & (np.bincount(chosen, minlength=2) > _MAX_MISS * due)
     if wrong.any():
         raise InputError(
