@@ -102,3 +102,24 @@ def test_columns_that_are_added_are_zero_for_earlier_contexts(records):
         rows.append(features.encode(record)[0])
     padded = [row + [0] * (len(features.columns) - len(row)) for row in rows]
     assert features.encode_many(as_batch(records)).rows.tolist() == padded
+
+
+def test_a_code_is_the_same_level_when_a_gap_has_made_it_a_float():
+    def stores(*codes):
+        return pd.DataFrame({"store": codes}).astype("category")
+
+    bandit = taught([stores(10), stores(20)], [0, 1])
+    assert bandit.allocation_many(stores(10, 20, None))[:2].diagonal().min() > 0.95
+    assert bandit.allocation({"store": 20.0}) == bandit.allocation({"store": "20"})
+
+
+def test_masked_entries_are_missing():
+    bandit = taught([[1.0], [np.nan], [3.0]], [0, 1, 0])
+    masked = np.ma.array([[2.0], [2.0]], mask=[[True], [False]])
+    assert favourites(bandit, masked) == favourites(bandit, list(masked)) == [1, 0]
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_a_duration_is_refused_whatever_its_unit(unit):
+    with pytest.raises(InputError, match="'wait' must be a finite number"):
+        ContextualBandit(2).choose_many({"wait": np.array([1, 2], f"m8[{unit}]")})

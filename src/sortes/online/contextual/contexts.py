@@ -58,8 +58,9 @@ def as_batch(contexts: Any) -> Batch:
         return _sparse_batch(contexts)
     if isinstance(contexts, np.ndarray) and contexts.ndim == 2:
         _check_size(*contexts.shape)
-        matrix = np.asarray(contexts) if contexts.dtype.kind in "biuf" else None
-        return Batch(len(contexts), dict(enumerate(np.asarray(contexts).T)), matrix, True)
+        cells = _unmasked(contexts)
+        matrix = cells if cells.dtype.kind in "biuf" else None
+        return Batch(len(cells), dict(enumerate(cells.T)), matrix, True)
     if hasattr(contexts, "columns"):
         columns = _distinct((name, contexts[name]) for name in contexts.columns)
         return Batch(len(contexts), {name: _cells(cells) for name, cells in columns.items()})
@@ -85,6 +86,11 @@ def as_batch(contexts: Any) -> Batch:
 def is_positional(x: Any) -> bool:
     """Whether a context gives its features by position, so that none can be left out."""
     return not hasattr(x, "items") and not hasattr(x, "columns")
+
+
+def level_name(value: Any) -> str:
+    """10.0 is the level 10, since pandas turns whole numbers into floats beside a gap."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def check_cells(rows: int, columns: int) -> None:
@@ -133,10 +139,15 @@ def _cells(column: Any) -> Any:
     kind = type(getattr(column, "dtype", None)).__name__
     if kind in ("List", "Array", "Struct"):
         return column.to_list()  # NumPy would make a matrix of Polars' lists of one length.
-    cells = np.asarray(column)
     if kind == "CategoricalDtype":  # In pandas, even numbers are names there.
-        return np.where(column.isna(), np.array(None), cells.astype(str))
-    return cells
+        coded = getattr(column, "cat", column)
+        return np.array([*map(level_name, coded.categories), None], object)[coded.codes]
+    return _unmasked(column)
+
+
+def _unmasked(array: Any) -> NDArray[Any]:
+    """A masked entry is missing."""
+    return np.array(array.tolist(), object) if hasattr(array, "filled") else np.asarray(array)
 
 
 def _distinct(items: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:

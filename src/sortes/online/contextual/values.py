@@ -11,7 +11,7 @@ from sortes.core.arrays import Floats
 from sortes.core.errors import InputError, short_repr
 from sortes.core.labels import Label
 from sortes.interfaces.contextual import LARGEST_FEATURE
-from sortes.online.contextual.contexts import Batch
+from sortes.online.contextual.contexts import Batch, level_name
 from sortes.online.rewards import as_float
 
 MAX_LISTED_LEVELS = 100_000
@@ -19,10 +19,10 @@ _PLAIN = frozenset({float, int, bool, np.float64, np.float32, np.int64})
 
 
 def is_missing(value: Any) -> bool:
-    """None, NaN, or pandas' NA."""
+    """None, NaN, pandas' NA, or a masked entry."""
     if isinstance(value, float | np.floating):
         return math.isnan(value)
-    return value is None or type(value).__name__ == "NAType"
+    return value is None or type(value).__name__ in ("NAType", "MaskedConstant")
 
 
 def says_nothing(value: Any) -> bool:
@@ -47,7 +47,9 @@ def are_plain(values: list[Any]) -> bool:
 
 def as_number(name: Label, value: Any, where: str = "") -> float:
     """NaN if it is missing."""
-    if abs(number := as_float(value)) <= LARGEST_FEATURE or is_missing(value):
+    # NumPy takes a duration for an integer, in whatever unit it happens to have.
+    number = math.inf if type(value) is np.timedelta64 else as_float(value)
+    if abs(number) <= LARGEST_FEATURE or is_missing(value):
         return number
     raise InputError(
         f"{where}the feature {short_repr(name)} must be a finite number of size at most "
@@ -90,10 +92,9 @@ def _is_collection(value: Any) -> bool:
 
 
 def _level(name: Label, value: Any, where: str) -> str:
-    if isinstance(value, str) or (
-        isinstance(value, Integral) and abs(int(value)) <= LARGEST_FEATURE
-    ):
-        return str(value)
+    is_number = isinstance(value, Integral | float)
+    if isinstance(value, str) or (is_number and as_number(name, value, where).is_integer()):
+        return level_name(value)
     raise InputError(
         f"{where}the feature {short_repr(name)} is a category, so it must be text or a list of "
         f"texts, not {short_repr(value)}"
