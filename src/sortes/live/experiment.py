@@ -238,17 +238,11 @@ class Experiment:
     def timeline(self) -> dict[str, Any]:
         """Each arm's `decisions` and total `reward` in periods of `seconds`, from `start` on.
 
-        `last_decision` and `last_reward` are the times of the latest of each, or None.
+        `last_decision` and `last_reward` are the times of the latest that count, or None.
         """
         with self._session.reading() as replica:
-            decision = replica.store.numbered(replica.head.decisions)
-            reward = replica.store.reward_numbered(replica.head.rewards)
-            return {
-                "arms": [arm.name for arm in replica.config.arms],
-                **replica.aggregates.timeline(),
-                "last_decision": decision and decision.time,
-                "last_reward": reward and reward.time,
-            }
+            arms = [arm.name for arm in replica.config.arms]
+            return {"arms": arms, **replica.aggregates.timeline()}
 
     def export(self, path: files.PathLike) -> None:
         """Write the log as CSV, one row a decision."""

@@ -107,7 +107,10 @@ class Aggregates:
 
     def timeline(self) -> dict[str, Any]:
         self._take_events()
-        return self._timeline.to_dict()
+        return self._timeline.to_dict() | {
+            "last_decision": self._decided_at if self.decisions else None,
+            "last_reward": self._rewarded_at if self.rewarded else None,
+        }
 
     def evidence(self, now: float) -> Evidence:
         self._take_events()
