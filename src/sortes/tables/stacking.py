@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -26,7 +27,7 @@ def stack(sources: Mapping[str, Source], column: str) -> Source:
     # Each table's lines are numbered on from the last of the one before.
     offsets: list[int] = []
 
-    def batches(wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def numbered(offsets: list[int], wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
         offsets.clear()
         end, shared = 0, [name for name in wanted if name in keys] or columns[:1]
         for name, source in sources.items():
@@ -49,7 +50,10 @@ def stack(sources: Mapping[str, Source], column: str) -> Source:
 
     name = ", ".join(dict.fromkeys(source.name for source in sources.values()))
     alike = all(source.separator == first.separator for source in others)
-    return Source(name[:200], columns, batches, locate, first.separator if alike else "")
+    # A sample must not disturb the offsets of the rows that were read.
+    batches, sample = partial(numbered, offsets), partial(numbered, [])
+    separator = first.separator if alike else ""
+    return Source(name[:200], columns, batches, locate, separator, sample=sample)
 
 
 def _alike(cells: pl.Series) -> pl.Series:

@@ -241,6 +241,14 @@ def test_files_that_have_arms_are_one_table(tmp_path):
         sortes.analyze([paths[0]] * 2)
 
 
+def test_a_question_about_several_files_names_the_right_one(tmp_path):
+    paths = [tmp_path / f"{name}.csv" for name in ("may", "june")]
+    for path in paths:
+        path.write_text("arm,users,clicks,site\nA,90,9,x\nB,80,8,y\n")
+    with pytest.raises(InputError, match=r"line 2 of 'june'.*counted on line 2 of 'may'"):
+        sortes.analyze(paths)
+
+
 def test_sheets_that_have_arms_are_not_added_up(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         for name in ("May", "June"):
