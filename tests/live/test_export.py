@@ -111,6 +111,9 @@ def test_a_part_of_an_export_keeps_the_control_but_not_the_past(create, tmp_path
     e.export(tmp_path / "log.csv")
     report = sortes.analyze(tmp_path / "log.csv", where={"unit": list(range(5, 20))})
     assert (report.control, sum(row.trials for row in report.arms)) == ("B", 15)
+    assert [row.arm for row in sortes.analyze(tmp_path / "log.csv", where={"arm": "A"}).arms] == [
+        "A"
+    ]
     text = (tmp_path / "log.csv").read_text(encoding="utf-8")
     (tmp_path / "log.csv").write_text(text.replace("binary", "other"), encoding="utf-8")
     with pytest.raises(sortes.InputError, match="'settings' is damaged"):

@@ -107,29 +107,29 @@ def propensity_report(
     sets of arms. `pending` gives the probability that each decision's reward is still to come, as
     an estimate and as a cautious upper bound. An export has the experiment's `settings`.
     """
-    kept, half_life, past, split, later = np.arange(len(arms)), None, None, None, None
-    if settings is not None:
-        arms, eligible = _with_unchosen(arms, settings, eligible, chosen.size)
-        indexes = {str(arm): index for index, arm in enumerate(arms)}
-        listed = np.array([indexes[name] for name in settings.arms])
-        kept, control = np.sort(listed), settings.control if control is None else control
-        if settings.rewards == "real" or not ((values < 0) | (values > 1)).any():
-            rewards = rewards if settings.rewards == "binary" else settings.rewards
-        if settings.decisions == chosen.size:
-            half_life, split = settings.half_life, np.array(settings.split)[listed.argsort()]
-            past = np.array([settings.past.get(str(arm), (0, 0, 0)) for arm in arms], float).T
-            later = settings.later and settings.later.mapped(np.eye(len(arms))[listed])
+    whole = settings if settings and settings.decisions == chosen.size else None
+    if whole:
+        arms, eligible = _with_unchosen(arms, whole, eligible, chosen.size)
+    names, kept = list(map(str, arms)), np.arange(len(arms))
+    if settings and (remaining := np.isin(names, settings.arms)).any():
+        kept, rewards = kept[remaining], settings.kind_of(values, rewards)
+        control = settings.control if control is None and settings.control in names else control
 
     question = checked_question(rewards, minimize, level, prior)
-    log = chosen, values, propensities, eligible, pending
-    reading = read_log(len(arms), *log, rewards != "real", half_life, past)
-    if later:
-        allow_for(later, reading)
+    log = chosen, values, propensities, eligible, pending, rewards != "real"
+    if whole:
+        reading = read_log(len(arms), *log, whole.half_life, whole.past_of(names))
+        columns = np.equal.outer(whole.arms, names).astype(float)
+        if whole.later:
+            allow_for(whole.later.mapped(columns), reading)
+        split = (whole.split @ columns)[kept]
+    else:
+        reading, split = read_log(len(arms), *log), None
     waiting = np.bincount(chosen[np.isnan(values)], minlength=len(arms)).astype(float)
     trials, totals = (sums[kept] for sums in plain_sums(reading.periods, waiting))
-    names, edges = [arms[arm] for arm in kept.tolist()], np.array([0, kept.size])
-    first = int(control_indexes(names, edges, control)[0])
-    report = weighted_report(names, reading, kept, first, question, trials, totals, split)
+    labels, edges = [arms[arm] for arm in kept.tolist()], np.array([0, kept.size])
+    first = int(control_indexes(labels, edges, control)[0])
+    report = weighted_report(labels, reading, kept, first, question, trials, totals, split)
     shares = floored(np.array([row.p_best for row in report.arms]), edges, floor).tolist()
     rows = (row._replace(split=share) for row, share in zip(report.arms, shares, strict=True))
     return replace(report, arms=tuple(rows))

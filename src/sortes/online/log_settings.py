@@ -4,7 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from sortes.core import checks, files
+from sortes.core.arrays import Floats
 from sortes.online.rewards import RANGES, check_sums
 from sortes.verdicts.later_rewards import SLICES, LaterRewards
 
@@ -25,6 +28,15 @@ class LogSettings(NamedTuple):
     """For each of the `arms`. It is 0 for one that is paused."""
     later: LaterRewards | None
     """With a column for each of the `arms`."""
+
+    def kind_of(self, values: Floats, guess: str) -> str:
+        """The experiment's kind of rewards, unless `values` have been edited out of its range."""
+        fits = self.rewards == "unit" and not ((values < 0) | (values > 1)).any()
+        return self.rewards if fits or self.rewards == "real" else guess
+
+    def past_of(self, arms: Iterable[str]) -> Floats:
+        """With a column for each of these arms."""
+        return np.array([self.past.get(arm, (0, 0, 0)) for arm in arms], float).T
 
     def to_json(self) -> str:
         return json.dumps(

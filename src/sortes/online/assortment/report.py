@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.core.labels import Label
@@ -53,9 +55,9 @@ class AssortmentReport(Report):
 def assortment_report(
     names: Sequence[Label], revenues: Floats, purchases: Floats, no_purchases: Floats, capacity: int
 ) -> AssortmentReport:
-    weights = ((purchases + 1) / (no_purchases + 1)).clip(max=MAX_WEIGHT)
+    weights = np.minimum((purchases + 1) / (no_purchases + 1), MAX_WEIGHT)
     low, high = (
-        (share / (1 - share).clip(min=1 / MAX_WEIGHT))
+        share / np.maximum(1 - share, 1 / MAX_WEIGHT)
         for share in BetaPosteriors(purchases + 1, no_purchases + 1).interval(0.95)
     )
     best = OfferSet.create(capacity)
