@@ -83,7 +83,8 @@ def decide(
     by_key: dict[str, Record] = {}
     by_unit: dict[str, list[Record]] = {}
     new: list[Record] = []
-    answers = []
+    # One call to the operating system serves a whole batch.
+    answers, tokens = [], iter(secrets.token_bytes(6 * len(asked)).hex(" ", 6).split())
     for request in asked:
         eligible, unit, context, key = request
         mask = config.available(eligible)
@@ -98,7 +99,7 @@ def decide(
             if not mask:
                 raise InputError("none of the eligible arms is active")
             arm, propensity = draw(mask, context)
-            number, token = replica.head.decisions + len(new) + 1, secrets.token_hex(6)
+            number, token = replica.head.decisions + len(new) + 1, next(tokens)
             record = Record(number, token, now, arm, propensity, f"{mask:x}", unit, key, context)
             new.append(record)
             if key is not None:
