@@ -13,7 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
-_PROGRAM = "import gc, pickle, sys; gc.set_threshold(100_000); pickle.load(sys.stdin.buffer).call()"
+# It is over too soon for collecting garbage to pay, while it runs or as it exits.
+_PROGRAM = (
+    "import gc, os, pickle, sys; gc.disable(); pickle.load(sys.stdin.buffer).call(); os._exit(0)"
+)
 # Each takes about 400 MB.
 _MAX_PROCESSES = 7
 
