@@ -9,7 +9,6 @@ import time
 import sortes
 from benchmarks.harness import show
 from sortes import envs
-from sortes.core import jit
 from sortes.envs.registry import ENVIRONMENTS
 
 AGENTS = "psrl", "opsrl", "opsrl:preset=lecture", "opsrl:preset=paper", "ucrl2", "ucrl3", "scal"
@@ -30,23 +29,27 @@ SIZED = {
 
 
 def seconds(env, agent, steps, runs=1, **options):
-    """The least of up to five timings. A slow one is repeated only if it had to compile."""
+    """The least of up to five timings."""
     times = []
     while len(times) < 5 and sum(times) < ENOUGH_SECONDS:
-        start, cached = time.process_time(), cache_size()
+        start = time.process_time()
         sortes.simulate(env, agent, steps, runs, workers=1, **options)
-        if cache_size() == cached:
-            times.append(time.process_time() - start)
+        times.append(time.process_time() - start)
     return min(times) / runs
 
 
-def cache_size():
-    return len(list(jit.cache_folder().glob("*.nbc")))
+def compile_all():
+    for agent in (*AGENTS, "tsde"):
+        for steps in 10, SHORT:
+            sortes.simulate("riverswim", agent, steps, 1)
+    for agent in "psrl", "tsde":
+        sortes.simulate(SIZED["garnet"](250), agent, 10, 1)
 
 
 def speedups():
     for spec, agents in PROBLEMS.items():
         env, runs = ENVIRONMENTS.resolve(spec), 5 if agents is AGENTS else 1
+        env.start(1)
         for agent in agents:
             short, long = (seconds(env, agent, n, fast_forward=False) for n in (SHORT, LONG))
             per_step, row = (long - short) / (LONG - SHORT), []
@@ -80,6 +83,7 @@ def growth():
 
 
 def main(data):
+    compile_all()
     speeds = [f"times as fast at {steps}" for steps in ("2e6", "2e7", "1e9", "1e12")]
     show(["problem", "agent", "ns per step", "seconds for 1e12 steps", *speeds], speedups())
     show(

@@ -37,10 +37,8 @@ class Dirichlet(NamedTuple):
 
     @classmethod
     def create(cls, states: int, prior: float = 1.0, temperature: float = 1.0) -> Self:
-        prior, temperature = (
-            checks.positive("prior", prior),
-            checks.positive("temperature", temperature),
-        )
+        states, prior = checks.integer("states", states, 1), checks.positive("prior", prior)
+        temperature = checks.positive("temperature", temperature)
         by_sticks = prior == 1 / states and temperature == 1 and states > _FEW_STATES
         return cls(prior, temperature, by_sticks, np.zeros(states))
 

@@ -71,6 +71,7 @@ class MDPPosterior(NamedTuple):
     def create_model(self, samples: int = 1) -> SparseMDP:
         """An empty MDP, with capacity for this many samples of each pair. Call it from Python."""
         states, pairs = self.counts.states, self.counts.visits.size
+        samples = checks.integer("samples", samples, 1)
         if self.transitions.by_sticks:
             # An agent may write a distribution of its own, on the states seen and one more.
             probs = samples * (self.max_transitions + MAX_STICKS * pairs)

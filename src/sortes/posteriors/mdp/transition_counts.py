@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.jit import compiled
@@ -42,7 +43,7 @@ class TransitionCounts(NamedTuple):
     @classmethod
     def create(cls, states: int, actions: int, steps: int | None = None) -> Self:
         """With capacity for `steps` transitions, or for as many as the limits allow."""
-        pairs = states * actions
+        pairs = checks.integer("states", states, 1) * checks.integer("actions", actions, 1)
         if pairs > MAX_PAIRS:
             raise InputError(
                 f"{states:,} states and {actions:,} actions make more than {MAX_PAIRS:,} pairs"

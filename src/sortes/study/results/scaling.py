@@ -63,6 +63,8 @@ class Slopes(Table):
         return f"The slope of log mean {self.measure} against log {self.setting}"
 
     def _notes(self) -> list[str]:
+        if not self.rows:
+            return ["There is none, since a slope needs values and means that are all above 0."]
         return ["The interval allows for the noise of the runs, not for a line that fits badly."]
 
     def _layout(self) -> Layout:
