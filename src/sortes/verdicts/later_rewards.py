@@ -22,8 +22,9 @@ _ADDED, _SQUARES, _EMPTIED = 0, 2, 3
 _SAME_VISIT = 60.0
 # The greatest ages are known from few decisions, so this share of the arm's is added to them.
 _DAMPING = 0.1
-# As much again may come at ages that no decision has reached.
-_CAUTION = 2.0
+# The projection is multiplied by this, since more may come at ages that no decision has reached.
+# `benchmarks.tuning.verdicts_later` chooses it.
+_CAUTION = 4.0
 
 
 class LaterRewards(NamedTuple):
