@@ -18,7 +18,7 @@ from sortes.core.jit.backend.linking import EntryCompiler, compile_helpers_as_pa
 from sortes.core.jit.fingerprint import Fingerprint
 from sortes.core.jit.marks import CompileError
 
-_ALLOCATIONS_PER_COLLECTION = 100_000
+_COLLECTION_THRESHOLD = 100_000
 
 _dispatchers: dict[tuple[Any, ...], Any] = {}
 _ours: dict["Entry", Any] = {}
@@ -119,12 +119,12 @@ def _forget_if_changed(code: Fingerprint) -> None:
 
 def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
     # Compiling makes millions of objects, which the collector would walk again and again.
-    young, *older = gc.get_threshold()
-    gc.set_threshold(young and max(young, _ALLOCATIONS_PER_COLLECTION), *older)
+    usual = gc.get_threshold()
+    gc.set_threshold(*(count and max(count, _COLLECTION_THRESHOLD) for count in usual))
     try:
         dispatcher.compile(signature)
     finally:
-        gc.set_threshold(young, *older)
+        gc.set_threshold(*usual)
 
 
 # CPython maps and unmaps 16 kB of stack whenever calls cross the end of the last, which Numba's

@@ -1,6 +1,7 @@
 """Numba's compiler, with our lowering, and without the work that it would repeat or waste."""
 
 import functools
+import hashlib
 from types import CodeType
 from typing import Any
 
@@ -77,10 +78,10 @@ def _is_plain(function: Any) -> bool:
 
 
 def _short_name(name: str, kinds: Any, *, abi_tags: Any = (), uid: int | None = None) -> Any:
-    """Numba spells out the arguments' types too, which for a state takes kilobytes."""
-    if uid is not None:
-        kinds, abi_tags = (), ()
-    return funcdesc.default_mangler(name, kinds, abi_tags=abi_tags, uid=uid)
+    """Numba spells out the arguments' types, which for a state takes kilobytes."""
+    # The uid alone could name another form of the function, in code that a user has cached.
+    digest = hashlib.sha256(repr((kinds, abi_tags)).encode()).hexdigest()[:16]
+    return funcdesc.default_mangler(name, (), abi_tags=(digest,), uid=uid)
 
 
 _find_signature = types.Function.get_call_type
