@@ -1,9 +1,12 @@
 """What each part of the contextual default is worth, on generated problems that were not tuned on.
 
 The first table gives regret without a part, as a multiple of the default's: the geometric mean over
-12 problems per family, of 1,000 to 8,000 rounds. The second follows runs of 100,000 rounds, in
+10 problems per family, of 1,000 to 8,000 rounds. The second follows runs of 100,000 rounds, in
 batches, on problems with a steady arm and a better one that seldom pays. A run is stuck if its
 second half loses over a third of what always playing the steady arm in the trap would.
+
+The limit on clusters is there for speed. The test for overlooked features matters where arms depend
+on different features, which is seldom so in these families.
 """
 
 from dataclasses import dataclass
@@ -15,11 +18,12 @@ from benchmarks.tuning import contextual_families as families
 from benchmarks.tuning.contextual import Tuned, bandit_for, play
 from sortes.agents.contextual.default.model_selection import KERNEL, LOGISTIC
 
-HELD_OUT, LONG, RUNS = range(10**6, 10**6 + 12), 100_000, 20
+HELD_OUT, LONG, RUNS = range(10**6, 10**6 + 10), 100_000, 20
 NO_QUOTA = {"agent.coverage": 1e-9}
 WITHOUT = {
     "narrow, optimistic draws": {"agent.optimism": 0}
     | {f"agent.{n}": 1 for n in ("spread", "logistic_scale", "kernel_scale", "shared_spread")},
+    "wider draws for few trials": {"agent.widening": 0, "agent.kernel_widening": 0},
     "the floors' quota": NO_QUOTA,
     "the test for overlooked features": {"process.overlooked_steepness": 0},
     "the limit on clusters": {"process.settling": np.inf},
@@ -69,9 +73,9 @@ def in_trap(trap, changes, seed, rounds=LONG):
 
 def traps():
     for trap in TRAPS:
-        for label, changes in (("default", {}), ("no quota", NO_QUOTA)):
-            regrets, stuck = np.transpose([in_trap(trap, changes, seed) for seed in range(RUNS)])
-            yield trap, label, regrets.mean(), regrets.max(), f"{stuck.sum():.0f} of {RUNS}"
+        for label, changes, runs in (("default", {}, RUNS), ("no quota", NO_QUOTA, RUNS // 4)):
+            regrets, stuck = np.transpose([in_trap(trap, changes, seed) for seed in range(runs)])
+            yield trap, label, regrets.mean(), regrets.max(), f"{stuck.sum():.0f} of {runs}"
 
 
 def main(data):

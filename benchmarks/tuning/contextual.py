@@ -33,13 +33,7 @@ DEFAULTS = {
     for group, numbers in GROUPS.items()
     for name, value in numbers()._asdict().items()
 }
-FLOORS = (
-    "agent.exploration",
-    "agent.coverage",
-    "agent.even_coverage",
-    "agent.patience",
-    "agent.jackpot",
-)
+FLOORS = "exploration", "coverage", "catch_up", "even_coverage", "patience", "jackpot"
 # This limits what a late arm gets before its rewards come, which no family has.
 FIXED = ("agent.warmup",)
 STEP = 1.6
@@ -85,7 +79,7 @@ def play(family, seed, changes, agent=Tuned):
 def families_for(name):
     if name.startswith("effects"):
         return families.users, families.users, families.items
-    if name in FLOORS:
+    if name.removeprefix("agent.") in FLOORS:
         # What floors are for shows only in long runs.
         return *families.FAMILIES, *[families.long_steady_or_rare] * 3
     own = {"agent.shared_spread": families.shared, "agent.outlier_reach": families.messy}

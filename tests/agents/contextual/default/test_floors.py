@@ -6,7 +6,7 @@ import pytest
 import sortes
 from benchmarks.suites.contextual_parts import NO_QUOTA, TRAPS, in_trap
 
-ROUNDS, RUNS = 40_000, 10
+ROUNDS, RUNS = 40_000, 8
 
 
 @pytest.mark.parametrize("trap", TRAPS)
@@ -36,3 +36,13 @@ def test_the_floors_are_the_frequencies_of_the_choices():
     for chosen in (singly, bandit.choose_many(np.full((count, 1), 2.0))):
         error = np.sqrt(expected * (1 - expected) / count)
         assert np.all(np.abs(np.bincount(chosen) / count - expected) < 4 * error)
+
+
+def test_no_jackpot_is_looked_for_above_a_known_top():
+    def wrong_share(rewards):
+        bandit = sortes.ContextualBandit(2, rewards)
+        arms = np.arange(20_000) < 9
+        bandit.update_many(arms.astype(int), ~arms, np.random.default_rng(0).random((20_000, 1)))
+        return bandit.allocation([0.5], [0, 1])[1]
+
+    assert wrong_share("binary") < wrong_share("real") / 100

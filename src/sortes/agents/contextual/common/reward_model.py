@@ -41,7 +41,7 @@ class RewardModel(NamedTuple):
             model = self.history.model(arm)
             means[arm] = self.posterior.mean(model)
             if sds.size:
-                sds[arm] = self.scores.widths[model] * self.posterior.sd(model)
+                sds[arm] = self.posterior.sd(model)
 
     def loadings(self, context: Floats) -> Floats | None:
         if self.history.shared and isinstance(self.posterior, LinearPosterior):

@@ -6,11 +6,10 @@ problem costs little more than knowing it to be one, and any other is still lear
 by far the most expensive, so it pauses while it is clearly behind.
 
 Varied contexts explore by themselves, so the draws are narrower than the posterior, and lean
-upward instead. They are wider for an arm that is noisier than the rest. Every arm also has a floor,
-so that none is ever dropped.
+upward instead. They are wider for an arm that is noisier than the rest, or has had few trials.
+Every arm also has a floor, so that none is ever dropped.
 """
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,6 +19,7 @@ from sortes.agents.contextual.common.reward_model import RewardModel, apply_rule
 from sortes.agents.contextual.default.floors import Floors
 from sortes.agents.contextual.default.hyperparameters import Hyperparameters
 from sortes.agents.contextual.default.model_selection import KERNEL, LINEAR, LOGISTIC, ModelSelector
+from sortes.agents.contextual.default.widths import Widths
 from sortes.agents.contextual.default.winsorize import winsorize, winsorized
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.jit import compiled, kernel
@@ -50,6 +50,7 @@ class Ensemble(NamedTuple):
     rules: tuple[ScoreRule, ScoreRule, ScoreRule]
     history: History
     selector: ModelSelector
+    widths: Widths
     floors: Floors
     contenders: Bools
     tuned: Hyperparameters
@@ -59,7 +60,7 @@ class Ensemble(NamedTuple):
         cls, problem: ContextualProblem, half_life: float | None = None, tuning: Tuning = TUNED
     ) -> Self:
         tuned, of_regressions, of_process = tuning
-        models, features = problem.models, problem.features
+        models, features, (low, high) = problem.models, problem.features, problem.reward_range
         floats = GaussianProcess.floats_per_model(features, _MAX_CLUSTERS)
         problem.require_memory("thompson", max(floats, LinearPosterior.floats_per_model(features)))
         history, selector = History.create(problem), ModelSelector.create(half_life)
@@ -72,8 +73,7 @@ class Ensemble(NamedTuple):
             for form in (linear.GAUSSIAN, linear.LOGISTIC)
         )
         kernel = RewardModel.create(process, history)
-        # The logistic model knows each arm's noise from its mean, so it does not share the widths.
-        regressions = kernel._replace(posterior=gaussian), RewardModel.create(logistic, history)
+        regressions = kernel._replace(posterior=gaussian), kernel._replace(posterior=logistic)
         first, second, third = (
             ScoreRule(scale * tuned.spread, scale * tuned.optimism)
             for scale in (1.0, tuned.logistic_scale, tuned.kernel_scale)
@@ -87,7 +87,8 @@ class Ensemble(NamedTuple):
             (first, second, third),
             history,
             selector,
-            Floors(gaussian, history, selector, tuned),
+            Widths(np.ones(problem.arms), kernel.scores.widths, history, selector, tuned),
+            Floors(gaussian, history, selector, float(low), float(high), tuned),
             np.ones(problem.arms, bool),
             tuned,
         )
@@ -136,10 +137,9 @@ class Ensemble(NamedTuple):
             else:
                 continue
             selector.add_error(member, min(abs(reward - expected), worst), rounds)
-        gaussian, widths = self.floors.linear, self.kernel.scores.widths
-        if gaussian.was_just_refitted() and not history.shared:
-            for other in range(widths.size):
-                widths[other] = math.sqrt(max(gaussian.relative_noise(other), 1.0))
+        if self.floors.linear.was_just_refitted():
+            self.widths.learn_noises(self.floors.linear)
+        self.widths.refresh()
         limit = self.tuned.pause_at * (self.tuned.resume_share if process.paused[0] else 1.0)
         process.set_paused(selector.kernel_deficit(seen.weight()) > limit)
 
@@ -149,6 +149,8 @@ class Ensemble(NamedTuple):
             self.kernel.predict(context, means, sds)
         else:
             self.regressions[leader].predict(context, means, sds)
+        for arm in range(sds.size):
+            sds[arm] *= self.widths.for_noise(arm)
 
     def to_reward(self, score: float) -> float:
         leader = self.selector.leader()
@@ -161,6 +163,7 @@ class Ensemble(NamedTuple):
         for arm in range(draws.floors.size):
             if draws.contenders[arm]:
                 draws.floors[arm] = self.floors.share(context, arm)
+                draws.sds[arm] *= self.widths.of_draws[arm] / self.widths.for_noise(arm)
         self.floors.drop_new_arms(draws.contenders)
         apply_rule(self.rules[self.selector.leader()], draws.means, draws.sds)
 
@@ -180,7 +183,7 @@ class Ensemble(NamedTuple):
 
     def stored(self) -> Stored:
         stored = self.history.stored() | self.selector.stored()
-        stored["score_widths"] = "a", self.kernel.scores.widths
+        stored["score_widths"] = "a", self.widths.noises
         members = (*self.regressions, self.kernel)
         for prefix, member in zip(("linear", "logistic", "kernel"), members, strict=True):
             stored |= {f"{prefix}_{name}": kept for name, kept in member.posterior.stored().items()}
@@ -190,6 +193,7 @@ class Ensemble(NamedTuple):
         for member in self.regressions:
             member.posterior.restore()
         self.process.restore()
+        self.widths.refresh()
 
     def _leader(self) -> tuple[RewardModel, ScoreRule]:
         leader = self.selector.leader()

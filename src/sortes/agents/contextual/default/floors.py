@@ -2,8 +2,8 @@
 
 With n rounds of an arm in contexts like x, the leverage of x in that arm's linear regression is
 about 1/n. The arm is neglected at x while n is below a quota that grows like √t, and then has a
-large floor, whatever its rewards have been. Leverage cannot see curves, so while the Gaussian
-process leads, a part of the quota is also handed out evenly.
+floor by which it catches up, whatever its rewards have been. Leverage cannot see curves, so while
+the Gaussian process leads, a part of the quota is also handed out evenly.
 """
 
 import math
@@ -23,6 +23,8 @@ class Floors(NamedTuple):
     linear: LinearPosterior
     history: History
     selector: ModelSelector
+    lowest_reward: float
+    highest_reward: float
     tuned: Hyperparameters
 
     def warmup_trials(self) -> float:
@@ -31,26 +33,37 @@ class Floors(NamedTuple):
         few = min(history.rounds[0] / (warmup * history.trials.size) - 1, warmup)
         return 0.0 if history.shared else float(few)
 
+    def quota(self, rounds: float) -> float:
+        """Of each model, for all the columns together."""
+        seen, tuned = self.linear.standardizer, self.tuned
+        # The mean of rewards that are mostly far below their top takes longer to learn.
+        tail = max(min(seen.to_score(seen.highs[0]), math.sqrt(rounds)) / tuned.jackpot, 1.0)
+        # Little can be missed where rewards are mostly at the top of a known range.
+        span = self.highest_reward - self.lowest_reward
+        headroom = (self.highest_reward - seen.means[0]) / span if 0 < span < math.inf else 1.0
+        # Short runs cannot repay the search for a rare reward, so the quota sets in slowly.
+        ramp = rounds / (rounds + tuned.patience)
+        root = math.sqrt(rounds / len(self.linear.coef))
+        return float(tuned.coverage * tail * headroom * ramp * root)
+
     @compiled(inline=False)
     def share(self, context: Floats, arm: int) -> float:
         """The arm's floor, as a part of an even share. A new arm has all of one."""
         history, linear, tuned = self.history, self.linear, self.tuned
         if history.trials[arm] < self.warmup_trials():
             return 1.0
-        seen, models, model = linear.standardizer, len(linear.coef), history.model(arm)
-        rounds = max(seen.weight(), 1.0)
-        # The mean of rewards that are mostly far below their top takes longer to learn.
-        tail = max(min(seen.to_score(seen.highs[0]), math.sqrt(rounds)) / tuned.jackpot, 1.0)
-        # Short runs cannot repay the search for a rare reward, so the quota sets in slowly.
-        ramp = rounds / (rounds + tuned.patience)
-        quota = tuned.coverage * tail * ramp * math.sqrt(rounds / models)
-        # Leverage is the variance over the noise's, and the columns share the quota.
-        allowed_sd = math.sqrt(linear.noise[0] * math.sqrt(linear.input.size) / quota)
-        linear.set_input(history.row(context, arm))
-        if linear.sd_bound(model) > allowed_sd and linear.sd(model) > allowed_sd:
-            return tuned.exploration
-        even = tuned.even_coverage * models * quota if self.selector.leader() == KERNEL else 0.0
-        return min(max(even, tuned.exploration) / rounds, tuned.exploration)
+        rounds, model = max(linear.standardizer.weight(), 1.0), history.model(arm)
+        quota = self.quota(rounds)
+        pace = tuned.even_coverage if self.selector.leader() == KERNEL else 0.0
+        # The prior counts as one round.
+        wanted = quota / math.sqrt(linear.input.size) - 1
+        if wanted > 0:
+            allowed_sd = math.sqrt(linear.noise[0] / wanted)
+            linear.set_input(history.row(context, arm))
+            if linear.sd_bound(model) > allowed_sd and linear.sd(model) > allowed_sd:
+                pace = tuned.catch_up
+        due = max(pace * quota * len(linear.coef), tuned.exploration)
+        return min(due / rounds, tuned.exploration)
 
     def drop_new_arms(self, contenders: Bools) -> bool:
         """New arms get their floors and no more. Returns whether there were any."""

@@ -17,12 +17,18 @@ class Hyperparameters(NamedTuple):
     """The same for the Gaussian process."""
     shared_spread: float = 0.5
     """The spread of a joint draw, which has no optimism, where the arms share a model."""
+    widening: float = 1.0
+    """A draw's variance grows by this times the log of how far an arm lags an even share."""
+    kernel_widening: float = 1.0
+    """The same for the Gaussian process."""
     exploration: float = 0.1
-    """The floor of a neglected arm, as a part of an even share."""
+    """The largest floor, as a part of an even share."""
     coverage: float = 0.8
     """An arm's quota of rounds in a kind of context, over the root of the rounds per parameter."""
-    even_coverage: float = 0.3
-    """The share of that quota that is handed out evenly while the Gaussian process leads."""
+    catch_up: float = 4.0
+    """A neglected arm is chosen at this many times the pace that would have filled its quota."""
+    even_coverage: float = 0.2
+    """While the Gaussian process leads, every arm is chosen at this share of that pace."""
     patience: float = 8000.0
     """After this many rounds, half of the quota is asked for."""
     jackpot: float = 4.0
