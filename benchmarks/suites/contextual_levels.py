@@ -69,6 +69,8 @@ def main(data):
     harness.show(header, learning())
     harness.show(["arms", "features of the context", "µs per round"], sizes())
     random = np.random.default_rng(1)
+    for features in (1, 100):  # Compiling must not count as time.
+        saving("", 2, 9, random.normal(size=(9, features)))
     categories = {name: random.integers(1000, size=ROUNDS).astype(str) for name in "abc"}
     cases = (
         ("3 categories of 1,000 levels", 10, ROUNDS, categories),
