@@ -142,7 +142,8 @@ def _cells(column: Any) -> Any:
     if kind == "CategoricalDtype":  # In pandas, even numbers are names there.
         coded = getattr(column, "cat", column)
         return np.array([*map(level_name, coded.categories), None], object)[coded.codes]
-    return _unmasked(column)
+    # Polars takes 15 times as long to answer np.asarray.
+    return column.to_numpy() if hasattr(column, "to_numpy") else _unmasked(column)
 
 
 def _unmasked(array: Any) -> NDArray[Any]:

@@ -65,6 +65,8 @@ def as_numbers(name: Label, batch: Batch) -> Floats:
         numbers = values.astype(np.float64)
         if not (np.abs(numbers) > LARGEST_FEATURE).any():
             return numbers
+    if type(values) is list and are_plain(values):
+        return np.array(values, np.float64)
     return np.array([as_number(name, value, batch.where(i)) for i, value in enumerate(values)])
 
 
