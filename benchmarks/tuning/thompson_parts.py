@@ -16,11 +16,11 @@ WITHOUT = {
     "narrow draws and optimism": ({"spread": 1, "optimism": 0}, None),
     "optimism that grows": ({"patience": NEVER}, None),
     "the shared prior": ({"vague_arms": NEVER}, None),
-    "the limit on its surprise": ({"max_surprise": NEVER}, None),
     "pooled noise": ({"noise_pooling": NONE}, "clicks"),
-    "doubt of an arm's noise": ({"noise_trust": NEVER}, "clicks"),
+    "doubt of an arm's noise and skew": ({"noise_trust": NEVER}, "clicks"),
     "an unseen reward at the top": ({"top_patience": NEVER}, "clicks"),
     "an unseen jackpot": ({"jackpot": NONE}, "clicks"),
+    "a heavy tail": ({"heavy_tail": NONE}, "clicks"),
 }
 
 

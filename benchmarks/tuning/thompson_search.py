@@ -17,7 +17,7 @@ TASKS_PER_WEIGHT, FACTOR, LEAST_GAIN = 25, 1.6, 0.01
 MAX_RATIO = 8
 # These guard against rare events, which a mean over few runs cannot judge. Set them so that
 # bandit_failures.py finds no stuck run. `spread` also keeps every propensity usable.
-GUARDS = {"spread", "patience", "max_surprise", "noise_trust", "jackpot", "jackpot_focus"}
+GUARDS = {"spread", "patience", "noise_trust", "jackpot", "heavy_tail", "least_skew"}
 # These have no effect on rewards of 0 or 1, whose families are then left out.
 FOR_REAL_REWARDS = {"noise_pooling", "top_patience"}
 

@@ -35,12 +35,12 @@ class Thompson(Agent):
     horizon: _Amount = None
     crowding: _Share = None
     vague_arms: _Amount = None
-    max_surprise: _Amount = None
     noise_pooling: _Amount = None
     noise_trust: _Amount = None
     top_patience: _Amount = None
     jackpot: _Amount = None
-    jackpot_focus: _Amount = None
+    heavy_tail: _Amount = None
+    least_skew: _Share = None
 
     def start(self, problem: Any) -> Any:
         settings = {name: getattr(self, name) for name in Hyperparameters._fields}

@@ -99,6 +99,15 @@ def test_a_sure_reward_never_hides_a_larger_rare_one(env):
     assert visits[:, 1].min() > 0.5 * 10**6
 
 
+def test_small_first_sales_do_not_hide_a_heavy_tail():
+    env = envs.Revenue([1, 0.03], [0.65, 33], sigma=1.5)
+    whole, broken = (
+        sortes.simulate(env, agent, 10**6, 60, workers=1, checkpoints=1).visits[:, 1].min()
+        for agent in ("thompson", "thompson:heavy_tail=1e-6")
+    )
+    assert broken < 0.5 * 10**6 < whole
+
+
 @pytest.mark.parametrize("reward_range", [(-5, 5), (-5, math.inf), UNBOUNDED])
 @pytest.mark.parametrize("unlucky", [[0], [-1] * 12, [0.3, 0.31], [-2, -1, -3, -2], [0] * 9 + [1]])
 @pytest.mark.parametrize("others", [[], [-4]])

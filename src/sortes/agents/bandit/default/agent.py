@@ -52,7 +52,8 @@ class ThompsonState(NamedTuple):
     def create(cls, problem: BanditProblem, tuned: Hyperparameters) -> Self:
         arms = problem.arms
         dispersion = Dispersion.create(problem.reward_range, problem.binary, tuned.noise_pooling)
-        max_surprise = tuned.max_surprise * math.log(arms + 1)
+        # The best of K arms is expected to be as surprising as one draw in K + 1.
+        max_surprise = math.log(arms + 1)
         return cls(
             EmpiricalBayes.create(arms, dispersion, tuned.vague_arms, max_surprise),
             Normals(np.zeros(arms), np.ones(arms)),

@@ -20,15 +20,15 @@ class Hyperparameters(NamedTuple):
     """The power of the number of arms by which that is divided."""
     vague_arms: float = 1.0
     """How many arms with a vague prior count in the fit of the shared prior."""
-    max_surprise: float = 1.0
-    """Under the shared prior, the best arm costs at most this many times ln(K + 1) nats."""
     noise_pooling: float = 4.0
     """How many of an arm's own rewards the noise of all arms counts as."""
-    noise_trust: float = 4.5
-    """The level beyond which an arm may be far noisier than it has seemed, with no known top."""
+    noise_trust: float = 6.0
+    """The level beyond which an arm may be far noisier or more skewed than it has seemed."""
     top_patience: float = 4.0
     """The level at which an unseen reward may be as high as the known top of the range."""
     jackpot: float = 0.5
     """With no known top, an unseen reward may be this times level² times the gap to the best."""
-    jackpot_focus: float = 2.0
-    """How sharply that is kept to the arms that show a sign of skew."""
+    heavy_tail: float = 0.3
+    """It may be larger still, by this times level² times the amounts that the arm has paid."""
+    least_skew: float = 0.15
+    """The sign of skew, from 0 to 1, that is presumed of a single reward or of positive ones."""

@@ -10,18 +10,10 @@ from sortes.core.jit import compiled
 from sortes.numerics.special import kl_upper_exponent
 from sortes.posteriors.empirical_bayes import EmpiricalBayes
 
-# The numbers here follow from the reasons beside them, and were not searched for.
 # Rewards that differ by less than this share of a typical one count as equal.
 _ROUNDING = 1e-7
-# A single reward shows nothing of skew. Any value above 0 gets its arm a second trial in time.
-_ONE_REWARD = 0.125
 # A few normal rewards seldom show over this many times their true variance.
 _NOISIER = 3.0
-# If no reward has been negative, 0 is presumed to be a floor, but only beyond a level that short
-# runs do not reach. It counts as further off than a known one, which about halves that sign.
-_PRESUMING_LEVEL, _PRESUMED_FLOOR = 6.0, 1.4
-# Such rewards often have a long tail that the first few hide, so some skew is presumed too.
-_LEAST_SKEW = 0.2
 
 
 @compiled
@@ -53,16 +45,21 @@ def unseen_jump(
     # No reward's squared deviation exceeds the sum of them all.
     height = min(max(mean - lowest, 0.0), math.sqrt(sum_sq_dev))
     above_floor, least_skew = mean - dispersion.low, 0.0
-    if dispersion.floor[0] >= 0 and level > _PRESUMING_LEVEL:
-        above_floor, least_skew = min(above_floor, _PRESUMED_FLOOR * mean), _LEAST_SKEW
+    if dispersion.floor[0] >= 0 and level > tuned.noise_trust:
+        # Rewards that are never negative often have a long tail, which the first few hide.
+        above_floor, least_skew = min(above_floor, mean), tuned.least_skew
     # Each of these lies in [0, 1]. For normal noise, alike in all arms, two are below 1/2.
     at_lowest = variance / (variance + height * height)
     noise_share = variance / (variance + _NOISIER * dispersion.pooled_variance[0])
     near_floor = variance / (variance + above_floor * above_floor)
-    skew = max(2 * at_lowest - 1, 2 * noise_share - 1, near_floor) if trials > 1.5 else _ONE_REWARD
-    skew = max(skew, least_skew)
+    skew = max(2 * at_lowest - 1, 2 * noise_share - 1, near_floor, least_skew)
+    if trials < 1.5:
+        skew = tuned.least_skew
     below_best = model.best_mean[0] - dispersion.scaled(mean - height)
-    return float(tuned.jackpot * level**2 * skew**tuned.jackpot_focus * below_best)
+    # For an arm that mostly pays its lowest reward, this is the typical size of the others.
+    amount = variance / (height + math.sqrt(variance / trials)) / dispersion.width[0]
+    size = tuned.jackpot * below_best + tuned.heavy_tail * amount
+    return float((level * skew) ** 2 * size)
 
 
 @compiled
