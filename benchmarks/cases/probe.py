@@ -19,7 +19,7 @@ from time import perf_counter
 from benchmarks.cases import GROUPS
 from benchmarks.cases.case import MOST_CALLS
 
-NEAR_ONE_DISCOUNT = 120
+PATIENCE_SECONDS = 120
 ENOUGH, LONG = 0.03, 0.3
 
 
@@ -30,7 +30,7 @@ def probe(series, *, cold):
             start = perf_counter()
             for case in series.cases(size):
                 found = {"name": case.name, "place": place}
-                signal.alarm(NEAR_ONE_DISCOUNT)
+                signal.alarm(PATIENCE_SECONDS)
                 try:
                     if place == 0:
                         # With its preparation, which may compile too.
@@ -78,7 +78,7 @@ def cache_size():
 
 
 def give_up(*_):
-    raise TimeoutError(f"no answer in {NEAR_ONE_DISCOUNT} s")
+    raise TimeoutError(f"no answer in {PATIENCE_SECONDS} s")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from benchmarks import harness
 from benchmarks.cases import GROUPS
 
 CORES = 2
-NEAR_ONE_DISCOUNT = 400
+PATIENCE_SECONDS = 400
 HEADER = ["case", "varied", "small", "large", "10 × large", "growth", "memory", "compile"]
 FIRST_RUN = "run riverswim --agent opsrl --agent ucrl2"
 SMALL_RUN = "run bernoulli:means=0.5,0.4,0.3 --agent beta-thompson --steps 1000 --runs 10"
@@ -83,7 +83,7 @@ def probe(group, place, cache, state):
     with tempfile.TemporaryFile("w+") as output:
         with contextlib.suppress(subprocess.SubprocessError):
             options = {"env": environment(cache), "cwd": harness.HERE.parent, "stdout": output}
-            subprocess.run(words, timeout=NEAR_ONE_DISCOUNT, check=True, **options)
+            subprocess.run(words, timeout=PATIENCE_SECONDS, check=True, **options)
             finished = True
         output.seek(0)
         for case in map(json.loads, output):
