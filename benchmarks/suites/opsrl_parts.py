@@ -15,10 +15,11 @@ from sortes.agents.mdp.default.hyperparameters import Hyperparameters
 
 CHECKPOINTS, RUNS, OFF = [2000, 20_000, 10**6], 2, 1e-6
 PARTS = {
-    "ψ growing with the state's visits": {"samples_by_state": OFF},
-    "ψ growing with the age": {"samples_by_age": OFF},
-    "the normal term": {"reward_spread": OFF, "transition_spread": OFF},
-    "the tail term": {"tail": OFF},
+    "ψ growing with neglect": {"draws_per_visit": OFF},
+    "the normal term": {"spread": OFF},
+    "its narrowing (it varies as the best of ψ draws does)": {"randomness": 1.0},
+    "exceptions": {"exception_count": OFF},
+    "doors to unseen states": {"door_odds": OFF},
     "discoveries": {"discovery_odds": OFF},
     "a top that grows, with no range given": {"headroom": OFF},
     "sharing of rewards": {"variance_prior": 1000.0},

@@ -16,15 +16,16 @@ from sortes.agents.mdp.default.hyperparameters import Hyperparameters
 
 NAMES = Hyperparameters._fields
 # The log of the factor by which each is changed. The others change by 0.7.
-PROBES = {"reward_spread": 0.2, "transition_spread": 0.25, "tail": 0.3}
+PROBES = {"spread": 0.2, "randomness": 0.5, "tail": 0.3}
 # Slow recoveries are too rare to show in a round. Below these values they begin to set the mean.
 FLOORS = {
-    "reward_spread": 0.8,
-    "transition_spread": 0.8,
-    "tail": 0.65,
-    "samples_by_age": 0.045,
-    "exception_count": 1.5,
-    "headroom": 0.5,
+    "spread": 0.8,
+    "randomness": 0.7,
+    "tail": 0.3,
+    "draws_per_visit": 0.03,
+    "exception_count": 2.3,
+    "door_odds": 3.6,
+    "headroom": 0.7,
 }
 # The weights of a short, a medium and a long run.
 WEIGHTS = 0.3, 0.3, 0.4
@@ -59,6 +60,7 @@ def gradient(tuned, runs, rng):
         key, checkpoints, repeats = draw_task(rng)
         signs = rng.choice([-1.0, 1.0], len(NAMES))
         changed = Hyperparameters(*(np.array(tuned) * np.exp(signs * probes)))
+        changed = changed._replace(randomness=min(changed.randomness, 1.0))
         lost = regrets(problem(*key), changed, checkpoints, repeats, int(rng.integers(2**31)))
         by_problem[key].append(np.concatenate([signs, lost.mean(axis=0)]))
     rows = []

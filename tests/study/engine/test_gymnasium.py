@@ -30,7 +30,7 @@ def test_the_reward_and_the_returns_are_reported(tmp_path):
     result = study["opsrl"]
     assert np.array_equal(result.reward, [-result.times] * 2)
     # The best return is -3, and random play gets -12.
-    assert ((result.mean_return > -5) & (result.mean_return <= -3)).all()
+    assert ((result.mean_return > -3.5) & (result.mean_return <= -3)).all()
     assert (result.episodes > 600).all()
     assert "mean reward" in str(study) and "mean return" in str(study)
     again = sortes.compare(Corridor(), ["opsrl"], 3000, 3, resume=tmp_path)["opsrl"]

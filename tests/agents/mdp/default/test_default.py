@@ -39,11 +39,6 @@ def test_few_runs_stick_on_a_slippery_chain():
     assert (lost > 500).mean() < 0.02
 
 
-def test_it_keeps_trying_a_door_that_seldom_opens():
-    # Settling for the second best room loses 72% of the reward.
-    assert regret(envs.SixArms(), steps=10**6, runs=20).mean() < 0.25 * 10**6
-
-
 def test_a_state_out_of_reach_does_not_distract_it_from_wide_noisy_moves():
     rng = np.random.default_rng(0)
     transitions = np.pad(rng.dirichlet(np.ones(60), (61, 8)), ((0, 0), (0, 0), (0, 1)))

@@ -47,6 +47,20 @@ def test_no_run_is_stuck(mdp, kind, horizon):
     assert stuck_runs(kind(mdp, horizon=horizon)) == 0
 
 
+@pytest.mark.parametrize("kind", [envs.Tabular, UnknownRange])
+def test_it_finds_the_best_room_behind_a_door_that_opens_once_in_a_hundred(kind):
+    assert stuck_runs(kind(envs.SixArms().mdp)) == 0
+
+
+def test_large_penalties_do_not_make_it_explore_more_when_no_range_is_given():
+    cliff = envs.Gym(id="CliffWalking-v1").mdp
+    known, unknown = (
+        sortes.simulate(kind(cliff), "opsrl", 10**5, runs=3, workers=1).regret[:, -1].mean()
+        for kind in (envs.Tabular, UnknownRange)
+    )
+    assert unknown < 2 * known
+
+
 def test_runs_do_stick_if_optimism_does_not_grow():
-    agent = "opsrl:samples_by_state=1e-6:samples_by_age=1e-6"
+    agent = "opsrl:draws_per_visit=1e-6"
     assert stuck_runs(envs.Tabular(JACKPOT), agent) > 5

@@ -51,37 +51,38 @@ class TunedOPSRLState(NamedTuple):
 
     def act(self, state: int, rng: Rng) -> int:
         if self.epochs.over():
-            self.start_epoch(rng)
+            self.start_epoch(state, rng)
         elif self.policy.action(state) == UNDECIDED:
             self.decide(state, rng)
         return self.policy.action(state)
 
     @compiled(inline=False)
-    def start_epoch(self, rng: Rng) -> None:
+    def start_epoch(self, here: int, rng: Rng) -> None:
         values, anywhere = self.policy.initial_values(), self.posterior.transitions.anywhere
+        survey = self.optimism.survey
         self.posterior.fit(self.epochs.rounds_to_fit())
-        self.optimism.survey_counts(self.posterior)
-        self.optimism.survey_values(anywhere, values)
-        self.optimism.summary[0].best_shortfall = self.policy.max_shortfall(self.optimism.best[0])
+        survey.read_counts(self.posterior)
+        survey.read_values(anywhere, values)
+        survey.summary[0].best_shortfall = self.policy.max_shortfall(survey.best[0])
         self.model.clear()
         for state in range(values.size):
-            self.optimism.add_samples(self.posterior, self.model, state, values, rng)
+            self.optimism.add_samples(self.posterior, self.model, state, values, here, rng)
         tolerance = min(max(1 / (self.epochs.steps[0].now + 1), _MIN_TOLERANCE), _MAX_TOLERANCE)
         self.policy.solve(self.model, rng, tolerance)
         self.epochs.start(self.model.offsets[self.model.count[0]], self.policy.actions.shape[0])
-        self.optimism.survey_values(anywhere, values)
+        survey.read_values(anywhere, values)
 
     @compiled(inline=False)
     def decide(self, state: int, rng: Rng) -> None:
         """While a new plan must wait, sample this state alone, and look one step ahead."""
-        values, model = self.policy.next_values(), self.model
+        values, model, survey = self.policy.next_values(), self.model, self.optimism.survey
         if self.policy.actions.shape[0] > 1:
-            self.optimism.survey_values(self.posterior.transitions.anywhere, values)
+            survey.read_values(self.posterior.transitions.anywhere, values)
         model.clear()
-        self.optimism.add_samples(self.posterior, model, state, values, rng)
+        self.optimism.add_samples(self.posterior, model, state, values, state, rng)
         q_values = np.empty(model.count[0])
         for choice in range(q_values.size):
-            next_value = model.expected(choice, values, self.optimism.summary[0].mean_value)
+            next_value = model.expected(choice, values, survey.summary[0].mean_value)
             q_values[choice] = model.rewards[choice] + next_value
         best = argmax(q_values, rng)
         self.policy.revise(state, model.actions[best], q_values[best])

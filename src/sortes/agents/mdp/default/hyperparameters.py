@@ -6,26 +6,26 @@ from typing import NamedTuple
 class Hyperparameters(NamedTuple):
     """None has a unit, since rewards are rescaled to [0, 1]. All are positive."""
 
-    samples_by_state: float = 0.08
-    """How ψ, the number of samples of a pair, grows with the mean visits of its state's actions."""
-    samples_by_age: float = 0.045
-    """How ψ grows with the age, which is the mean visits of the pairs tried."""
-    reward_spread: float = 0.8
-    """The factor on the posterior standard deviation of a mean reward."""
-    transition_spread: float = 0.8
-    """The same for the value of the next state."""
-    tail: float = 0.65
-    """The factor on the probability of an exception's unseen outcome."""
-    exception_count: float = 1.6
+    draws_per_visit: float = 0.03
+    """How ψ, the number of samples of a pair, grows with the visits of other pairs."""
+    randomness: float = 0.7
+    """How much the best sample varies between epochs. At 1 it does as the best of ψ draws would."""
+    spread: float = 0.9
+    """The factor on the posterior standard deviation."""
+    tail: float = 0.3
+    """The factor on the probability of an exception's unseen outcome, if none seems hidden."""
+    exception_count: float = 2.3
     """How many pairs are expected to be exceptions, which hide such an outcome."""
+    door_odds: float = 3.6
+    """The factor on the probability that a pair has a rare move to a state that was never seen."""
     discovery_odds: float = 9.0
     """The odds that an untried action is a discovery, when one pair has been tried."""
     discovery_bonus: float = 2.2
     """A discovery's reward, as a multiple of the possible improvement times ln(age)."""
     shortfall_weight: float = 0.15
     """The share of the mean reward's shortfall that counts as possible improvement."""
-    headroom: float = 0.5
-    """With no range given, how far the top may lie above the rewards seen, in their range."""
+    headroom: float = 0.7
+    """With no range given, how far the top may lie above the rewards seen."""
     growth: float = 0.2
     """An epoch ends when the visits of some pair have grown by this share."""
     variance_prior: float = 0.05

@@ -3,11 +3,11 @@
 The lecture needs only the sample with the highest r + P·h. It is found here without drawing the
 others, for the last plan's values h. Two terms lift it above the posterior mean:
 
-- a normal term, z standard deviations, where z is distributed as the largest of ψ normals is in
-  its upper tail;
+- a normal term, z standard deviations, where z is about the largest of ψ normals;
 - a tail term, a probability of about ln(ψ)/n for the highest reward and for the best state.
 
-An untried action may also be a discovery, which pays a bonus once.
+An untried action may also be a discovery, which pays a bonus once, and a tried one may have a rare
+door to a state that was never seen.
 """
 
 import math
@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sortes.agents.mdp.default.hyperparameters import Hyperparameters
-from sortes.core.arrays import Floats, Ints, frozen, record
+from sortes.agents.mdp.default.survey import Survey, count_actions
+from sortes.core.arrays import Floats, frozen
 from sortes.core.jit import compiled
-from sortes.interfaces.capabilities import Indexes
 from sortes.interfaces.mdp import MDPProblem
 from sortes.numerics.random.rng import Rng
 from sortes.planning.model.sparse import SparseMDP
@@ -28,6 +28,9 @@ from sortes.posteriors.mdp.hierarchical.posterior import HierarchicalPosterior
 EXTRA_OUTCOMES = 2
 # Even an agent that earns almost the highest reward has this much to gain.
 _MIN_SHORTFALL = 0.01
+# So many tries find a door that opens once in a hundred, in all but one run of a thousand. A state
+# that is still unseen then is most likely out of reach, and the search for it slows.
+_DOOR_TRIES = 700.0
 
 
 @compiled
@@ -35,69 +38,12 @@ class Optimism(NamedTuple):
     tuned: Hyperparameters
     known_rewards: Floats
     """Each pair's mean reward; empty where the means are learned."""
-    state_visits: Floats
-    """The mean visits of each state's actions."""
-    home: Ints
-    """The most visited state, where a discovery leads."""
-    best: Ints
-    """The state of highest value among those visited."""
-    best_unseen: Ints
-    summary: Any
-    """One record, whose fields `create` explains."""
+    survey: Survey
 
     @classmethod
     def create(cls, problem: MDPProblem, tuned: Hyperparameters) -> Self:
         known = np.array([] if problem.rewards is None else problem.rewards, np.float64)
-        summary = record(
-            age=0.0,  # The mean visits of the pairs that were tried.
-            bonus=0.0,
-            hidden_reward=0.0,  # From 0 to 1: the sign that a better reward is hidden somewhere.
-            mean_value=0.0,  # Of a state drawn from `anywhere`.
-            variance=0.0,
-            unseen=0.0,  # The probability that such a state was never visited.
-            best_shortfall=0.0,  # The most by which `best` trails another state, at any stage.
-        )
-        home, best, best_unseen = (np.zeros(1, np.int64) for _ in range(3))
-        visits = np.zeros(problem.states)
-        return cls(tuned, frozen(known.ravel()), visits, home, best, best_unseen, summary)
-
-    @compiled(inline=False)
-    def survey_counts(self, posterior: HierarchicalPosterior) -> None:
-        """Steps in a state with one action are no decisions, and do not add to the age."""
-        rewards, decisions, most = posterior.rewards.fitted[0], 0.0, 0.0
-        for state in range(self.state_visits.size):
-            visits, actions = _visits_and_actions(posterior, state)
-            self.state_visits[state] = visits / actions
-            if actions > 1:
-                decisions += visits
-                if visits > most:
-                    self.home[0], most = state, visits
-        # A better reward may be hidden if none has come near the top of the range. With no range
-        # given, the sign is that nearly every step pays the best one seen.
-        sign = 1 - rewards.peak if posterior.rewards.has_range() else rewards.earned
-        hidden_reward = sign**2
-        shortfall = max(1 - rewards.earned, _MIN_SHORTFALL)
-        improvement = hidden_reward + self.tuned.shortfall_weight * shortfall
-        self.summary[0].hidden_reward = hidden_reward
-        self.summary[0].age = age = decisions / (rewards.tried + 1)
-        self.summary[0].bonus = self.tuned.discovery_bonus * improvement * math.log(math.e + age)
-
-    @compiled(inline=False)
-    def survey_values(self, anywhere: Floats, values: Floats) -> None:
-        best, best_unseen, mean, variance, unseen = self.home[0], self.home[0], 0.0, 0.0, 0.0
-        for state in range(values.size):
-            mean += anywhere[state] * values[state]
-            if self.state_visits[state] > 0:
-                best = state if values[state] > values[best] else best
-                continue
-            if unseen == 0 or values[state] > values[best_unseen]:
-                best_unseen = state
-            unseen += anywhere[state]
-        for state in range(values.size):
-            variance += anywhere[state] * (values[state] - mean) ** 2
-        self.best[0], self.best_unseen[0] = best, best_unseen
-        self.summary[0].mean_value, self.summary[0].variance = mean, variance
-        self.summary[0].unseen = unseen
+        return cls(tuned, frozen(known.ravel()), Survey.create(problem.states))
 
     @compiled(inline=False)
     def add_samples(
@@ -106,29 +52,46 @@ class Optimism(NamedTuple):
         model: SparseMDP,
         state: int,
         values: Floats,
+        here: int,
         rng: Rng,
     ) -> None:
-        """Give `state` a choice in `model` for each of its actions: that pair's best sample."""
-        summary = self.summary[0]
-        visits, actions = _visits_and_actions(posterior, state)
-        neglect = self.tuned.samples_by_state * visits / actions
-        neglect += self.tuned.samples_by_age * summary.age
+        """Give `state` a choice in `model` for each of its actions: that pair's best sample.
+
+        The agent is in the state `here`.
+        """
+        tuned, survey, summary = self.tuned, self.survey, self.survey.summary[0]
+        rewards = posterior.rewards.fitted[0]
+        visits, actions, random = count_actions(posterior, state)
+        neglect = tuned.draws_per_visit * (visits / actions + summary.age)
+        if state == here:
+            # Trying more while in a seldom visited state spares a trip back to it.
+            neglect *= 1 + math.log(1 + summary.age / (visits + 1))
+
+        shortfall = max(1 - rewards.earned, _MIN_SHORTFALL)
+        improvement = summary.upside * summary.hidden_reward + tuned.shortfall_weight * shortfall
+        # The bonus comes to outweigh any trip, but only to a state that is known to be in reach.
+        wait = visits / actions + (visits > 0) * summary.hidden_reward * neglect
+        bonus = tuned.discovery_bonus * improvement * math.log(math.e + summary.age)
+        bonus *= math.sqrt(1 + wait)
+        # Rare moves are looked for where other moves have been random.
+        doors = tuned.door_odds * (tuned.shortfall_weight + summary.hidden_reward) * summary.unseen
+        doors *= summary.age * (random + summary.random_share) / (actions + 1)
+
         for action in range(posterior.counts.actions):
             if not posterior.available[state, action]:
                 continue
             posterior.add_mean(model, state, action)
             self.raise_to_best_sample(posterior, model, state, action, neglect, values, rng)
-            n, alpha = _visits_and_concentration(posterior, state, action)
+            n = posterior.counts.visits[posterior.counts.pair(state, action)]
+            evidence = n + 1 + posterior.transitions.concentration[action]
             if n == 0:
-                odds = self.tuned.discovery_odds * (1 + neglect)
-                odds /= (1 + alpha) * math.sqrt(1 + posterior.rewards.fitted[0].tried)
-                # A state that is seldom visited may be hard to reach, so its bonus stays low.
-                bonus = summary.bonus * math.sqrt(1 + visits / actions)
+                odds = tuned.discovery_odds * (1 + neglect) / evidence
+                odds /= math.sqrt(1 + rewards.tried)
                 model.rewards[model.count[0] - 1] += odds / (1 + odds) * bonus
-                _divert(model, self.home[0], odds / (1 + odds))
-            elif values[self.best_unseen[0]] > values[self.best[0]]:
-                samples = summary.unseen * summary.age / (n + 1)
-                _divert(model, self.best_unseen[0], self.exception_prob(samples, n + 1 + alpha))
+                _divert(model, survey.home[0], odds / (1 + odds))
+            elif values[survey.best_unseen[0]] > values[survey.best[0]]:
+                odds = doors / ((n + 1) * evidence * (1 + (n / _DOOR_TRIES) ** 4))
+                _divert(model, survey.best_unseen[0], odds / (1 + odds))
 
     def raise_to_best_sample(
         self,
@@ -141,54 +104,49 @@ class Optimism(NamedTuple):
         rng: Rng,
     ) -> None:
         """Change the latest choice, which is the posterior mean. ψ = neglect / evidence."""
-        tuned, summary, rewards = self.tuned, self.summary[0], posterior.rewards
-        n, alpha = _visits_and_concentration(posterior, state, action)
+        tuned, summary, rewards = self.tuned, self.survey.summary[0], posterior.rewards
+        pair, best = posterior.counts.pair(state, action), self.survey.best[0]
+        n = posterior.counts.visits[pair]
         reward, reward_variance = rewards.posterior(posterior.counts, state, action)
-        reward_variance *= 0.0 if self.known_rewards.size else tuned.reward_spread**2
+        reward_variance *= self.known_rewards.size == 0
+        reward_evidence = n + 1 + rewards.strength(state, action)
         next_value, variance = _moments(model, values, summary.mean_value, summary.variance)
-        value_variance = tuned.transition_spread**2 * variance / (n + alpha + 1)
+        value_evidence = n + 1 + posterior.transitions.concentration[action]
+        value_variance = variance / value_evidence
 
         # The normal term is split between the reward and the next state, by their variances.
-        reward_evidence, draw = n + 1 + rewards.strength(state, action), rng.exponential()
-        sd = math.sqrt(reward_variance + value_variance) + 1e-150
-        reward_gain = _z(neglect / reward_evidence / draw) * reward_variance / sd
-        value_gain = _z(neglect / (n + 1 + alpha) / draw) * value_variance / sd
-        value_gap = values[self.best[0]] - next_value
-        to_best = min(value_gain / value_gap, 1.0) if value_gap > 0 else 0.0
+        drawn = neglect / rng.exponential() ** tuned.randomness
+        scale = tuned.spread / (math.sqrt(reward_variance + value_variance) + 1e-150)
+        reward_gain = _z(drawn / reward_evidence) * reward_variance * scale
+        value_gain = _z(drawn / value_evidence) * value_variance * scale
+        value_gap = values[best] - next_value
+        # A loss that was seen becomes less likely, but never impossible.
+        to_best = -math.expm1(-value_gain / value_gap) if value_gap > 0 else 0.0
 
-        # In the tail, a pair may be an exception, about which the prior tells nothing.
-        exceptions = tuned.exception_count / (1 + rewards.fitted[0].tried)
-        exceptions *= neglect / (n + 1)
+        # In the tail, a pair may be an exception, about which the prior tells nothing. That is
+        # likelier where a better reward seems to be hidden.
+        exceptions = tuned.exception_count / (1 + rewards.fitted[0].tried) * neglect / (n + 1)
+        exceptions *= 1 + summary.hidden_reward / tuned.shortfall_weight
+        exceptional = _tail(exceptions, max(n, 1.0) / (tuned.tail + summary.hidden_reward))
         top = 1.0
         if not rewards.has_range():
-            top += tuned.headroom * math.sqrt(self.suspicion() * exceptions)
-        exceptional = self.exception_prob(exceptions, max(n, 1.0))
+            top += tuned.headroom * summary.upside * math.sqrt(exceptions)
         # Or its rewards vary, as other pairs' do, and it has been unlucky.
         noisy = rewards.fitted[0].noisy_share * neglect / reward_evidence
+        # Rare rewards take long to tell apart, so a long neglect counts for more where they are.
+        noisy /= max(rewards.fitted[0].earned, 0.0) + 1 / (1 + noisy)
         jackpot = max(exceptional, _tail(noisy, reward_evidence))
 
         if self.known_rewards.size:
-            reward = rewards.to_unit(self.known_rewards[posterior.counts.pair(state, action)])
+            reward = rewards.to_unit(self.known_rewards[pair])
         else:
             reward = min(reward + reward_gain + jackpot * (top - reward), top)
         # The square keeps this small until the pair is long neglected.
         model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.best_shortfall
-        _divert(model, self.best[0], max(to_best, exceptional))
-
-    def suspicion(self) -> float:
-        """The factor on the odds of an exception, where a better reward seems to be hidden."""
-        return float(1 + self.summary[0].hidden_reward / self.tuned.shortfall_weight)
-
-    def exception_prob(self, samples: float, n: float) -> float:
-        """`_tail` for an exception, which is likelier where a better reward seems hidden."""
-        thickness = self.tuned.tail * (1 + self.summary[0].hidden_reward)
-        return _tail(self.suspicion() * samples, n / thickness)
+        _divert(model, best, max(to_best, exceptional))
 
     def state_dict(self) -> dict[str, Any]:
-        last = self.state_visits.size - 1
-        states = {"home": self.home, "best": self.best, "best_unseen": self.best_unseen}
-        saved = {name: Indexes(state, 0, last) for name, state in states.items()}
-        return {**saved, "state_visits": self.state_visits, "summary": self.summary}
+        return {"survey": self.survey}
 
 
 @compiled
@@ -203,23 +161,6 @@ def _tail(samples: float, n: float) -> float:
     With one pseudo-count it is Beta(1, n), of which one sample in m exceeds 1 - m^(-1/n).
     """
     return -math.expm1(-math.log(1 + samples) / n)
-
-
-@compiled
-def _visits_and_actions(posterior: HierarchicalPosterior, state: int) -> tuple[float, float]:
-    visits = actions = 0.0
-    for action in range(posterior.counts.actions):
-        visits += posterior.counts.visits[posterior.counts.pair(state, action)]
-        actions += posterior.available[state, action]
-    return visits, actions
-
-
-@compiled
-def _visits_and_concentration(
-    posterior: HierarchicalPosterior, state: int, action: int
-) -> tuple[float, float]:
-    visits = posterior.counts.visits[posterior.counts.pair(state, action)]
-    return visits, posterior.transitions.concentration[action]
 
 
 @compiled

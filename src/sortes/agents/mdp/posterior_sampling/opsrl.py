@@ -138,12 +138,12 @@ class OPSRL(ModelBased):
     temperature: Annotated[float | None, Range(1e-3, 1e9)] = None
     threshold: Annotated[float | None, Range(0)] = None
     rho: Annotated[float | None, Range(1e-100, 0.5)] = None
-    samples_by_state: _Tuned = None
-    samples_by_age: _Tuned = None
-    reward_spread: _Tuned = None
-    transition_spread: _Tuned = None
+    draws_per_visit: _Tuned = None
+    randomness: Annotated[float | None, Range(0, 1)] = None
+    spread: _Tuned = None
     tail: _Tuned = None
     exception_count: _Tuned = None
+    door_odds: _Tuned = None
     discovery_odds: _Tuned = None
     discovery_bonus: _Tuned = None
     shortfall_weight: _Tuned = None

@@ -80,20 +80,22 @@ class TransitionPrior(NamedTuple):
 
     @compiled(inline=False)
     def fit_anywhere(self, counts: TransitionCounts) -> None:
+        """A state's ways in come from other states. They are -1 if it was never reached."""
         ways_in, states = self.anywhere, counts.states
         for state in range(states):
-            ways_in[state] = 0.0
+            ways_in[state] = -1.0
         for pair in range(counts.visits.size):
             for entry in counts.row(pair):
-                ways_in[counts.next_states[entry]] += 1
+                to = counts.next_states[entry]
+                ways_in[to] = max(ways_in[to], 0.0) + (to != pair // counts.actions)
         reached, singles, ways = 0.0, 1.0, 1.0
         for state in range(states):
-            reached += ways_in[state] > 0
+            reached += ways_in[state] >= 0
             singles += ways_in[state] == 1
-            ways += ways_in[state]
+            ways += max(ways_in[state], 0.0)
         new = min(singles / ways, 1 - reached / states)
         for state in range(states):
-            known = ways_in[state] > 0
+            known = ways_in[state] >= 0
             self.anywhere[state] = (1 - new) / reached if known else new / (states - reached)
 
     def predicted(self, predictions: Floats, action: int, entry: int) -> float:
