@@ -4,9 +4,11 @@ A random search is followed by a local one from the worst finds, which are then 
 seeds. In the ratio, psrl's regret counts as at least that of 30 steps at the full range of mean
 rewards. No agent can do without that allowance: with no range given, a reward of 0 looks like a
 rare large one until it has been tried about a hundred times. A run is stuck if the second half of
-it loses over 5% of the gap between the best and the worst mean reward, at each step.
+it loses over 5% of the gap between the best and the worst mean reward, at each step. The last
+row is not from this search, but is the worst problem that any search has found.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +64,21 @@ class Candidate(NamedTuple):
         return (envs.Tabular if self.known_range else UnknownRange)(mdp, horizon=self.horizon)
 
 
+# A state that takes 6,000 steps to reach, and is no better than home.
+REMOTE_STATE = Candidate(
+    np.log(
+        np.array(
+            [[[29, 954, 17], [8, 982, 10]], [[0, 1, 0], [1, 99, 0]], [[2, 3, 995], [0, 35, 965]]]
+        )
+        + 1e-9
+    ),
+    np.log([[0.532, 0.218], [1.785, 0.004], [0.366, 1.412]]),
+    np.array([["steady", "heavy"], ["steady", "steady"], ["steady", "rare"]]),
+    known_range=True,
+    horizon=None,
+)
+
+
 def regrets(env, agent, runs, seed):
     options = {"checkpoints": [STEPS // 2, STEPS], "workers": 1, "progress": False}
     return sortes.simulate(env, agent, STEPS, runs, seed, **options).regret
@@ -99,15 +116,15 @@ def hunt(known_range, episodic, rng):
 
 
 def rows():
-    for number, (known_range, episodic) in enumerate(KINDS):
-        worst = hunt(known_range, episodic, np.random.default_rng(number))
+    finds = (hunt(*kind, np.random.default_rng(number)) for number, kind in enumerate(KINDS))
+    for worst in itertools.chain(finds, [REMOTE_STATE]):
         env = worst.env()
         ours = regrets(env, "opsrl", FINAL_RUNS, 1000)
         theirs = regrets(env, "psrl", FINAL_PSRL_RUNS, 1000)
         stuck = (np.diff(ours) > STUCK * np.ptp(env.mdp.rewards) * STEPS / 2).sum()
         yield [
-            "known" if known_range else "unknown",
-            "episodic" if episodic else "continuing",
+            "known" if worst.known_range else "unknown",
+            "episodic" if worst.horizon else "continuing",
             "{} x {}".format(*worst.noises.shape),
             ", ".join(sorted(set(worst.noises.ravel()))),
             *(figure(lost[:, -1]) for lost in (ours, theirs) for figure in (np.mean, np.max)),
