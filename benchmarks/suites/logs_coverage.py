@@ -10,7 +10,7 @@ from benchmarks import harness
 from sortes import envs
 from sortes.logs.common.decisions import FOLDS
 
-REPEATS = 400
+REPEATS, PERIOD_TESTS = 400, 4000
 
 
 def main(data):
@@ -190,15 +190,16 @@ def period_rows():
     """Traffic moves to B, from half to 95%, over five days."""
     rng, shares = np.random.default_rng(4), np.linspace(0.5, 0.95, 5)
     trials = (10_000 * np.column_stack([1 - shares, shares])).round()
+    shape = PERIOD_TESTS, 5, 2
     for trend, last in (("steady", 1.0), ("falls 15%", 0.85), ("halves", 0.5)):
         for lift in (1.0, 1.1):
             rates = 0.1 * np.linspace(1, last, 5)[:, None] * [1, lift]
             table = {
-                "test": np.arange(REPEATS).repeat(10),
-                "day": np.tile(np.arange(5).repeat(2), REPEATS),
-                "arm": ["A", "B"] * 5 * REPEATS,
-                "trials": np.tile(trials.ravel(), REPEATS),
-                "successes": rng.binomial(trials.astype(int), rates, (REPEATS, 5, 2)).ravel(),
+                "test": np.arange(PERIOD_TESTS).repeat(10),
+                "day": np.tile(np.arange(5).repeat(2), PERIOD_TESTS),
+                "arm": ["A", "B"] * 5 * PERIOD_TESTS,
+                "trials": np.tile(trials.ravel(), PERIOD_TESTS),
+                "successes": rng.binomial(trials.astype(int), rates, shape).ravel(),
             }
             both = [sortes.analyze(table, by="test", pool=pool).values() for pool in (False, True)]
             crowned = (

@@ -19,7 +19,7 @@ NAMES = Hyperparameters._fields
 PROBES = {"spread": 0.2, "randomness": 0.5, "tail": 0.3}
 # Slow recoveries are too rare to show in a round. Below these values they begin to set the mean.
 FLOORS = {
-    "spread": 0.8,
+    "spread": 0.95,
     "randomness": 0.7,
     "tail": 0.3,
     "draws_per_visit": 0.03,

@@ -1,5 +1,7 @@
 """`sortes warm`: compile ahead of time, as for a container image."""
 
+import tempfile
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +16,8 @@ _USUAL_PROBLEMS = (
 )
 # Long runs are fast-forwarded, by other code.
 _STEPS = (100, 10**12)
+# So many let an experiment compare its arms.
+_VISITORS = 200
 
 
 def command(
@@ -50,6 +54,7 @@ def command(
     compile_studies(pairs, _STEPS, cores)
     if not (problems or agents):
         _use_the_other_calls()
+        _run_experiments()
     print(f"Compiled code is in {folder}")
 
 
@@ -76,3 +81,15 @@ def _use_the_other_calls() -> None:
     grid.start(1)
     SolutionReport.create(sortes.solve(grid)).to_dict()
     sortes.solve(grid, horizon=3)
+
+
+def _run_experiments() -> None:
+    import sortes
+
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder) / "warm.db"
+        for rewards in ("binary", "real"):
+            with sortes.Experiment.create(store, rewards, arms=["A", "B"], rewards=rewards) as test:
+                for visitor in range(_VISITORS):
+                    test.reward(test.decide().id, int(visitor % 3 == 0))
+                test.report()

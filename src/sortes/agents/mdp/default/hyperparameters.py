@@ -10,7 +10,7 @@ class Hyperparameters(NamedTuple):
     """How ψ, the number of samples of a pair, grows with the visits of other pairs."""
     randomness: float = 0.7
     """How much the best sample varies between epochs. At 1 it does as the best of ψ draws would."""
-    spread: float = 0.9
+    spread: float = 0.95
     """The factor on the posterior standard deviation."""
     tail: float = 0.3
     """The factor on the probability of an exception's unseen outcome, if none seems hidden."""
