@@ -21,7 +21,7 @@ PROBES = {"spread": 0.2, "randomness": 0.5, "tail": 0.3}
 FLOORS = {
     "spread": 0.95,
     "randomness": 0.7,
-    "tail": 0.3,
+    "tail": 0.2,
     "draws_per_visit": 0.03,
     "exception_count": 2.3,
     "door_odds": 3.6,

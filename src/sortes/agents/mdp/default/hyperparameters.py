@@ -12,7 +12,7 @@ class Hyperparameters(NamedTuple):
     """How much the best sample varies between epochs. At 1 it does as the best of ψ draws would."""
     spread: float = 0.95
     """The factor on the posterior standard deviation."""
-    tail: float = 0.3
+    tail: float = 0.2
     """The factor on the probability of an exception's unseen outcome, if none seems hidden."""
     exception_count: float = 2.3
     """How many pairs are expected to be exceptions, which hide such an outcome."""

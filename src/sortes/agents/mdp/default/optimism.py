@@ -69,10 +69,9 @@ class Optimism(NamedTuple):
 
         shortfall = max(1 - rewards.earned, _MIN_SHORTFALL)
         improvement = summary.upside * summary.hidden_reward + tuned.shortfall_weight * shortfall
-        # The bonus comes to outweigh any trip, but only to a state that is known to be in reach.
-        wait = visits / actions + (visits > 0) * summary.hidden_reward * neglect
         bonus = tuned.discovery_bonus * improvement * math.log(math.e + summary.age)
-        bonus *= math.sqrt(1 + wait)
+        # A discovery comes to outweigh any trip, but only to a state that is known to be in reach.
+        wait = visits / actions + (visits > 0) * summary.hidden_reward * neglect
         # Rare moves are looked for where other moves have been random.
         doors = tuned.door_odds * (tuned.shortfall_weight + summary.hidden_reward) * summary.unseen
         doors *= summary.age * (random + summary.random_share) / (actions + 1)
@@ -81,13 +80,13 @@ class Optimism(NamedTuple):
             if not posterior.available[state, action]:
                 continue
             posterior.add_mean(model, state, action)
-            self.raise_to_best_sample(posterior, model, state, action, neglect, values, rng)
+            self.raise_to_best_sample(posterior, model, state, action, neglect, bonus, values, rng)
             n = posterior.counts.visits[posterior.counts.pair(state, action)]
             evidence = n + 1 + posterior.transitions.concentration[action]
             if n == 0:
                 odds = tuned.discovery_odds * (1 + neglect) / evidence
                 odds /= math.sqrt(1 + rewards.tried)
-                model.rewards[model.count[0] - 1] += odds / (1 + odds) * bonus
+                model.rewards[model.count[0] - 1] += odds / (1 + odds) * bonus * math.sqrt(1 + wait)
                 _divert(model, survey.home[0], odds / (1 + odds))
             elif values[survey.best_unseen[0]] > values[survey.best[0]]:
                 odds = doors / ((n + 1) * evidence * (1 + (n / _DOOR_TRIES) ** 4))
@@ -100,6 +99,7 @@ class Optimism(NamedTuple):
         state: int,
         action: int,
         neglect: float,
+        bonus: float,
         values: Floats,
         rng: Rng,
     ) -> None:
@@ -141,8 +141,9 @@ class Optimism(NamedTuple):
             reward = rewards.to_unit(self.known_rewards[pair])
         else:
             reward = min(reward + reward_gain + jackpot * (top - reward), top)
-        # The square keeps this small until the pair is long neglected.
-        model.rewards[model.count[0] - 1] = reward + exceptional**2 * summary.best_shortfall
+        # A pair that is long neglected is worth a trip again. The powers keep this small till then.
+        trip = max(summary.best_shortfall, exceptional * bonus)
+        model.rewards[model.count[0] - 1] = reward + exceptional**2 * trip
         _divert(model, best, max(to_best, exceptional))
 
     def state_dict(self) -> dict[str, Any]:
