@@ -17,3 +17,8 @@ def test_it_travels_to_the_pairs_that_it_does_not_know():
     result = sortes.simulate(env, "r-max:threshold=1", 5000, 3, workers=1, checkpoints=[2500, 5000])
     assert result.visits.min() >= 1
     assert np.diff(result.regret).max() == 0
+
+
+def test_its_model_has_room_when_a_run_is_shorter_than_the_pairs_are_many():
+    result = sortes.simulate(envs.Garnet(states=200, actions=4), "r-max", 20, runs=1)
+    assert result.visits.sum() == 20

@@ -108,12 +108,14 @@ class RMax(ModelBased):
     def start(self, problem: MDPProblem) -> RMaxState:
         states, pairs = problem.states, problem.states * problem.actions
         counts = TransitionCounts.create(states, problem.actions, problem.steps)
+        # A pair that is not yet known has two outcomes.
+        outcomes = counts.max_transitions(problem.steps) + 2 * pairs
         return RMaxState(
             counts=counts,
             scale=bounded_scale(problem, self.name),
             threshold=self.threshold,
             available=problem.allowed(),
-            model=SparseMDP.create(states, pairs, counts.max_transitions(problem.steps) + pairs),
+            model=SparseMDP.create(states, pairs, outcomes),
             policy=create_policy(problem),
             epochs=DoublingEpochs.create(counts),
         )
