@@ -107,9 +107,10 @@ class _Layout:
 
     def _refuse_stray_quote(self, text: str, line: int) -> None:
         edge = f"[^\r\n{self.separator}]"
-        sound = re.match(rf'(?:[^"]++|(?<!{edge})"(?:[^"]++|"")*+"(?!{edge}))*+', text)
-        if sound and sound.end() < len(text):
-            line += text.count("\n", 0, sound.end())
+        # Each match is a whole quoted cell, or else a quote alone.
+        quotes = re.finditer(rf'(?<!{edge})"[^"]*(?:""[^"]*)*"(?!{edge})|"', text)
+        if stray := next((quote for quote in quotes if quote[0] == '"'), None):
+            line += text.count("\n", 0, stray.start())
             raise InputError(
                 f"{self.path}, line {line}: a quote is never closed, or stands inside a cell; "
                 'put such a cell in quotes, and write its own as ""'
