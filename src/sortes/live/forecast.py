@@ -1,7 +1,6 @@
 """`forecast`: how many visitors a verdict will take, and what it will cost."""
 
 import math
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
@@ -15,6 +14,7 @@ from sortes.core.errors import InputError, option
 from sortes.core.report import Report
 from sortes.numerics.random.rng import Rng
 from sortes.online.arms_report import with_floor
+from sortes.study.engine.threads import available_cores
 from sortes.verdicts.shops import KEEP_GOING, NO_WINNER, Run, Shop, advance
 
 MAX_ARMS, MAX_RUNS, MAX_VISITORS = 100, 10_000, 10**12
@@ -119,7 +119,7 @@ def forecast(
         advance(shop, run, shop.visitors.size, True, Rng.from_seed(seed, stream))
         return run.served[0], run.winner[0]
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(available_cores()) as pool:
         served, winners = map(np.array, zip(*pool.map(play, range(runs)), strict=True))
 
     gaps = np.abs(truth - (truth.min() if minimize else truth.max()))
