@@ -100,6 +100,23 @@ def test_a_pause_is_added_only_where_never_ending_has_a_cost(costs, gain):
     assert envs.Tabular(mdp).start(1).optimal_reward() == pytest.approx(gain)
 
 
+@pytest.mark.parametrize(
+    ("endings", "paid", "minimize", "best"),
+    [
+        ([0.01, 0.5], [1, 1], True, 1),  # Every policy ends, and every step costs the same.
+        ([0.01, 0.5], [1, 2], True, 1),  # Dawdling is cheaper by the step, and dearer in all.
+        ([0.01, 0.5], [1, 1], False, 0),  # The point is to survive.
+        ([0.01, 0.5], [1, 1.5], False, 0),
+        ([0, 0.5], [1, 1.5], False, 0),
+    ],
+)
+def test_a_continuing_run_prefers_the_policy_with_the_best_episodes(endings, paid, minimize, best):
+    transitions = [[[1 - p, p] for p in endings], [[0, 1], [0, 1]]]
+    env = envs.Tabular(MDP(transitions, [paid, [0, 0]], minimize=minimize))
+    gaps = env.start(1).gaps[0, 0]
+    assert gaps[best] == 0 and gaps[1 - best] > 0.1
+
+
 @pytest.mark.parametrize("horizon", [None, 3])
 @pytest.mark.parametrize("penalty", [-1e4, -1e10, -1e14])
 def test_a_penalty_that_forbids_an_action_hides_no_gap(penalty, horizon):

@@ -1,49 +1,59 @@
 """How a continuing run plays a model whose episodes end."""
 
+import math
+
 import numpy as np
 
 from sortes.core.arrays import Floats
 from sortes.envs.mdp.optimal_gaps import reachable_gains
-from sortes.planning.model import transforms
 from sortes.planning.model.mdp import MDP
 
-# With pauses, the best policy pays at most this share of the cost per step of never ending.
-_SHARE_OF_ENDLESS_COST = 0.1
+# Pauses are long enough once the best gain is this share of what it is without them.
+_SHARE_OF_GAIN = 0.1
+_SAME_GAIN = 1e-9
 _MAX_PAUSE = 2**20
 
 
 def continuing_model(mdp: MDP) -> MDP:
     """The model in which each end leads to a fresh start.
 
-    Where going on has a cost, the point of ending is that the costs stop. A start at once would
-    take that away, so the run then pauses at the end, at no cost, for long enough that ending pays.
+    Where going on has a cost, the point of ending is that the costs stop, and where every state
+    pays, the point is to last. A start at once would take either away. The run then pauses at the
+    end, for nothing, for so long that the gain follows the total of an episode.
     """
-    played = mdp.restarted()
-    if played is mdp or mdp.choices.rewards.min() >= 0:
-        return played
-    endless_cost, pause = _endless_cost(mdp), 1
-    if endless_cost == 0:
-        return played
-    while -_best_gain(played) > _SHARE_OF_ENDLESS_COST * endless_cost:
-        if pause > _MAX_PAUSE:
-            # No policy is likely to end, so no pause would help.
-            return mdp.restarted()
-        played, pause = _with_pause(mdp, played.start, pause), 2 * pause
-    return played
+    restarted = mdp.restarted()
+    if restarted is mdp:
+        return mdp
+    going_on_pays = _going_on_pays(mdp)
+    if not (going_on_pays or mdp.choices.rewards.min() < 0):
+        return restarted
+    first = before = _best_gain(restarted)
+    if not (going_on_pays or first < 0):
+        return restarted
+    for doublings in range(_MAX_PAUSE.bit_length()):
+        paused = _with_pause(mdp, restarted.start, 2**doublings)
+        gain = _best_gain(paused)
+        never_ends = going_on_pays and math.isclose(gain, before, rel_tol=_SAME_GAIN)
+        if never_ends or abs(gain) <= _SHARE_OF_GAIN * abs(first):
+            return paused
+        before = gain
+    # No policy is likely to end, so no pause would help.
+    return restarted
 
 
-def _endless_cost(mdp: MDP) -> float:
-    """The least cost per step of a policy that never ends; 0 if it has none, or every one ends."""
-    model, lowest = mdp.choices, float(mdp.choices.rewards.min())
-    at_end = mdp.ends[transforms.choice_states(model)]
-    model = model._replace(rewards=np.where(at_end, 2 * lowest, model.rewards))
-    gains = reachable_gains(model, mdp.start > 0).gains
-    gain = float(gains.gain.max())
-    return -gain if 1.5 * lowest < gain < -gains.error else 0.0
+def _going_on_pays(mdp: MDP) -> bool:
+    """Whether each state that need not end has a step that goes on and pays."""
+    state, _, next_state, _, reward = mdp.outcomes()
+    goes_on = ~mdp.ends[next_state]
+    paying = state[goes_on & (mdp.sign * reward > 0)]
+    return bool(paying.size and np.isin(state[goes_on], paying).all())
 
 
 def _best_gain(mdp: MDP) -> float:
-    return float(reachable_gains(mdp.choices, mdp.start > 0).gains.gain.max())
+    """0 where it cannot be told from that."""
+    gains = reachable_gains(mdp.choices, mdp.start > 0).gains
+    gain = float(gains.gain.max())
+    return gain if abs(gain) > gains.error else 0.0
 
 
 def _with_pause(mdp: MDP, start: Floats, pause: int) -> MDP:
