@@ -13,9 +13,9 @@ from sortes.agents.registry import AGENTS
 from sortes.core import checks
 from sortes.core.errors import InputError, option
 from sortes.core.jit import tree
-from sortes.envs.registry import as_environment
 from sortes.interfaces.assortment import NOTHING
 from sortes.interfaces.base import ASSORTMENT, REGRET, Agent, Environment
+from sortes.study.engine.gymnasium import GymnasiumEnvironment, as_problem
 from sortes.study.engine.interpreted import PROTOCOLS, InterpretedRun, knows_regret
 from sortes.study.engine.job import Job, is_plain
 
@@ -50,8 +50,10 @@ def rollout(
     Each step holds a copy of the agent's state. Without `copy`, all hold the one that goes on.
     """
     times = np.array([checks.integer("steps", steps, 1)])
-    resolved = as_environment(env), AGENTS.resolve(agent, allow_files=True)
-    job = Job(*resolved, times, checks.seed(seed), fast_forward=False)
+    env, agent = as_problem(env), AGENTS.resolve(agent, allow_files=True)
+    if isinstance(env, GymnasiumEnvironment):
+        raise InputError(f"{env.spec()} follows no table; step through it with a sortes.Learner")
+    job = Job(env, agent, times, checks.seed(seed), fast_forward=False)
     problem = job.problem()
     slot = InterpretedRun(job, problem, *job.states(problem))
     recorder = _Recorder(PROTOCOLS[problem.kind][0])

@@ -200,14 +200,14 @@ def _setup(title: str, task: Task) -> Setup:
 def _result(label: str, setup: Setup, task: Task) -> Result:
     agent, out = task.job.agent, task.out
     regret, realized = out.regret, out.realized_regret
+    if not np.isfinite([regret[:, -1], realized[:, -1]]).all():
+        raise InputError(f"{task.job.env.name} gave a mean or a reward that is NaN or infinite")
     extras: dict[str, Any] = {"totals": out.totals, "means": out.means} if out.means.size else {}
     if not task.knows_regret:
         extras |= {"reward": 0.0 - realized, "means": None}
         regret = realized = np.full(regret.shape, np.nan)
     if out.episodes.size:
-        count, total = out.episodes.T
-        mean_return = np.where(count > 0, total / np.maximum(count, 1), np.nan)
-        extras |= {"episodes": count.astype(np.int64), "mean_return": mean_return}
+        extras["episodes"] = out.episodes.astype(np.int64)
     visits = out.visits.reshape(-1, *task.problem.visits_shape) if out.visits.size else out.visits
     setup = dataclasses.replace(setup, agent=agent.spec(defaults=True))
     shown = (label == agent.spec() and agent.display_name()) or label

@@ -13,7 +13,6 @@ from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.report import Report
 from sortes.envs.mdp.tabular import TabularEnvironment
-from sortes.envs.registry import as_environment
 from sortes.interfaces.base import REALIZED_REGRET, Agent, Environment
 from sortes.interfaces.capabilities import offers
 from sortes.numerics.random.rng import Rng
@@ -22,6 +21,7 @@ from sortes.planning.model import transforms
 from sortes.planning.model.mdp import MDP
 from sortes.planning.model.sparse import SparseMDP
 from sortes.planning.solvers.driver import PlanningError
+from sortes.study.engine.gymnasium import as_problem
 from sortes.study.engine.job import Job
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ def trace(
 
     `diameters=False` skips the diameters, which take most of the time.
     """
-    env, agent = as_environment(env), AGENTS.resolve(agent)
+    env, agent = as_problem(env), AGENTS.resolve(agent, allow_files=True)
     if not isinstance(env, TabularEnvironment) or env.horizon is not None:
         raise InputError(f"a trace needs a continuing MDP, not {env.spec():.80}")
     steps, diameters = checks.integer("steps", steps, 1), checks.flag("diameters", diameters)

@@ -1,5 +1,6 @@
 """A finite Markov decision process."""
 
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
@@ -13,7 +14,7 @@ from sortes.core.arrays import Bools, Floats, Ints, frozen
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
 from sortes.planning.model import transforms
-from sortes.planning.model.io.gymnasium import make_env, read_gymnasium
+from sortes.planning.model.io.gymnasium import altering_layer, make_env, read_gymnasium
 from sortes.planning.model.io.table import read_model
 from sortes.planning.model.spaces import MAX_OUTCOMES, Spaces
 from sortes.planning.model.validation import CheckedModel, Outcomes, from_arrays, from_columns
@@ -73,6 +74,8 @@ class MDP:
     def from_gymnasium(cls, env: Any, **settings: Any) -> "MDP":
         """From a toy-text environment, or its id and settings. States keep their numbers."""
         env = make_env(env, **settings) if isinstance(env, str) else env
+        if layer := altering_layer(env):
+            logging.getLogger(__name__).warning("The table leaves out what %s does.", layer)
         inner = getattr(env, "unwrapped", env)
         own = getattr(inner, "mdp", None)
         return own if isinstance(own, MDP) else cls._holding(read_gymnasium(inner))

@@ -1,23 +1,23 @@
-"""Runs on a Gymnasium environment that publishes no table, so that only its rewards are known.
+"""Runs on a Gymnasium environment that follows no published table: only its rewards are known.
 
 A `Learner` plays it, and so every agent sees where episodes end and aims at their return.
 """
 
 import copy
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 import sortes
-from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
 from sortes.envs.registry import as_environment
 from sortes.interfaces.base import Environment
 from sortes.interfaces.mdp import MDPProblem
+from sortes.planning.model.io.gymnasium import altering_layer, make_env
 from sortes.study.engine.job import Job, Runs
 from sortes.study.engine.loop import Signals
 
@@ -29,8 +29,9 @@ class GymnasiumEnvironment(Environment):
     env: Any
 
     def spec(self, *, defaults: bool = False) -> str:
-        registered = getattr(self.env, "spec", None)
-        return f"gym:id={registered.id}" if registered else type(self.env).__name__
+        inner, layer = self.env.unwrapped, altering_layer(self.env)
+        name = f"gym:id={inner.spec.id}" if inner.spec else type(inner).__name__
+        return name if layer in (None, name) else f"{name} with {layer}"
 
     def problem(self, steps: int) -> MDPProblem:
         states, actions = self._sizes
@@ -67,16 +68,17 @@ class GymnasiumEnvironment(Environment):
 def as_problem(given: Any) -> Environment:
     """As `as_environment`, where a Gymnasium environment, or its spec, need not have a table."""
     if hasattr(given, "observation_space") and hasattr(given, "unwrapped"):
-        has_table = hasattr(given.unwrapped, "P") or hasattr(given.unwrapped, "mdp")
-        return sortes.envs.Tabular(given) if has_table else GymnasiumEnvironment(given)
+        inner = given.unwrapped
+        if altering_layer(given) is None:
+            if isinstance(own := getattr(inner, "problem", None), Environment):
+                return own
+            if isinstance(getattr(inner, "P", None), Mapping | list):
+                return sortes.envs.Tabular(given)
+        return GymnasiumEnvironment(given)
     env = as_environment(given)
     if env.name == "gym" and isinstance(env, sortes.envs.Gym) and env == type(env)(env.id):
-        from sortes.planning.model.io.gymnasium import make_env
-
-        if not hasattr((made := make_env(env.id)).unwrapped, "P"):
-            return (
-                as_problem(made) if hasattr(made.unwrapped, "mdp") else GymnasiumEnvironment(made)
-            )
+        made = as_problem(make_env(env.id))
+        return env if isinstance(made, sortes.envs.Tabular) else made
     return env
 
 
@@ -99,27 +101,32 @@ class GymnasiumWorker:
             on_progress()
 
         for row in range(len(out.regret)):
-            env, curve = self._env.start(self._job.steps), out.realized_regret[row]
-            recorded = _Recorded(env, self._job.times.tolist(), curve, self._range, count)
-            returns = self.learner(first_run + row).train(recorded, self._job.steps).returns
-            out.episodes[row] = returns.size, returns.sum()
+            env, times = self._env.start(self._job.steps), self._job.times.tolist()
+            recorded = _Recorded(env, times, self._range, count)
+            self.learner(first_run + row).train(recorded, self._job.steps)
+            rewards, out.episodes[row] = np.transpose(recorded.checkpoints)
+            out.realized_regret[row] = -rewards
 
 
 @dataclass
 class _Recorded:
-    """An environment that writes minus its total reward into `curve` at each of `times`."""
+    """An environment that notes, at each of `times`, its total reward and the episodes begun."""
 
     env: Any
     times: list[int]
-    curve: Floats
     limits: tuple[float, float] | None
     count: Callable[[int], None]
+    checkpoints: list[tuple[float, int]] = field(default_factory=list)
     steps: int = 0
-    column: int = 0
+    episodes: int = 0
     total: float = 0.0
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.env, name)
+
+    def reset(self, **options: Any) -> Any:
+        self.episodes += 1
+        return self.env.reset(**options)
 
     def step(self, action: Any) -> Any:
         outcome = self.env.step(action)
@@ -130,9 +137,8 @@ class _Recorded:
                 f"{self.limits[1]:g}; give it an attribute reward_range = (lowest, highest)"
             )
         self.steps, self.total = self.steps + 1, self.total + reward
-        if self.steps == self.times[self.column]:
-            self.curve[self.column] = -self.total
-            self.column += 1
+        if self.steps == self.times[len(self.checkpoints)]:
+            self.checkpoints.append((self.total, self.episodes))
         if self.steps % _STEPS_PER_SIGNAL == 0:
             self.count(_STEPS_PER_SIGNAL)
         return outcome

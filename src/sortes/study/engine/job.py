@@ -38,7 +38,7 @@ class Runs(NamedTuple):
     means: Floats
     """The true mean of each arm of a bandit, as the run ends."""
     episodes: Floats
-    """How many episodes a Gymnasium environment finished, and the sum of their returns."""
+    """How many episodes a Gymnasium environment has begun, by each checkpoint."""
 
     @classmethod
     def create(cls, runs: int, checkpoints: int, cells: int, arms: int, episodes: int = 0) -> Self:

@@ -89,4 +89,4 @@ class Task:
         self.identity = self.job.agent.start(self.problem), env.env, type(env.env.unwrapped)
         self.make_worker = partial(GymnasiumWorker, self.job, env)
         GymnasiumWorker(self.job, env).learner(0)
-        return 0, 0, 2
+        return 0, 0, self.job.times.size

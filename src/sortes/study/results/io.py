@@ -17,7 +17,7 @@ FORMAT, VERSION = "sortes.study", 2
 MAX_STUDY_BYTES = 32 * 2**30
 TABLE_SUFFIXES = (".tex", ".md")
 _ARRAYS = ("times", "regret", "realized_regret", "visits")
-_OPTIONAL_ARRAYS = ("totals", "means", "reward", "episodes", "mean_return")
+_OPTIONAL_ARRAYS = ("totals", "means", "reward", "episodes")
 _SETTINGS = ("problem_settings", "agent_settings")
 
 
@@ -76,10 +76,10 @@ def run_columns(results: Sequence[Measurements], with_problem: bool) -> dict[str
     if any(result.reward is None for result in results):
         columns["regret"] = joined(result.regret for result in results)
         columns["realized_regret"] = joined(result.realized_regret for result in results)
-    if any(result.reward is not None for result in results):
-        columns["reward"] = joined(
-            r.regret * np.nan if r.reward is None else r.reward for r in results
-        )
+    for name in ("reward", "episodes"):
+        curves = [(getattr(result, name), result.regret) for result in results]
+        if any(curve is not None for curve, _ in curves):
+            columns[name] = joined(like * np.nan if c is None else c for c, like in curves)
     settings = [result.problem_settings | result.agent_settings for result in results]
     for name in dict.fromkeys(name for values in settings for name in values):
         columns[name] = repeated([values.get(name) for values in settings])
@@ -93,7 +93,7 @@ def _fields(saved: dict[str, Any], index: int, entry: dict[str, Any]) -> dict[st
     arrays = {name: saved[f"{name}_{index}"] for name in _ARRAYS}
     times, regret, realized, visits = arrays.values()
     optional = {name: saved.get(f"{name}_{index}") for name in _OPTIONAL_ARRAYS}
-    shapes = visits.shape, visits.shape, regret.shape, regret.shape[:1], regret.shape[:1]
+    shapes = visits.shape, visits.shape, regret.shape, regret.shape
     fits = regret.size and regret.shape == realized.shape == (len(visits), *times.shape)
     fits = fits and all(
         array is None or (array.shape == shape and array.dtype.kind in "if")

@@ -52,9 +52,7 @@ class Measurements:
     reward: Floats | None = None
     """(runs, checkpoints) the reward received, where the optimum is unknown and regret is NaN."""
     episodes: Ints | None = None
-    """(runs,) how many episodes a Gymnasium environment without a table finished."""
-    mean_return: Floats | None = None
-    """(runs,) their mean return; NaN where none finished."""
+    """(runs, checkpoints) the episodes begun, in a Gymnasium environment without a table."""
     problem_settings: dict[str, Setting] = field(default_factory=dict)
     """In a sweep, the values of the problem's settings that vary."""
     agent_settings: dict[str, Setting] = field(default_factory=dict)
@@ -70,12 +68,14 @@ class Measurements:
     def curves(self, realized: bool = False) -> Floats:
         """What tables and plots show."""
         if self.reward is not None:
-            return self.reward
+            return self.reward if self.episodes is None else self.reward / self.episodes
         return self.realized_regret if realized else self.regret
 
     def measure(self, realized: bool = False) -> str:
         """The name of `curves`."""
-        return "reward" if self.reward is not None else "realized regret" if realized else "regret"
+        if self.reward is not None:
+            return "reward" if self.episodes is None else "reward per episode"
+        return "realized regret" if realized else "regret"
 
     def wrong_arm_probability(self, rule: Literal["mean", "trials"] = "mean") -> float:
         """How often the arm that a run recommends at its end is not a best one.

@@ -22,9 +22,13 @@ _MAX_PAIRED_AGENTS = 500
 
 
 def interval_of(result: Measurements, realized: bool, columns: Any = slice(None)) -> Interval:
-    """A sum of gaps cannot be negative, whatever the interval of a few runs suggests."""
-    floor = 0.0 if result.measure(realized) == "regret" else -math.inf
-    return mean_interval(result.curves(realized)[:, columns], floor)
+    """A sum of gaps is not negative, whatever the interval of a few runs suggests.
+
+    A user's environment may measure against a benchmark that can be beaten, though.
+    """
+    curves = result.curves(realized)[:, columns]
+    is_gaps = result.measure(realized) == "regret" and curves.min() >= 0
+    return mean_interval(curves, 0.0 if is_gaps else -math.inf)
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,6 @@ class Summary(Table):
         return len(self.rows) > 1 and self.results[0].runs > 1
 
     def _layout(self) -> Layout:
-        first, pairs = self.results[0], list(zip(self.rows, self.results, strict=True))
         columns: dict[str, list[Any]] = {
             "agent": [result.display_name for result in self.results],
             f"mean {self.measure}": [row.mean for row in self.rows],
@@ -117,9 +120,6 @@ class Summary(Table):
             "worst 10%": [row.worst_tenth for row in self.rows],
             "worst run": [row.worst for row in self.rows],
         }
-        if first.episodes is not None:
-            for key in ("episodes", "mean_return"):
-                columns[key.replace("_", " ")] = [_extras(result)[key] for _, result in pairs]
         if self._is_tested():
             columns["verdict"] = [row.verdict for row in self.rows]
         return Layout(list(columns), list(zip(*columns.values(), strict=True)))
@@ -262,14 +262,8 @@ def _finals(results: Sequence[Measurements], realized: bool) -> Floats:
     return np.column_stack([result.curves(realized)[:, -1] for result in results])
 
 
-def _extras(result: Measurements) -> dict[str, float | None]:
-    if result.episodes is not None and result.mean_return is not None:
-        episodes, returns = result.episodes, np.nan_to_num(result.mean_return)
-        mean = float(returns @ episodes / episodes.sum()) if episodes.any() else None
-        return {"episodes": float(episodes.mean()), "mean_return": mean}
-    if result.means is not None:
-        return {"wrong_arm_probability": result.wrong_arm_probability()}
-    return {}
+def _extras(result: Measurements) -> dict[str, float]:
+    return {} if result.means is None else {"wrong_arm_probability": result.wrong_arm_probability()}
 
 
 def _sizes(result: Measurements) -> str:

@@ -10,6 +10,9 @@ from sortes.core.errors import InputError, import_extra, short_repr
 from sortes.planning.model.terminal_states import with_terminal_state
 from sortes.planning.model.validation import CheckedModel, from_columns
 
+# The methods of Gymnasium's plain `Wrapper`, and of those that limit, check, record or draw.
+_PASSIVE = re.compile(r"gymnasium\.(core\.Wrapper|wrappers\.common|wrappers\.rendering)\.")
+
 
 def read_gymnasium(env: Any) -> CheckedModel:
     """The model in `env.P[state][action]`, a list of (probability, next state, reward, done)."""
@@ -40,6 +43,20 @@ def read_gymnasium(env: Any) -> CheckedModel:
     start = getattr(env, "initial_state_distrib", None)
     start = 0 if start is None else np.append(start, np.zeros(len(names) - len(states)))
     return from_columns(*columns, names, actions).checked(start)
+
+
+def altering_layer(env: Any) -> str | None:
+    """The name of a wrapper, or of a toy-text subclass, whose steps may not follow the table."""
+
+    def methods(layer: type[Any]) -> list[str]:
+        return [f"{m.__module__}.{m.__qualname__}" for m in (layer.step, layer.reset)]
+
+    while env is not getattr(env, "unwrapped", env):
+        if not all(map(_PASSIVE.match, methods(type(env)))):
+            return type(env).__name__
+        env = env.env
+    toy_text = [cls for cls in type(env).__mro__ if cls.__module__.startswith("gymnasium.envs.")]
+    return type(env).__name__ if toy_text and methods(toy_text[0]) != methods(type(env)) else None
 
 
 def make_env(name: str, **settings: Any) -> Any:
