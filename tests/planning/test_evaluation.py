@@ -65,3 +65,14 @@ def test_a_data_frame_of_chances_is_read_by_rows(frame):
     problem, probs = envs.Garnet(3, 3), np.array([[0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]])
     expected = evaluate_policy(problem, probs, discount=0.9).values
     assert evaluate_policy(problem, frame(probs), discount=0.9).values == pytest.approx(expected)
+
+
+def test_pandas_labels_are_matched_to_the_names():
+    names = {"state_names": ["new", "bad"], "action_names": ["run", "fix"]}
+    rewards = pd.DataFrame({"fix": {"bad": 3, "new": 1}, "run": {"bad": 2, "new": 0}})
+    start = pd.Series({"bad": 1.0, "new": 0.0})
+    mdp = MDP(np.eye(2)[[[0, 0], [1, 1]]], rewards, start, **names)
+    assert mdp.rewards.tolist() == [[0, 1], [2, 3]] and mdp.start.tolist() == [0, 1]
+    for policy in (pd.Series({"bad": "run", "new": "fix"}), rewards.isin([1, 2]) * 1.0):
+        found = evaluate_policy(mdp, policy, horizon=1, terminal=10 * start)
+        assert found.values.tolist() == [1, 12]

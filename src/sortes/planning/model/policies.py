@@ -38,7 +38,7 @@ def choice_weights(mdp: MDP, policy: Any) -> Floats:
     if isinstance(policy, str):
         checks.one_of("policy", policy, ["uniform"])
         return 1 / np.diff(mdp.choices.first)[owners]
-    table = _table(mdp, getattr(policy, "policy", policy))
+    table = _table(mdp, mdp.spaces.aligned(getattr(policy, "policy", policy)))
     if (missing := (table > 0) & ~mdp.available).any():
         raise InputError(
             f"the policy takes {mdp.spaces.pair(missing.argmax())}, which is not there"

@@ -51,6 +51,14 @@ class Spaces:
     def _state_numbers(self) -> dict[Label, int]:
         return _numbers(self.state_names)
 
+    def aligned(self, given: Any) -> Any:
+        """A pandas series or frame that is labelled by our text names, in their order."""
+        for axis, labels in enumerate(given.axes if hasattr(given, "reindex") else ()):
+            names = (self.state_names, self.action_names)[axis]
+            if labels.inferred_type == "string" and sorted(labels) == sorted(map(str, names)):
+                given = given.reindex(list(map(str, names)), axis=axis)
+        return given
+
     def by_state(self, what: str, given: Any, largest: float) -> Floats:
         """A number for each state, from a list, or from a mapping in which the rest are 0."""
         if isinstance(given, Mapping):
@@ -58,7 +66,7 @@ class Spaces:
             for name, number in given.items():
                 numbers[self.state(name)] = checks.number(what, number, -largest, largest)
             return numbers
-        numbers = checks.numbers(what, given, -largest, largest)
+        numbers = checks.numbers(what, self.aligned(given), -largest, largest)
         if numbers.size != self.states:
             raise InputError(
                 f"{what} needs a number for each of {self.states:,} states, not {numbers.size:,}"
@@ -71,7 +79,7 @@ class Spaces:
             # 0 is the default, and means the first state unless a state has that name.
             first = start == 0 and 0 not in self._state_numbers
             return np.eye(1, self.states, 0 if first else self.state(start, "start state")).ravel()
-        distribution = checks.numbers("start", start, 0, 1 + ROW_SLACK)
+        distribution = checks.numbers("start", self.aligned(start), 0, 1 + ROW_SLACK)
         if distribution.size != self.states or abs(distribution.sum() - 1) > ROW_SLACK:
             raise InputError(
                 f"start must be a state, or {self.states:,} probabilities that sum to 1; "

@@ -159,7 +159,7 @@ def from_arrays(
     matrix = matrix.reshape(states * actions, states)
     lengths, next_states, probs = _entries(matrix if available is None else matrix[cells])
 
-    paid = _matrix("rewards", rewards, actions_first)
+    paid = _matrix("rewards", spaces.aligned(rewards), actions_first)
     if paid.shape == (states,) and isinstance(paid, np.ndarray):
         paid = np.repeat(paid, actions)
     if paid.shape in ((states, actions), (states * actions,)):
@@ -254,7 +254,7 @@ def _entries(matrix: Any) -> tuple[Ints, Any, Floats]:
 def _cells(available: Any, spaces: Spaces) -> Ints:
     if available is None:
         return np.arange(spaces.states * spaces.actions)
-    mask = checks.floats("available", available)
+    mask = checks.floats("available", spaces.aligned(available))
     if mask.shape != (spaces.states, spaces.actions) or not np.isin(mask, (0, 1)).all():
         raise InputError(
             f"available must be true or false, in shape {spaces.states, spaces.actions}"
