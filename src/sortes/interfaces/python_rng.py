@@ -11,7 +11,7 @@ from sortes.numerics.random.rng import Rng
 
 
 class PythonRng(Rng):
-    """An `Rng` whose draws run compiled, with a NumPy generator beside it."""
+    """An `Rng` whose single draws run compiled. A NumPy generator makes any other draw."""
 
     _generator: tuple[int, np.random.Generator] | None = None
 
@@ -28,10 +28,28 @@ class PythonRng(Rng):
             self._generator = self.key[0], np.random.default_rng(seed)
         return self._generator[1]
 
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.random.Generator, name):
+            raise AttributeError(f"rng has no method {name!r}")
+        return getattr(self.generator, name)
+
 
 def _compile_on_first_use(name: str, method: Any) -> None:
+    arity = method.__code__.co_argcount - 1
+
     def bound(rng: PythonRng) -> Any:
-        return bind_method(Rng(*rng), method)
+        single = bind_method(Rng(*rng), method)
+
+        # NumPy's methods of the same names begin with the same parameters.
+        def draw(*args: Any, **options: Any) -> Any:
+            if len(args) == arity and not options:
+                try:
+                    return single(*args)
+                except TypeError:
+                    pass
+            return getattr(rng.generator, name)(*args, **options)
+
+        return draw if hasattr(np.random.Generator, name) else single
 
     setattr(PythonRng, name, lazy := functools.cached_property(bound))
     lazy.__set_name__(PythonRng, name)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,48 @@ def test_a_run_depends_only_on_its_seed_and_number():
     assert np.array_equal(few.realized_regret, more.realized_regret[:3])
     assert len(np.unique(more.realized_regret, axis=0)) == 70
     sortes.check_agent(Plain(NumpyBeliefs))
+
+
+class NumpyHabits(Beliefs):
+    def act(self, rng):
+        assert 4 < rng.normal(5, 0.01) < 6 and 2 <= rng.uniform(2, high=3) < 3
+        assert rng.choice([7]) == 7 and rng.dirichlet([1, 1], 3).shape == (3, 2)
+        return rng.beta(*np.transpose([*self.counts.values()])).argmax()
+
+
+def test_rng_draws_as_a_numpy_generator_does():
+    sortes.check_agent(Plain(NumpyHabits))
+
+
+@dataclass(frozen=True)
+class Holding(sortes.Agent):
+    learner: Any
+
+    def start(self, problem):
+        return self.learner
+
+
+def test_a_learner_in_the_settings_starts_each_run_untaught():
+    held, fresh = sortes.compare(ARMS, [Holding(Beliefs(3)), Plain()], 30, 5).results()
+    assert np.array_equal(held.regret, fresh.regret)
+
+
+def test_a_benchmark_may_be_beaten_but_not_be_nan():
+    @dataclass(frozen=True)
+    class Benchmarked(sortes.Environment):
+        best: float
+
+        def problem(self, steps):
+            return sortes.BanditProblem(arms=2)
+
+        def start(self, steps):
+            methods = {"mean": float, "best_mean": lambda: self.best, "reset": id}
+            return SimpleNamespace(**methods, step=lambda arm, rng: arm)
+
+    (row,) = sortes.simulate(Benchmarked(0.5), Plain(), 30, 5).summary().rows
+    assert row.low < row.mean < row.high < 0
+    with pytest.raises(sortes.InputError, match="NaN"):
+        sortes.simulate(Benchmarked(np.nan), Plain(), 30, 5)
 
 
 def test_it_says_once_that_compiling_is_faster(caplog):

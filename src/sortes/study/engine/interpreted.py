@@ -4,6 +4,7 @@ The loop and the interaction are the usual ones, interpreted. Whatever in them i
 keeps its speed and its random draws, behind a proxy.
 """
 
+import copy
 import functools
 import operator
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from sortes.interfaces.base import (
     CONTEXTUAL_MDP,
     CONTINUING,
     EPISODIC,
+    Agent,
     Problem,
     RegretTracker,
 )
@@ -73,7 +75,7 @@ class InterpretedRun:
         self.rng.start_run(run)
         agent, env, tracker = self._proxies
         if agent is None:
-            self.agent = job.agent.start(problem)
+            self.agent = _own_copy(job.agent).start(problem)
             agent = _CheckedAgent(
                 self.agent, _as_offer if problem.kind == ASSORTMENT else operator.index
             )
@@ -140,6 +142,15 @@ class _RewardOnly:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._env, name)
+
+
+def _own_copy(agent: Agent) -> Agent:
+    """Settings may hold a learner, such as another library's, which must not learn across runs."""
+    try:
+        return copy.deepcopy(agent)
+    except TypeError:
+        # It holds a file or a connection, which runs can only share.
+        return agent
 
 
 def _regret_methods(problem: Problem) -> tuple[str, str]:
