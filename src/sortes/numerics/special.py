@@ -1,4 +1,4 @@
-"""Special functions for compiled loops, which cannot call SciPy's."""
+"""Special functions for code that cannot call SciPy's, such as compiled loops."""
 
 import math
 
@@ -44,6 +44,17 @@ def beta_upper_quantile(a: float, b: float, tail: float) -> float:
         if abs(miss) < 1e-3 + 1e-14 * size:
             break
     return -math.expm1(u)
+
+
+def student_t_tail(df: int, t: float) -> float:
+    """P(T > t) for t ≥ 0. To import SciPy's would add a third to the time of a short command."""
+    a, odds = df / 2, min(max(t, 1e-100), 1e100) ** 2 / df
+    x, rest = 1 / (1 + odds), odds / (1 + odds)
+    log_norm = math.lgamma(a + 0.5) - math.lgamma(a) - math.lgamma(0.5)
+    front = math.exp(log_norm - a * math.log1p(odds)) * math.sqrt(rest)
+    if x < (a + 1) / (a + 2.5):
+        return front / (df * _continued_fraction(a, 0.5, x))
+    return 0.5 - front / _continued_fraction(0.5, a, rest)
 
 
 @compiled

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from sortes.numerics.special import student_t_tail
 from sortes.study.results.measurements import Setup
 from sortes.study.results.result import Comparison, Result
-from sortes.study.results.statistics import power_law
+from sortes.study.results.statistics import mean_interval, power_law
 
 
 def comparison(finals, labels=None):
@@ -17,6 +18,16 @@ def comparison(finals, labels=None):
             for name, c in zip(labels, curves, strict=True)
         ]
     )
+
+
+@pytest.mark.parametrize("df", [1, 2, 5, 29, 999, 10**6])
+def test_students_t_is_scipys(df):
+    for t in (0, 1e-9, 0.3, 1.7, 1.8, 4, 30, 1e5, np.inf):
+        assert student_t_tail(df, t) == pytest.approx(stats.t.sf(t, df), rel=1e-7, abs=1e-100)
+    runs = np.arange(df + 1.0)
+    for level in (0.05, 1e-9):
+        radius = mean_interval(runs, level=level).high - runs.mean()
+        assert radius == pytest.approx(stats.t.isf(level / 2, df) * stats.sem(runs), rel=1e-7)
 
 
 def test_differences_are_scipys_paired_tests_with_bonferronis_correction():
@@ -59,4 +70,6 @@ def test_labels_stay_text_in_every_table():
     assert r"{[}x] \$a\_1\$ \& \textbackslash{}input\{b\} \textbar{} \textless{}i" in latex
     assert "& $-$4 &" in latex and len(latex.splitlines()) == 10
     assert r"| \[x\] \$a\_1\$ \& \\input{b} \| \<i\> 100% | 1.5 |" in summary.to_markdown()
+    greek = comparison([[1.0, 2]], ["ε-greedy, Δ ≥ √T"]).summary().to_latex()
+    assert r"$\epsilon$-greedy, $\Delta$ $\geq$ $\surd$T" in greek
     assert "<i>" not in summary._repr_html_()

@@ -23,8 +23,6 @@ from sortes.interfaces.base import (
 )
 from sortes.interfaces.mdp import MDPInteraction, MDPProblem
 from sortes.study.engine.batching import queued
-from sortes.study.fast_forward.dispatch import skipping
-from sortes.study.fast_forward.mdp import with_fast_forward
 
 
 class Runs(NamedTuple):
@@ -107,12 +105,15 @@ class Job:
         """Join two compiled states, so that they skip steps where they can."""
         tracker = RegretTracker.create(problem)
         interaction = problem.interaction(agent, env, tracker)
-        may_skip = self.fast_forward and not self.delay
-        if may_skip and isinstance(interaction, BanditInteraction):
-            faster = skipping(interaction, self.steps, self.batch)
-            return faster or self.stepping(problem, agent, env, tracker)
         if self.fast_forward and isinstance(interaction, MDPInteraction):
+            from sortes.study.fast_forward.mdp import with_fast_forward
+
             return with_fast_forward(interaction, self.steps)
+        if self.fast_forward and not self.delay and isinstance(interaction, BanditInteraction):
+            from sortes.study.fast_forward.dispatch import skipping
+
+            if faster := skipping(interaction, self.steps, self.batch):
+                return faster
         return self.stepping(problem, agent, env, tracker)
 
     def stepping(self, problem: Problem, agent: Any, env: Any, tracker: Any) -> Interaction:

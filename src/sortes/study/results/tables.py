@@ -1,12 +1,19 @@
 """A table of a study as plain text, Markdown or LaTeX."""
 
 import re
+import unicodedata
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sortes.core import files, text
 from sortes.core.report import Report
+
+
+def _greek_name(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return name.lower() if letter.islower() else name.title()
+
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -18,7 +25,16 @@ _LATEX = {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
+    # pdfLaTeX stops at these characters, and has a name for each in mathematics.
+    **{letter: f"$\\{_greek_name(letter)}$" for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"},
+    "ϵ": r"$\epsilon$",
     "±": r"$\pm$",
+    "−": "$-$",
+    "√": r"$\surd$",
+    "∞": r"$\infty$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≈": r"$\approx$",
 }
 
 
