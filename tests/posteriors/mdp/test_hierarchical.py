@@ -14,7 +14,7 @@ SHAPE = STATES, ACTIONS, STATES
 @kernel
 def fit(posterior, model):
     posterior.fit(10)
-    for pair in range(STATES * ACTIONS):
+    for pair in range(posterior.available.size):
         posterior.add_mean(model, pair // ACTIONS, pair % ACTIONS)
 
 
@@ -82,6 +82,21 @@ def test_rewards_are_shrunk_as_far_as_they_are_additive(own_sd, most_error):
     posterior, _, means = fitted(np.full(SHAPE, 1 / STATES), rng, rewards, noise=0.4)
     assert posterior.rewards.fitted[0].noise == pytest.approx(0.16, rel=0.1)
     assert ((means - rewards) ** 2).mean() < most_error * 0.16 / VISITS
+
+
+def test_a_wide_demand_carries_over_to_a_pair_that_was_never_tried():
+    rng, states, demands, unseen = np.random.default_rng(0), 150, 40, 100
+    counts = TransitionCounts.create(states, ACTIONS)
+    for pair in range(demands * ACTIONS, states * ACTIONS):
+        if pair != unseen * ACTIONS:
+            for demand in rng.integers(demands, size=VISITS):
+                counts.update(pair, 0.0, pair // ACTIONS - demand)
+    posterior = HierarchicalPosterior.create(counts, np.ones((states, ACTIONS), bool), (0, 1), 0.1)
+    model = posterior.create_model(states * ACTIONS, VISITS * states * ACTIONS)
+    fit(posterior, model)
+    row = slice(*model.offsets[unseen * ACTIONS :][:2])
+    drop = unseen - model.next_states[row].astype(int)
+    assert model.probs[row][(drop >= 0) & (drop < demands)].sum() > 0.9
 
 
 def test_equal_displacements_in_a_grid_with_gaps_lead_to_the_right_states():

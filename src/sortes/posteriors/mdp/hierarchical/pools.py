@@ -16,7 +16,7 @@ KINDS = 3
 BY_STATE, BY_ACTION, BY_DISPLACEMENT = range(KINDS)
 # A pool lists its likeliest outcomes, and the prior spreads the rest over all states. In a very
 # large model it lists fewer, so that pairs times outcomes stay near a limit.
-_MIN_OUTCOMES, _MAX_OUTCOMES, _OUTCOMES_OF_ALL_PAIRS = 4, 16, 2**21
+_MIN_OUTCOMES, _MAX_OUTCOMES, _OUTCOMES_OF_ALL_PAIRS = 4, 64, 2**21
 # Coordinates are not used if the states fill less than this share of the box around them.
 _MIN_FILL = 1 / 8
 
