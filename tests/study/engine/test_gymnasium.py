@@ -109,7 +109,6 @@ def test_steps_that_leave_the_table_are_played_as_they_are(caplog):
 
     wrapped = gymnasium.wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda r: r - 2)
     for env, layer in ((wrapped, "TransformReward"), (Shaped(), "Shaped")):
-        env.reward_range = (-2, -1)
         result = sortes.simulate(env, Constant(0), 20, 1)
         assert result.reward[0, -1] == -40 and layer in result.setup.title
         sortes.MDP.from_gymnasium(env)

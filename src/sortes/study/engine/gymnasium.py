@@ -48,12 +48,13 @@ class GymnasiumEnvironment(Environment):
     @cached_property
     def reward_range(self) -> tuple[float, float]:
         """The environment's attribute of that name, or else the range that random actions meet."""
-        declared = getattr(self.env, "reward_range", None) or getattr(
-            self.env.unwrapped, "reward_range", None
-        )
-        if declared is not None and math.isfinite(declared[1] - declared[0]):
-            return float(declared[0]), float(declared[1])
-        env, rewards = self.start(_PROBING_STEPS), [0.0]
+        outer, inner = (getattr(e, "reward_range", None) for e in (self.env, self.env.unwrapped))
+        declared = outer or inner or (-math.inf, math.inf)
+        rewards = list(map(float, declared)) if math.isfinite(declared[1] - declared[0]) else []
+        # A layer that alters the steps may pay more or less than what the layer below declares.
+        if rewards and altering_layer(self.env) is None:
+            return rewards[0], rewards[1]
+        env, rewards = self.start(_PROBING_STEPS), rewards or [0.0]
         env.reset(seed=0)
         env.action_space.seed(0)
         for _ in range(_PROBING_STEPS):
