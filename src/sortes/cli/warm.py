@@ -32,15 +32,12 @@ def command(
 ) -> None:
     """Fill the compile cache. By default, for the default agents, the classes and `solve`."""
     from sortes.cli.options.problems import open_problem
-    from sortes.core import checks, jit
+    from sortes.core import jit
     from sortes.core.errors import InputError
-    from sortes.study.engine.threads import available_cores
-    from sortes.study.simulation import MAX_WORKERS, labelled_agents
+    from sortes.study.simulation import core_count, labelled_agents
     from sortes.study.warm import compile_studies
 
-    cores = checks.integer(
-        "workers", available_cores() if workers is None else workers, 1, MAX_WORKERS
-    )
+    cores = core_count(workers)
     if (folder := jit.cache_folder()) is None:
         raise InputError("no folder for the compile cache can be written; set NUMBA_CACHE_DIR")
     pairs = []

@@ -1,1 +1,1 @@
-"""Compilation, random numbers, settings, table reading and errors."""
+"""Compilation, settings, errors, files and reports."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from html import escape
 from itertools import islice
 from numbers import Real
@@ -50,6 +51,11 @@ class Report(ABC):
             f'<div class="tex2jax_ignore mathjax_ignore">{_paragraphs([self._heading()])}'
             f"{table}{_paragraphs([*more, *self._notes()])}</div>"
         )
+
+
+def columns_of(rows: Sequence[Any], row_type: type[Any]) -> dict[str, list[Any]]:
+    """A column for each field of some dataclass rows."""
+    return {field.name: [getattr(row, field.name) for row in rows] for field in fields(row_type)}
 
 
 def _of_one_type(values: Any) -> Any:

@@ -57,6 +57,14 @@ class Roles(ABC):
             self.guessed |= {role} if given is None else set()
         return next(iter(found), None)
 
+    def cost(self, reward: Any, cost: Any) -> str | None:
+        """The name of the costs, for a model that has them in place of rewards."""
+        both_usual = self.candidates("cost") and self.candidates("reward")
+        if reward is None and cost is None and both_usual:
+            either = f"{option('reward')} or {option('cost')}"
+            raise InputError(f"{self.name} has rewards and costs; say which with {either}")
+        return self.optional("cost", cost) if reward is None else None
+
     def took(self) -> str:
         """What was taken for what, for the user to check."""
         took = ", ".join(f"{name!r} as {spoken(role)}" for role, name in self.taken.items())

@@ -139,7 +139,9 @@ def labelled(what: str, given: Any, resolve: Callable[[Any], S]) -> dict[str, S]
     found: dict[str, S] = {}
     for name, item in pairs:
         resolved = resolve(item)
-        label = name if isinstance(name, str) else resolved.spec()
+        label = (
+            str(name) if isinstance(name, str) or isinstance(given, Mapping) else resolved.spec()
+        )
         if label in found:
             raise InputError(
                 f"the {what} {shortened(label)} is listed twice; "
@@ -155,16 +157,18 @@ def shortened(spec: str) -> str:
     return spec if len(spec) <= LONGEST_TITLE else f"{spec[: LONGEST_TITLE - 3]}..."
 
 
+def core_count(workers: int | None) -> int:
+    cores = available_cores() if workers is None else workers
+    return checks.integer("workers", cores, 1, MAX_WORKERS)
+
+
 def _runner(workers: int | None, executor: Any, resume: Any, progress: bool | None) -> Runner:
-    cores = checks.integer(
-        "workers", available_cores() if workers is None else workers, 1, MAX_WORKERS
-    )
     if executor is not None:
         from sortes.study.engine.executors import as_executor
 
         executor = as_executor(executor)
     progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
-    return Runner(cores, executor, resume, checks.flag("progress", progress))
+    return Runner(core_count(workers), executor, resume, checks.flag("progress", progress))
 
 
 def _times(steps: int, checkpoints: Any) -> Ints:

@@ -89,6 +89,20 @@ def test_a_learner_in_the_settings_starts_each_run_untaught():
     assert np.array_equal(held.regret, fresh.regret)
 
 
+def test_labels_need_not_be_text():
+    assert list(sortes.compare(ARMS, {0.1: Plain(), 2: Plain()}, 3, 1)) == ["0.1", "2"]
+
+
+def test_resume_sees_a_new_default_of_a_keyword(tmp_path):
+    class Fixed(Beliefs):
+        def act(self, rng, *, arm=0):
+            return arm
+
+    assert finals(sortes.simulate(ARMS, Plain(Fixed), 10, 1, resume=tmp_path)) == 0
+    Fixed.act.__kwdefaults__["arm"] = 1
+    assert finals(sortes.simulate(ARMS, Plain(Fixed), 10, 1, resume=tmp_path)) == 3
+
+
 def test_a_benchmark_may_be_beaten_but_not_be_nan():
     @dataclass(frozen=True)
     class Benchmarked(sortes.Environment):

@@ -64,6 +64,7 @@ class Fingerprint:
             if isinstance(module, ModuleType) and not self._is_library(module.__name__):
                 members = (getattr(module, name) for name in names if name in dir(module))
                 used += [member for member in members if not any(member is u for u in used)]
+        used += (function.__kwdefaults__ or {}).values()
         return self._name((function.__code__, function.__defaults__, *used))
 
     def _name(self, value: Any) -> str:

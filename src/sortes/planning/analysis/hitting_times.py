@@ -29,11 +29,8 @@ def communication(mdp: Any) -> Literal["communicating", "weakly communicating", 
     labels, inside = graph.end_components(model, np.ones(model.rewards.size, bool))
     if labels.max() == 0:
         return "communicating"
-    return (
-        "multichain"
-        if np.ptp(labels[transforms.choice_states(model)[inside]])
-        else "weakly communicating"
-    )
+    recurrent = labels[transforms.choice_states(model)[inside]]
+    return "multichain" if np.ptp(recurrent) else "weakly communicating"
 
 
 def hitting_times(
@@ -83,12 +80,11 @@ def _times_to(
     """As every step costs 1, the Bellman residual bounds the relative error."""
     routes, available = graph.sure_routes(model, preds, goals)
     end = int(goals.argmax())
-    with_unit_rewards = transforms.with_unit_rewards(model, available & ~goals[preds.owners], end)
-    with_unit_rewards.rewards[:] *= -1
-    solver = Solver(with_unit_rewards)
-    solver.policy[routes >= 0] = np.flatnonzero(
-        with_unit_rewards.actions == routes[transforms.choice_states(with_unit_rewards)]
-    )
+    counting = transforms.with_unit_rewards(model, available & ~goals[preds.owners], end)
+    counting.rewards[:] *= -1
+    solver = Solver(counting)
+    is_route = counting.actions == routes[transforms.choice_states(counting)]
+    solver.policy[routes >= 0] = np.flatnonzero(is_route)
     iterate = solver.undiscounted(tolerance / 2)
     if iterate.span <= tolerance / 2:
         times = iterate.values[end] - iterate.values

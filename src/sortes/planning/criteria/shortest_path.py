@@ -69,14 +69,9 @@ def until_end(model: SparseMDP, target_error: float) -> Totals:
 def longest_time(model: SparseMDP, available: Bools) -> float:
     """Bounds the expected steps to the end by available choices. A state with none is an end."""
     before_end = np.arange(available.size) < model.first[-2]
-    with_unit_rewards = transforms.with_unit_rewards(
-        model, available & before_end, transforms.state_count(model) - 1
-    )
-    iterate = measure(
-        with_unit_rewards,
-        Solver(with_unit_rewards).converge(NEAR_ONE_DISCOUNTS[1], 0.1).values,
-        1.0,
-    )
+    end = transforms.state_count(model) - 1
+    counting = transforms.with_unit_rewards(model, available & before_end, end)
+    iterate = measure(counting, Solver(counting).converge(NEAR_ONE_DISCOUNTS[1], 0.1).values, 1.0)
     steps = float(iterate.values.max() - iterate.values[-1])
     return steps / (1 - iterate.high) if iterate.high < 0.9 else np.inf
 

@@ -68,17 +68,14 @@ class Solver:
         size = self.values.size
         if iterate.span <= target_error or size <= EXACT_STATES:
             return iterate
-        best, available = (
-            np.arange(size) == self.values.argmax(),
-            np.ones(self.model.rewards.size, bool),
-        )
+        best = np.arange(size) == self.values.argmax()
+        available = np.ones(self.model.rewards.size, bool)
         routes = graph.routes(self.model, graph.predecessors(self.model), best, available)
         cut_off = routes.distances == size
         self.seems_split = bool(cut_off.any())
-        self.order_hint = np.append(
-            routes.nearest_first[: size - cut_off.sum()], np.flatnonzero(cut_off)
-        )
-        if routes.distances[self.order_hint[size - cut_off.sum() - 1]] <= math.log2(size):
+        connected = routes.nearest_first[: size - cut_off.sum()]
+        self.order_hint = np.append(connected, np.flatnonzero(cut_off))
+        if routes.distances[connected[-1]] <= math.log2(size):
             # Where all is a few steps from all else, a slow start says little, and fill is heavy.
             return self._iterate_values(discount, target_error, 8)
         # Head for the best state, or news of it could take a round for each step of the way.
@@ -90,9 +87,8 @@ class Solver:
         arrays = self.order_hint, self.values, self.policy
         for _ in range(_BATCHES):
             low, high = policy_iteration(self.model, discount, target_error, _ROUNDS, *arrays)
-            if not high - low > max(
-                target_error, 100 * ROUNDING * max(-self.values.min(), abs(high))
-            ):
+            noise = 100 * ROUNDING * max(-self.values.min(), abs(high))
+            if not high - low > max(target_error, noise):
                 break
         return _iterate(self.values, self.policy, low, high)
 
@@ -102,15 +98,13 @@ class Solver:
 
     def undiscounted(self, target_error: float) -> Iterate:
         """`improve` for a discount of 1, which meets its target only if there is one gain."""
-        first = measure(
-            self.model, self.improve(NEAR_ONE_DISCOUNTS[0], target_error / 2).values, 1.0
-        )
-        if first.span <= target_error:
-            return first
-        second = measure(
-            self.model, self.improve(NEAR_ONE_DISCOUNTS[1], target_error / 2).values, 1.0
-        )
-        return min(first, second, key=lambda iterate: iterate.span)
+        iterates = []
+        for discount in NEAR_ONE_DISCOUNTS:
+            values = self.improve(discount, target_error / 2).values
+            iterates.append(measure(self.model, values, 1.0))
+            if iterates[-1].span <= target_error:
+                break
+        return min(iterates, key=lambda iterate: iterate.span)
 
     def _iterate_values(self, discount: float, target_error: float, max_stalls: int) -> Iterate:
         low, high = modified_policy_iteration(

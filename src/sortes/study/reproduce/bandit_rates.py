@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from sortes import bounds
+from sortes.core import figures
 from sortes.envs.bandit.bernoulli import Bernoulli
 from sortes.envs.bandit.gaussian import Gaussian
 from sortes.study.reproduce.context import (
@@ -57,13 +58,13 @@ def worst_case(context: FigureContext) -> Iterator[Finding]:
         fixed = "N = 10 arms" if varied == "T" else "T = 100,000 steps"
         axes.set(ylabel="regret", title=fixed)
         mark_sizes(axes, varied, positions)
-        axes.legend()
         yield near(f"power of {varied}", exponent(positions, found), 0.5, "slide", within=0.2)
         ratio = max(
             regret.value / float(bounds.thompson_worst_case(arms)(steps))
             for regret, (arms, steps) in zip(found, sizes, strict=True)
         )
         yield at_most(f"regret / √(NT ln T), largest over {varied}", Estimate(ratio), 1, "slide")
+    figures.share_legend(context.figure)
 
 
 def _hardest(context: FigureContext, arms: int, steps: int) -> Estimate:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sortes.core import text
 from sortes.core.arrays import Floats
-from sortes.core.report import Report
+from sortes.core.report import Report, columns_of
 
 # A value agrees when it lies within this many standard errors, after any stated allowance.
 _ERRORS_ALLOWED = 3
@@ -91,8 +91,7 @@ class Reproduction(Report):
         return vars(self) | {"figure": str(self.figure), "findings": findings}
 
     def _columns(self) -> dict[str, Any]:
-        names = (field.name for field in dataclasses.fields(Finding))
-        return {name: [getattr(finding, name) for finding in self.findings] for name in names}
+        return columns_of(self.findings, Finding)
 
     def _heading(self) -> str:
         return f"{self.name}: {self.claim}"

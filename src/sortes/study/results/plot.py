@@ -152,7 +152,7 @@ def _draw_bound(ax: Axes, bound: Any, times: Any, ends: list[float], i: int) -> 
 
 
 def _draw_scaling(ax: Axes, lines: list[Series], realized: bool) -> None:
-    varied = [series for series in lines if len(series.values) > 1 or series.values != [None]]
+    varied = [series for series in lines if series.values != [None]]
     values = list(dict.fromkeys(value for series in varied for value in series.values))
     is_numeric = all(map(is_number, values))
     positions: dict[Any, Any] = {v: v if is_numeric else i for i, v in enumerate(values)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from sortes.core.errors import unknown
+from sortes.core.report import columns_of
 from sortes.core.settings import write_value
 from sortes.study.results.measurements import Measurements, Setting
 from sortes.study.results.statistics import power_law
@@ -56,8 +57,7 @@ class Slopes(Table):
         return {"setting": self.setting, "slopes": list(map(dataclasses.asdict, self.rows))}
 
     def _columns(self) -> dict[str, Any]:
-        names = (field.name for field in dataclasses.fields(Slope))
-        return {name: [getattr(row, name) for row in self.rows] for name in names}
+        return columns_of(self.rows, Slope)
 
     def _heading(self) -> str:
         return f"The slope of log mean {self.measure} against log {self.setting}"

@@ -12,6 +12,7 @@ import numpy as np
 from sortes.core import text
 from sortes.core.arrays import Floats
 from sortes.core.errors import InputError
+from sortes.core.report import columns_of
 from sortes.study.results.measurements import Measurements
 from sortes.study.results.statistics import LEVEL, Interval, mean_interval, paired_differences
 from sortes.study.results.tables import Bold, Layout, Table
@@ -227,8 +228,7 @@ class Differences(Table):
         return {"differences": list(map(dataclasses.asdict, self.rows))}
 
     def _columns(self) -> dict[str, Any]:
-        names = (field.name for field in dataclasses.fields(Difference))
-        return {name: [getattr(row, name) for row in self.rows] for name in names}
+        return columns_of(self.rows, Difference)
 
     def _heading(self) -> str:
         return f"Differences in mean {self.measure}, by {_TEST}"

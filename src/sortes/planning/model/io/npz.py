@@ -41,16 +41,8 @@ def read_archive(
     matrix = arrays.require("transitions", transitions, _is_stochastic)
     states = matrix.shape[-1] if matrix.ndim else 1
     shapes = (states, math.prod(matrix.shape) // max(states, 1) ** 2), matrix.shape
-    if (
-        reward is None
-        and cost is None
-        and arrays.candidates("cost")
-        and arrays.candidates("reward")
-    ):
-        either = f"{option('reward')} or {option('cost')}"
-        raise InputError(f"{path} has rewards and costs; say which with {either}")
-    costs = arrays.find("cost", cost) if reward is None else None
-    paid = arrays.require("reward", reward, lambda a: a.shape in shapes) if costs is None else costs
+    cost = arrays.cost(reward, cost)
+    paid = arrays.require("cost" if cost else "reward", cost or reward, lambda a: a.shape in shapes)
     first = arrays.start(start, states)
     available = arrays.find("available")
     names = [arrays.find(role) for role in ("state_names", "action_names")]
@@ -61,7 +53,7 @@ def read_archive(
     swapped = actions_first or (matrix.ndim == 3 and matrix.shape[0] != matrix.shape[1] == states)
     try:
         outcomes = from_arrays(matrix, paid, available, state_names, action_names, swapped)
-        model = outcomes.checked(first, minimize=costs is not None)
+        model = outcomes.checked(first, minimize=bool(cost))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     unused = ", ".join(map(repr, arrays.unused()))

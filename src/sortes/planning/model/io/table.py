@@ -70,10 +70,7 @@ def _read_table(
     state, action = table.column("state", state), table.column("action", action)
     next_state = table.column("next_state", next_state)
     probability, done = table.column("probability", probability), table.optional("done", done)
-    if reward is None and cost is None and table.candidates("cost") and table.candidates("reward"):
-        either = f"{option('reward')} or {option('cost')}"
-        raise InputError(f"{table.name} has rewards and costs; say which with {either}")
-    cost = table.optional("cost", cost) if reward is None else None
+    cost = table.cost(reward, cost)
     paid = cost or table.column("reward", reward)
     numbers = [probability, paid, *filter(None, [done])]
     rows = table.read(labels=[state, action, next_state], numbers=numbers)
