@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sortes import Experiment, InputError
+from sortes import Experiment, InputError, analyze
 from sortes.live.creation import new_config
 from sortes.live.errors import ConflictError, NotFoundError
 from sortes.live.storage import schema
@@ -84,17 +84,45 @@ def test_a_units_orders_stay_with_its_first_arm_until_that_is_removed(create):
     assert e.add_reward(unit=1, value=-1) == (second.id, 4, False)
 
 
-def test_a_pause_does_not_hand_an_arms_returning_customers_to_the_others(create, clock):
-    e, units = create(rewards="real", floor=0.5), [{"unit": unit} for unit in range(400)]
+@pytest.mark.parametrize("sent_by", ["unit", "id", "reward"])
+def test_a_pause_does_not_hand_an_arms_returning_customers_to_the_others(
+    create, location, clock, tmp_path, sent_by
+):
+    """Each unit buys on one of its three visits, and so earns exactly 1 for its first arm."""
+    e = create(location, rewards="real", floor=0.5, window=10)
     for visit in range(3):
         with e.transaction():
-            e.decide_many(units)
-            for unit in range(400):
-                e.add_reward(unit=unit, value=unit % 10)
+            made = e.decide_many({"unit": unit} for unit in range(300))
+            for unit in range(visit, 300, 3):
+                if sent_by == "reward":
+                    assert e.reward(made[unit].id, 1).id == made[unit].id
+                else:
+                    e.add_reward(value=1, **{sent_by: unit if sent_by == "unit" else made[unit].id})
         e.resume_arm("A") if visit else e.pause_arm("A")
-    report = e.report()
-    assert report.winner is None
-    assert report["B"].lift_low < 0 < report["B"].lift_high
+    clock.now += 1000
+    e.export(tmp_path / "log.csv")
+    reports = e.report(), Experiment.open(location, "banner").report()
+    for report in (*reports, analyze(tmp_path / "log.csv")):
+        assert [row.mean for row in report.arms] == pytest.approx([1, 1])
+        assert sum(row.trials for row in report.arms) == 300
+    assert e.report().extra["stand_ins"] == e.report()["A"].trials
+
+
+def test_a_stand_in_keeps_a_reward_that_its_trial_cannot_take(create):
+    e = create()
+    first = e.decide(["A"], unit=1, context={"x": 1})
+    e.reward(first.id, 0)
+    second = e.decide(["B"], unit=1, context={"x": 1})
+    assert [e.reward(second.id, 1).repeated for _ in range(2)] == [False, True]
+    assert [(row["status"], row["reward"]) for row in rows_of(e)] == [
+        ("rewarded", "0"),
+        ("stand-in", "1"),
+    ]
+    assert [(row.trials, row.successes) for row in e.report().arms] == [(1, 0), (0, 0)]
+    e.remove_arm("A")
+    e.add_arm("C")
+    e.reward(e.decide(["C"], unit=1, context={"x": 1}).id, 1)
+    assert e.report()["C"].successes == 1
 
 
 def test_a_reward_is_not_taken_for_a_retry_of_an_order_of_the_same_value(create):

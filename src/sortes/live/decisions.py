@@ -100,7 +100,10 @@ def decide(
                 raise InputError("none of the eligible arms is active")
             arm, propensity = draw(mask, context)
             number, token = replica.head.decisions + len(new) + 1, next(tokens)
-            record = Record(number, token, now, arm, propensity, f"{mask:x}", unit, key, context)
+            trial = None if unit is None else _trial_among(by_unit[unit], config)
+            record = Record(
+                number, token, now, arm, propensity, f"{mask:x}", unit, key, context, trial
+            )
             new.append(record)
             if key is not None:
                 by_key[key] = record
@@ -127,6 +130,12 @@ def _drawer(
         return policy.split_from(model.prob_best(context, mask), mask).draw(draws)
 
     return draw
+
+
+def _trial_among(earlier: list[Record], config: ExperimentConfig) -> int | None:
+    """The number of the decision by which a unit is counted, if it has one."""
+    trials = (held for held in earlier if not held.stands_in_for and held.arm in config.kept)
+    return None if config.ending else next((held.number for held in trials), None)
 
 
 def _check_retry(config: ExperimentConfig, request: Request, record: Record) -> None:

@@ -137,8 +137,9 @@ class Experiment:
     ) -> Decision:
         """Choose an arm.
 
-        A `unit`, such as a user, gets its earlier decision again while that arm is available.
-        So does a retry with the same `key`. A `context` lets the best arm depend on its features.
+        A `unit`, such as a user, gets its earlier decision again while that arm is available, and
+        otherwise a stand-in, whose rewards count for the first. A retry with the same `key` gets
+        the same decision. A `context` lets the best arm depend on its features.
         """
         return self._decide([decisions.request(eligible, unit, context, key)])[0]
 

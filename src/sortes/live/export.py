@@ -26,6 +26,7 @@ from sortes.logs.common.export_format import (
     COST,
     PENDING,
     SETTINGS,
+    STAND_IN,
     UNCOUNTED,
     WAITING,
 )
@@ -67,6 +68,8 @@ def csv_chunks(replica: Replica) -> Iterator[str]:
             reward, pending = at_the_end.get(record.number, record.reward), (0.0, 0.0)
             if ending and record.number > ending.decisions:
                 reward, status = None, UNCOUNTED
+            elif record.stands_in_for:
+                status = STAND_IN
             elif reward is not None:
                 status = "late" if record.is_late(config.window) else "rewarded"
             else:
@@ -104,7 +107,7 @@ def _settings(replica: Replica, evidence: Evidence) -> str:
         list(map(str, config.names(config.kept))),
         str(config.arms[config.kept_control].name),
         config.rewards,
-        replica.aggregates.decisions,
+        replica.aggregates.decisions - replica.aggregates.stand_ins,
         config.half_life,
         {str(arm.name): arm.past for arm in config.arms if arm.past[0]},
         current_split(replica, evidence)[config.kept].tolist(),

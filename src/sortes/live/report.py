@@ -51,6 +51,7 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
         "expired": int(evidence.expired.sum()),
         "presumed": int(evidence.presumed.sum()),
         "waiting": int(evidence.waiting.sum()),
+        "stand_ins": aggregates.stand_ins,
         "paused": paused,
         "removed": [arm.name for arm in config.arms if arm.status == "removed"],
         "settings": {
@@ -88,6 +89,7 @@ def _notes(extra: dict[str, Any], evidence: Evidence) -> list[str]:
         "expired": "expired as zeros",
         "presumed": "overdue and counted as zeros for now",
         "waiting": "waiting and not yet counted",
+        "stand_ins": "stand-ins, whose units count under their first arm",
     }
     listed = "".join(f"; {words}: {extra[key]:,}" for key, words in outcomes.items() if extra[key])
     notes = [f"Decisions: {extra['decisions']:,}{listed}."]
@@ -102,7 +104,10 @@ def _notes(extra: dict[str, Any], evidence: Evidence) -> list[str]:
             "those rewards were lost. If they are true zeros, send them."
         )
     if extra["late"]:
-        notes.append(f"Rewards that came after the window, and replaced a zero: {extra['late']:,}.")
+        notes.append(
+            f"Rewards that came after the window, and replaced a zero: {extra['late']:,}. "
+            "If that is usual, lengthen the window."
+        )
     if extra["paused"]:
         notes.append(f"Paused: {', '.join(cell(str(arm)) for arm in extra['paused'])}.")
     return notes

@@ -52,21 +52,23 @@ def record(replica: Replica, ids: Sequence[Any], values: Sequence[Any]) -> list[
     config, store, now = replica.config, replica.store, replica.clock()
     new: dict[int, tuple[RewardEvent, Record]] = {}
     receipts = []
-    for index, found in enumerate(_with_ids(store, ids)):
+    for index, named in enumerate(_with_ids(store, ids)):
         id_, reward = ids[index], check_reward(config.rewards, values[index])
-        if found.number in new:
-            _, found = new[found.number]
+        for stored in _with_its_trial(replica, named):
+            found = new[stored.number][1] if stored.number in new else stored
+            if found.reward is None or _is_retry(store, found, reward, config.rewards):
+                break
+        else:
+            raise ConflictError(
+                f"decision {id_} already has the reward {found.reward:.15g}; it cannot become "
+                f"{reward:.15g}. For a second order or a refund, use add_reward"
+            )
         repeated = found.reward is not None
         if not repeated:
             number = replica.head.rewards + len(new) + 1
             event = RewardEvent(number, found.number, now, reward, reward)
             found = event.applied_to(found)
             new[found.number] = event, found
-        elif not _is_retry(store, found, reward, config.rewards):
-            raise ConflictError(
-                f"decision {id_} already has the reward {found.reward:.15g}; it cannot become "
-                f"{reward:.15g}. For a second order or a refund, use add_reward"
-            )
         receipts.append(Receipt(id_, repeated, found.is_late(config.window)))
     if new:
         replica.add_rewards(list(new.values()))
@@ -78,7 +80,10 @@ def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition
     store, value = replica.store, check_reward("real", given, "the value")
     if (unit is None) == (id_ is None):
         raise InputError(f"give either {option('unit')} or {option('id')}, to say whose it is")
-    candidates = _with_ids(store, [id_]) if unit is None else _of_unit(store, unit)
+    if unit is None:
+        candidates = _with_its_trial(replica, *_with_ids(store, [id_]))
+    else:
+        candidates = _by_claim(replica, _of_unit(store, unit))
     # A key may name the user, and has to outlast the user's erasure.
     digest = None if key is None else _digest(identifier("key", key))
     if digest is not None and (earlier := store.reward_with_key(digest)):
@@ -89,9 +94,6 @@ def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition
             f"the key {short_repr(key)} was already used for another value or unit; "
             "a refund needs a key of its own"
         )
-    # A unit is one trial, of the arm that it was first given. Were its later orders to go to a
-    # stand-in, an arm that was paused would lose its returning customers to the others.
-    candidates.sort(key=lambda found: replica.config.arms[found.arm].status == "removed")
     # A refund goes where there is enough to refund, or else where there is anything.
     paid = [found for found in candidates if value < 0 < (found.reward or 0)]
     covering = [found for found in paid if (found.reward or 0) >= -value]
@@ -101,6 +103,22 @@ def add(replica: Replica, unit: Any, id_: Any, given: Any, key: Any) -> Addition
     event = RewardEvent(number, found.number, replica.clock(), value, total, found.reward, digest)
     replica.add_rewards([(event, event.applied_to(found))])
     return Addition(found.id, total, False)
+
+
+def _by_claim(replica: Replica, records: list[Record]) -> list[Record]:
+    """A unit's decisions, in the order of their claims to its rewards.
+
+    A unit is one trial, of the arm that it was first given (intention to treat). Were its rewards
+    to go to a stand-in, an arm that was paused would lose its returning customers to the others.
+    """
+    arms = replica.config.arms
+    return sorted(records, key=lambda r: (arms[r.arm].status == "removed", bool(r.stands_in_for)))
+
+
+def _with_its_trial(replica: Replica, named: Record) -> list[Record]:
+    if named.stands_in_for is None:
+        return [named]
+    return _by_claim(replica, [*replica.store.by_number([named.stands_in_for]).values(), named])
 
 
 def _total(kind: str, before: float, value: float) -> float:

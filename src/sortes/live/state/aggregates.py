@@ -34,7 +34,7 @@ from sortes.verdicts.strata import Strata, arrays_of, as_flags, grown
 from sortes.verdicts.weighting import Reading, read
 
 _EVENTS_PER_BATCH = 10_000
-_DECISION, _FIRST_REWARD, _CHANGED_REWARD = range(3)
+_DECISION, _STAND_IN, _FIRST_REWARD, _CHANGED_REWARD = range(4)
 
 
 class Evidence(NamedTuple):
@@ -88,12 +88,17 @@ class Aggregates:
         if record.number != self.decisions + 1:
             raise ValueError(f"it lacks decision {self.decisions + 1}")
         self.decisions, self._decided_at = record.number, record.time
-        self._add_event(_DECISION, record, 0.0, 0.0, 0.0)
+        if record.stands_in_for is None:
+            self._add_event(_DECISION, record, 0.0, 0.0, 0.0)
+        else:
+            self._events.append((_STAND_IN, record.number, -1, 0, 1, record.time, 0, 0, 0))
 
     def add_reward(self, event: RewardEvent, record: Record) -> None:
         """The event's total takes the place of the previous one, or else of a zero."""
         if record.number > self.decisions:
             raise ValueError(f"it lacks decision {record.number}")
+        if record.stands_in_for is not None:
+            return
         self._rewarded_at, delay = event.time, event.time - record.time
         if event.previous is not None:
             self._add_event(_CHANGED_REWARD, record, delay, event.total, event.previous)
@@ -101,6 +106,11 @@ class Aggregates:
         self.rewarded += 1
         self.late += delay > self._config.window
         self._add_event(_FIRST_REWARD, record, delay, event.total, 0.0)
+
+    @property
+    def stand_ins(self) -> int:
+        self._take_events()
+        return self.decisions - int(self._sums.cohorts.trials.sum())
 
     def overflows(self, mask: int) -> bool:
         return not self._strata.has_room_for(mask, len(self._config.arms))
@@ -125,7 +135,7 @@ class Aggregates:
         matured = np.minimum(plain_sums(periods, to_come.outstanding.round())[0], trials)
         sum_sq_dev = periods.sums_of_squares / latest - totals**2 / np.maximum(matured, 1e-300)
         presumed = cohorts.silent[: cohorts.rows[0]].sum(axis=0) - to_come.expired - waiting
-        later = later_rewards(self._sums, now, config.window)
+        later = later_rewards(self._sums, reading, now, config.window)
         lost = config.rewards != "binary" and may_be_lost(self._sums, config.minimize)
         if lost:
             later = with_lost(later, self._sums, to_come.expired + presumed, reading.payments)
@@ -248,6 +258,8 @@ def _add_events(log_sums: LogSums, events: Floats, mixed_sets: Bools, window: fl
         propensity, time, delay, reward, previous = event[4], event[5], event[6], event[7], event[8]
         if kind == _DECISION:
             log_sums.add_decisions(periods.open_period(stratum), arm, propensity, time, window, 1)
+        elif kind == _STAND_IN:
+            periods.decisions[0] += 1  # It is no trial, but it takes a number.
         elif kind == _FIRST_REWARD:
             log_sums.add_rewards(number, stratum, arm, propensity, reward, delay, 1)
         else:

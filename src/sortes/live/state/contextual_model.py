@@ -159,13 +159,13 @@ class ContextualModel:
         return (
             Lesson(record.number, record.arm, record.reward, record.context)
             for record in self._store.decisions_as_of(head, self._start)
-            if record.reward is not None and record.context is not None
+            if record.reward is not None and record.context is not None and not record.stands_in_for
         )
 
     def _new_rewards(self, after: int, until: int) -> Iterator[Lesson]:
         for event, record in self._store.rewards(after, until):
             progress = self._arms[record.arm]
-            if record.number <= self._start or record.context is None:
+            if record.number <= self._start or record.context is None or record.stands_in_for:
                 continue
             if event.previous is not None:
                 if event.value <= 0 and self._config.rewards != "real":

@@ -19,6 +19,8 @@ class Record(NamedTuple):
     retry_key: str | None
     context: str | None
     """JSON."""
+    stands_in_for: int | None = None
+    """The number of the unit's trial, if this decision was made while that arm was unavailable."""
     reward: float | None = None
     """The total of its rewards."""
     reward_time: float | None = None

@@ -10,7 +10,7 @@ from sortes.live.errors import StoreError
 from sortes.live.storage.database import Database
 from sortes.live.storage.sqlite import SQLite
 
-VERSION = 2
+VERSION = 3
 """The number of the last migration."""
 VERSION_TABLE = "sortes_version"
 # Alembic keeps the running migration in a global.

@@ -18,7 +18,7 @@ T = TypeVar("T")
 _PAGE = 10_000
 # These are in the order of the fields of `Record` and of `RewardEvent`.
 _DECISION_COLUMNS = (
-    "number, token, time, arm, propensity, eligible, unit, retry_key, context, "
+    "number, token, time, arm, propensity, eligible, unit, retry_key, context, stands_in_for, "
     "reward, reward_time, reward_number"
 )
 _REWARD_COLUMNS = "number, decision, time, value, total, previous, key_digest"
@@ -31,6 +31,7 @@ _SELECT_NUMBERED = _SELECT_DECISIONS + "number = :number"
 _HEAD = (
     "SELECT id, revision, decisions, rewards, checksum FROM sortes_experiments WHERE name = :name"
 )
+_UNREWARDED = "reward IS NULL AND stands_in_for IS NULL"
 _RANGE = "number > :after AND number <= :until ORDER BY number"
 
 
@@ -219,10 +220,10 @@ class Store:
                 yield context
 
     def unrewarded(self, arm: int, after: int, most: int) -> Iterator[Record]:
-        """An arm's next decisions that have no reward."""
+        """An arm's next trials that have no reward."""
         while most > 0 and (
             page := self._decisions(
-                "arm = :arm AND number > :after AND reward IS NULL ORDER BY number LIMIT :most",
+                f"arm = :arm AND number > :after AND {_UNREWARDED} ORDER BY number LIMIT :most",
                 arm=arm,
                 after=after,
                 most=min(most, _PAGE),
@@ -232,10 +233,10 @@ class Store:
             after, most = page[-1].number, most - len(page)
 
     def unrewarded_counts(self, until: int) -> dict[int, int]:
-        """By arm, how many of the decisions up to this one have no reward."""
+        """By arm, how many of the trials up to this decision have no reward."""
         sql = (
             "SELECT arm, count(*) FROM sortes_decisions "
-            "WHERE experiment = :id AND number <= :until AND reward IS NULL GROUP BY arm"
+            f"WHERE experiment = :id AND number <= :until AND {_UNREWARDED} GROUP BY arm"
         )
         return dict(self._run(sql, id=self._id, until=until))
 

@@ -10,7 +10,7 @@ from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError, option, short_repr
 from sortes.core.roles import spoken
-from sortes.logs.common.export_format import UNCOUNTED, WAITING
+from sortes.logs.common.export_format import STAND_IN, UNCOUNTED, WAITING
 from sortes.logs.common.grouping import group
 from sortes.logs.common.repeats import Repeats
 from sortes.tables import Categorical, Rows, Table, spelled
@@ -95,6 +95,12 @@ def read_log(
             raise InputError(f"{table.name}: every decision came after the experiment's end")
         notes.append(f"Decisions left out as made after the end: {rows.count(later):,}.")
         rows = rows.keep(~later)
+    if status and STAND_IN in rows.coded[status[0]].names:
+        stand_ins = rows.coded[status[0]].equal_to(STAND_IN)
+        if stand_ins.all():
+            raise InputError(f"{table.name}: every decision stands in for an earlier one")
+        notes.append(f"Decisions left out as stand-ins: {rows.count(stand_ins):,}.")
+        rows = rows.keep(~stand_ins)
     due = np.zeros(len(rows), bool)
     if reward and status and WAITING in rows.coded[status[0]].names:
         due = rows.coded[status[0]].equal_to(WAITING) & np.isnan(rows.values[reward])
