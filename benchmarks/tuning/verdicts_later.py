@@ -1,15 +1,16 @@
-"""Choose `later_rewards._CAUTION`: `python -m benchmarks.tuning.verdicts_later [RUNS]`.
+"""Choose the constants of `later_rewards`: `python -m benchmarks.tuning.verdicts_later [RUNS]`.
 
-Each run is a real experiment on revenue, with its own rate, refunds and delays, read twice a day
-for ten days. In the first kind of shop, B's extra orders are all refunded, so any winner is false.
-In the second, B is truly better, and both arms have repeat orders and refunds. A caution of 0 is
-no rule. The default is the least that keeps the false winners under 5%.
+Each run is a real experiment on revenue, with its own rates and delays, read twice a day for ten
+days. Each row changes one constant, and a caution of 0 is no rule. The traffic is an even split,
+so one run serves every row. A cell has the share of runs that name a winner, and their mean day.
+The defaults have the least caution that keeps false winners under 5%, with the best damping for it.
 """
 
 import heapq
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -18,43 +19,65 @@ from sortes import Experiment
 from sortes.verdicts import later_rewards
 
 DAY, DAYS, TICKS_PER_DAY, VISITORS_PER_TICK = 86_400.0, 10, 8, 200
+CHOICES = {"_CAUTION": (0.0, 2.0, 8.0), "_DAMPING": (0.03, 0.3)}
+CHANGES = [("_CAUTION", later_rewards._CAUTION)]
+CHANGES += [(name, value) for name, values in CHOICES.items() for value in values]
+# By arm, as functions of B's lift in orders: the share refunded, paid late, and ordered again.
+SHOPS = {
+    "false: B's extra orders are refunded": lambda lift: {"refunds": [0, lift / (1 + lift)]},
+    "false: A makes up for it with late sales": lambda lift: {"late": [lift, 0]},
+    "true: repeat orders and refunds": lambda _: {"refunds": [0.15, 0.15], "repeats": 0.4},
+    "true: both have late sales": lambda lift: {"late": [0.4, 0.4 * (1 + lift)]},
+    "true: A's sales take longer": lambda _: {"hours": [10, 1]},
+}
 
 
-def days_to_a_winner(path, seed, is_better):
-    rng, now, queue = np.random.default_rng(seed), [0.0], []
+def payments(rng, arm, rate, lift, wait, refunds=(0, 0), late=(0, 0), hours=(1, 1), repeats=0):
+    """One visitor's orders and refunds, each with its delay."""
+    draw, prompt = rng.random() / rate, 1 + lift * arm
+    if draw > prompt + late[arm]:
+        return
+    delay = rng.exponential(3600 * hours[arm]) if draw < prompt else wait * rng.lognormal(0, 0.6)
+    while True:
+        yield delay, (value := round(rng.lognormal(3, 0.4), 2))
+        if rng.random() < refunds[arm]:
+            yield delay + rng.exponential(wait), -value
+        if rng.random() >= repeats:
+            return
+        delay += rng.exponential(4 * DAY)
+
+
+def days_to_a_winner(path, seed, shop):
+    """For each of the changes."""
+    rng, now, queue, days = np.random.default_rng(seed), [0.0], [], np.full(len(CHANGES), np.inf)
     rate, lift, wait = rng.uniform([0.08, 0.3, DAY / 2], [0.2, 0.6, 3 * DAY])
-    refunds, repeats = ([0.15, 0.15], 0.4) if is_better else ([0, lift / (1 + lift)], 0)
     options = {"rewards": "real", "goal": "decide", "seed": seed, "clock": lambda: now[0]}
+    habits = shop(lift)
     with Experiment.create(path, str(seed), 2, **options) as e, e.transaction():
         for tick in range(1, DAYS * TICKS_PER_DAY + 1):
             for decision in e.decide_many(VISITORS_PER_TICK):
-                buys, time = rng.random() < rate * (1 + lift * decision.arm), now[0]
-                while buys:
-                    value = round(rng.lognormal(3, 0.4), 2)
-                    heapq.heappush(queue, (time, decision.id, value))
-                    if rng.random() < refunds[decision.arm]:
-                        heapq.heappush(queue, (time + rng.exponential(wait), decision.id, -value))
-                    buys, time = rng.random() < repeats, time + rng.exponential(4 * DAY)
+                for delay, value in payments(rng, decision.arm, rate, lift, wait, **habits):
+                    heapq.heappush(queue, (now[0] + delay, decision.id, value))
             while queue and queue[0][0] <= tick * DAY / TICKS_PER_DAY:
                 now[0], id_, value = heapq.heappop(queue)
                 e.add_reward(id=id_, value=value)
             now[0] = tick * DAY / TICKS_PER_DAY
-            if tick % (TICKS_PER_DAY // 2) == 0 and e.report().winner is not None:
-                return now[0] / DAY
-    return np.inf
+            for row in np.flatnonzero(np.isinf(days) * (tick % (TICKS_PER_DAY // 2) == 0)):
+                with mock.patch.object(later_rewards, *CHANGES[row]):
+                    days[row] = np.inf if e.report().winner is None else now[0] / DAY
+            if np.isfinite(days).all():
+                break
+    return days
 
 
-def rows(runs):
-    for later_rewards._CAUTION in (0.0, 1.0, 2.0, 4.0):
-        with tempfile.TemporaryDirectory() as folder:
-            equal, better = (
-                [days_to_a_winner(Path(folder) / f"{kind}.db", seed, kind) for seed in range(runs)]
-                for kind in (False, True)
-            )
-        named = np.isfinite([equal, better]).mean(axis=1)
-        yield [later_rewards._CAUTION, *named, np.median(better)]
+def column(shop, runs):
+    with tempfile.TemporaryDirectory() as folder:
+        days = [days_to_a_winner(Path(folder) / "shop.db", seed, shop) for seed in range(runs)]
+    named = [row[np.isfinite(row)] for row in np.transpose(days)]
+    return [f"{row.size / runs:.1%}, {row.sum() / max(row.size, 1):.1f}" for row in named]
 
 
 if __name__ == "__main__":
-    header = ["caution", "false winners", "true winners named", "their median day"]
-    harness.show(header, rows(int(sys.argv[1]) if sys.argv[1:] else 200))
+    columns = [column(shop, int(sys.argv[1]) if sys.argv[1:] else 200) for shop in SHOPS.values()]
+    names = ["the defaults", *(f"{name} = {value:g}" for name, value in CHANGES[1:])]
+    harness.show(["constants", *SHOPS], zip(names, *columns, strict=True))

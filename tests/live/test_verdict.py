@@ -230,6 +230,24 @@ def test_until_a_window_has_closed_no_sales_can_rule_out_later_ones(create, cloc
     assert e.report()["A"].successes > 1.3 * e.report()["B"].successes
 
 
+def test_sales_that_come_after_the_window_hold_back_a_lead_that_they_will_undo(create, clock):
+    """The arms sell the same, but half of B's sales come after two to five days."""
+    e, rng, queue = create(goal="decide"), np.random.default_rng(0), []
+    for hour in range(0, 72, 3):
+        for d in e.decide_many(400):
+            if rng.random() < 0.15:
+                is_late = d.arm == "B" and rng.random() < 0.5
+                heapq.heappush(queue, (hour + is_late * rng.uniform(48, 120), d.id))
+        clock.now += 3 * TICK
+        while queue and queue[0][0] <= hour + 3:
+            e.reward(heapq.heappop(queue)[1], 1)
+    report = e.report()
+    assert 3 < report.extra["late"] < 0.1 * report["B"].successes < 0.07 * report["A"].successes
+    assert report.winner is None
+    assert report["B"].lift_high > 0
+    assert "lengthen the window" in str(report)
+
+
 @pytest.mark.parametrize(("sent", "winner"), [(0.75, None), (0.95, "A")])
 def test_a_slower_page_does_not_win_by_losing_its_measurements(create, clock, sent, winner):
     e, rng = (

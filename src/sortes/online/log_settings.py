@@ -52,7 +52,6 @@ class LogSettings(NamedTuple):
                 "later": self.later
                 and {
                     "expected": list(map(_rounded, self.later.expected)),
-                    "variances": _rounded(self.later.variances),
                     "zeros_may_pay": self.later.zeros_may_pay,
                 },
             },
@@ -76,7 +75,6 @@ class LogSettings(NamedTuple):
                     checks.numbers("expected", later["expected"], ndim=2).reshape(
                         SLICES, len(arms)
                     ),
-                    checks.numbers("variances", later["variances"], 0).reshape(len(arms)),
                     checks.flag("zeros_may_pay", later["zeros_may_pay"]),
                 )
             return cls(

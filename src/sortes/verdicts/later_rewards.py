@@ -1,8 +1,8 @@
-"""What later orders and refunds will add to the decisions that are still young.
+"""What later orders, refunds and late sales will add to the decisions that are still young.
 
 This is the chain ladder of insurers: a young decision is expected to get, at each greater age, what
 the same arm's older decisions got at that age. It moves no estimate. It only holds back a winner
-whose lead those changes would take away, where they clearly differ between the two arms.
+whose lead those changes would take away.
 """
 
 from typing import NamedTuple
@@ -17,27 +17,25 @@ from sortes.verdicts.weighting import MOST, Reading
 SLICES = 16
 # The fields of `LogSums.changes`. PAID counts the totals that left zero, and _EMPTIED those that
 # came back to it.
-_ADDED, _SQUARES, _EMPTIED = 0, 2, 3
+_ADDED, _EMPTIED = 0, 2
 # A change that comes sooner than this many seconds is a part of the same visit.
 _SAME_VISIT = 60.0
+# `benchmarks.tuning.verdicts_later` chooses the next two.
+# The projection is multiplied by this, since more may come at ages that no decision has reached.
+_CAUTION = 4.0
 # The greatest ages are known from few decisions, so this share of the arm's is added to them.
 _DAMPING = 0.1
-# The projection is multiplied by this, since more may come at ages that no decision has reached.
-# `benchmarks.tuning.verdicts_later` chooses it.
-_CAUTION = 4.0
 
 
 class LaterRewards(NamedTuple):
     expected: Floats
     """For each of SLICES equal parts of the log, and each arm: what a decision has yet to get."""
-    variances: Floats
-    """Of each arm's average of those."""
     zeros_may_pay: bool
     """Sales have replaced zeros that were sent, and it is too early to tell how late they come."""
 
     def mapped(self, arms: Floats) -> "LaterRewards":
         """For other arms. The matrix has a 1 where the arm of a row is that of a column."""
-        return LaterRewards(self.expected @ arms, self.variances @ arms, self.zeros_may_pay)
+        return LaterRewards(self.expected @ arms, self.zeros_may_pay)
 
 
 def add_changes(
@@ -46,13 +44,18 @@ def add_changes(
     """Take in changes to totals. Each delay is counted from the decision."""
     late, bins = delays >= _SAME_VISIT, np.searchsorted(DELAYS, delays).clip(max=DELAYS.size - 1)
     added, was_zero, is_zero = late * (totals - previous), previous == 0, totals == 0
-    fields = added, late & was_zero & ~is_zero, added**2, is_zero & ~was_zero
+    fields = added, late & was_zero & ~is_zero, is_zero & ~was_zero
     np.add.at(log_sums.changes, (arms, bins), np.transpose(fields))
 
 
-def later_rewards(log_sums: LogSums, now: float, window: float) -> LaterRewards | None:
+def later_rewards(
+    log_sums: LogSums, reading: Reading, now: float, window: float
+) -> LaterRewards | None:
     changes, cohorts, rows = log_sums.changes, log_sums.cohorts, log_sums.cohorts.rows[0]
-    if not changes[..., _SQUARES].any():
+    # A sale that came after the window shows that there may be more at ages not yet reached.
+    late = log_sums.delays.counts[..., PAID] * (window < DELAYS)
+    added = changes[..., _ADDED] + late * reading.payments[:, None]
+    if not added.any():
         return None
     trials, lasts = cohorts.trials[:rows], cohorts.lasts[:rows]
     oldest, youngest = now - cohorts.starts[:rows], now - cohorts.ends[:rows]
@@ -60,12 +63,10 @@ def later_rewards(log_sums: LogSums, now: float, window: float) -> LaterRewards 
     weights = _CAUTION / (older @ trials + _DAMPING * trials.sum(axis=0) + 1)
 
     ages = np.interp((np.arange(SLICES) + 0.5) * lasts[-1] / SLICES, lasts, youngest)
-    ahead = ages[:, None] < DELAYS
     # An order that follows a full refund replaces no zero that was sent.
     replacing = changes[(changes[..., PAID] - changes[..., _EMPTIED]).sum(axis=1) > 0]
     return LaterRewards(
-        ahead @ (weights * changes[..., _ADDED].T),
-        ahead.mean(axis=0) ** 2 @ (weights**2 * changes[..., _SQUARES].T),
+        (ages[:, None] < DELAYS) @ (weights * added.T),
         any(oldest[0] < horizon_of(counts, window) for counts in replacing),
     )
 
@@ -84,11 +85,9 @@ def with_lost(
     later: LaterRewards | None, log_sums: LogSums, missing: Floats, payments: Floats
 ) -> LaterRewards:
     """Each arm's `missing` rewards count as zeros, but may be as large as its others."""
-    trials = log_sums.cohorts.trials.sum(axis=0) + 1
-    shares = (missing / trials).clip(0, 1)
-    expected, variances, zeros_may_pay = later or (np.zeros((SLICES, 1)), 0.0, False)
-    variances = variances + payments**2 * shares * (1 - shares) / trials
-    return LaterRewards(expected + payments * shares, variances, zeros_may_pay)
+    shares = (missing / (log_sums.cohorts.trials.sum(axis=0) + 1)).clip(0, 1)
+    expected, zeros_may_pay = later or (np.zeros((SLICES, 1)), False)
+    return LaterRewards(expected + payments * shares, zeros_may_pay)
 
 
 def allow_for(later: LaterRewards, reading: Reading) -> None:
@@ -98,6 +97,5 @@ def allow_for(later: LaterRewards, reading: Reading) -> None:
     starts, ends = periods.firsts[:rows, None] - 1, periods.lasts[:rows, None]
     overlaps = (np.minimum(ends, edges[1:]) - np.maximum(starts, edges[:-1])).clip(0)
     reading.later[:] = overlaps / (ends - starts) @ later.expected
-    reading.later_variances[:] = later.variances
     if later.zeros_may_pay:
         reading.to_come[MOST, periods.firsts[:rows] > 0] = 1.0

@@ -36,7 +36,7 @@ class LogSums(NamedTuple):
     @classmethod
     def create(cls, strata: int, arms: int, half_life: float | None = None) -> Self:
         periods, delays = Periods.create(strata, arms, half_life), Delays.create(arms)
-        return cls(periods, Cohorts.create(arms), delays, np.zeros((arms, DELAYS.size, 4)))
+        return cls(periods, Cohorts.create(arms), delays, np.zeros((arms, DELAYS.size, 3)))
 
     def add_decisions(
         self, row: int, arm: int, propensity: float, time: float, window: float, n: int

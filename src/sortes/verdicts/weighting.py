@@ -23,8 +23,6 @@ SURE, LEAST, LIKELY, MOST = range(SCENARIOS := 4)
 _MISSING_SHARE, _MISSING_ERRORS = 0.1, 4.0
 # In an arm's own mean, a period weighs less once the arm has under this part of an even share.
 _STARVED = 0.1
-# A difference in the later rewards of two arms counts once it is this many standard errors.
-_CLEAR = 1.5
 _FIELDS = len(Sample._fields)
 _ALONE = -1
 
@@ -37,7 +35,6 @@ class Reading(NamedTuple):
     """By scenario, period and arm: the share of the unpaid decisions that will pay."""
     later: Floats
     """By period and arm: what later orders and refunds may yet add to a decision."""
-    later_variances: Floats
     payments: Floats
     squared_payments: Floats
     """Each arm's mean reward other than 0, and its mean square."""
@@ -87,10 +84,8 @@ def read(periods: Periods, likely: Floats, most: Floats, bounded: bool) -> Readi
     # An extreme that was refunded or forgotten no longer fits in the sum of squares.
     largest = math.sqrt(max(squares, 0.0) / latest)
     lowest, highest = max(periods.extremes[0], -largest), min(periods.extremes[1], largest)
-    later = np.zeros((rows, arms)), np.zeros(arms)
-    return Reading(
-        periods, to_come, later[0], later[1], payments, squared, lowest, highest, bounded
-    )
+    later = np.zeros((rows, arms))
+    return Reading(periods, to_come, later, payments, squared, lowest, highest, bounded)
 
 
 @compiled(inline=False)
@@ -183,10 +178,7 @@ def weighted_sample(
     wwr += coming_ww * reading.payments[arm]
     wwrr += coming_ww * reading.squared_payments[arm]
     variance = max((wwrr - 2 * mean * wwr) / ww + mean * mean, 0.0)
-    is_clear = (later / w) ** 2 > _CLEAR**2 * (
-        reading.later_variances[arm] + reading.later_variances[other]
-    )
-    if is_clear and scenario == cautious(reading, arm, later < 0):
+    if later and scenario == cautious(reading, arm, later < 0):
         # Each arm of the pair takes half of the difference.
         mean += later / w / 2
         mean = max(mean, 0.0) if reading.lowest >= 0 else mean

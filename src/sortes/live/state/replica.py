@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Clock = Callable[[], float]
 
 # A snapshot only saves time: if it is damaged or of another version, the log is read instead.
-_SNAPSHOT_VERSION = 2
+_SNAPSHOT_VERSION = 3
 _MIN_EVENTS_PER_SNAPSHOT = 500
 _SNAPSHOT_BYTES_PER_EVENT = 100
 _YEAR_9000 = 2.2e11
