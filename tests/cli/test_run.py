@@ -117,7 +117,10 @@ def test_list_names_everything(cli):
     listed = json.loads(cli("list", "--json").out)
     assert len(listed["agents"]) == len(sortes.agents.__all__)
     assert all(entry["summary"] for group in listed.values() for entry in group)
-    assert "riverswim" in cli("list").out
+    printed = cli("list").out
+    assert "riverswim" in printed
+    assert printed.startswith("Agents for bandit problems\n  thompson ")
+    assert "Agents for episodic MDP problems\n  opsrl " in printed
 
 
 def test_help_imports_no_numerical_library():

@@ -8,6 +8,8 @@ from typing import Any
 
 from sortes.cli.output import JsonFlag
 
+_DEFAULTS = "thompson", "opsrl"
+
 
 def command(as_json: JsonFlag = False) -> None:
     """List the agents and problems, with their settings."""
@@ -19,9 +21,9 @@ def command(as_json: JsonFlag = False) -> None:
     if as_json:
         print(json.dumps({"agents": agents, "problems": problems}, indent=2))
         return
-    for kinds in dict.fromkeys(tuple(agent["kinds"]) for agent in agents):
-        heading = f"Agents for {' and '.join(kinds)} problems"
-        _print_group(heading, [agent for agent in agents if tuple(agent["kinds"]) == kinds])
+    agents.sort(key=lambda agent: [agent["name"] != name for name in _DEFAULTS])
+    for kind in dict.fromkeys(kind for agent in agents for kind in agent["kinds"]):
+        _print_group(f"Agents for {kind} problems", [a for a in agents if kind in a["kinds"]])
     _print_group("Problems", problems)
     print("Write settings as name:key=value:key=value, as in riverswim:states=25.")
 
