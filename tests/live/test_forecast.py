@@ -42,6 +42,15 @@ def test_earning_is_slower_and_cheaper_and_minimizing_mirrors_it():
     )
 
 
+@pytest.mark.parametrize(("rates", "minimize"), [([0.99, 0.5], False), ([0.001, 0.2], True)])
+def test_a_broken_arm_is_beaten_at_little_more_cost_than_in_an_even_split(rates, minimize):
+    earn, decide = (
+        sortes.forecast(rates, goal=goal, minimize=minimize, runs=100)
+        for goal in ("earn", "decide")
+    )
+    assert earn.lost < 1.5 * decide.lost
+
+
 def test_equal_arms_stop_with_no_winner_or_reach_the_limit():
     assert sortes.forecast([0.3, 0.3], goal="decide", runs=50).no_winner > 0.85
     short = sortes.forecast([0.3, 0.3], runs=20, max_visitors=100)

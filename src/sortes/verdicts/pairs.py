@@ -95,7 +95,11 @@ def contrast(upper: Sample, lower: Sample) -> Contrast:
     variance = np.maximum(variance, RARE_REWARD * np.abs(gap) * step) + TINY
     bottom, top = np.maximum(upper.bottom, lower.bottom), np.minimum(upper.top, lower.top)
     scale = scale_of(mean, pooled, bottom, top)
-    return Contrast(gap, variance, step, scale, NEGLIGIBLE_GAP * np.minimum(scale, np.abs(mean)))
+    negligible = NEGLIGIBLE_GAP * np.minimum(scale, np.abs(mean))
+    # An arm that seldom fails, and has most of the trials, must not set the scale for a broken one.
+    midway = lower.mean + gap / 2, (upper.variance + lower.variance) / 2 + gap**2 / 4
+    scale = np.maximum(scale, scale_of(midway[0], midway[1], bottom, top))
+    return Contrast(gap, variance, step, scale, negligible)
 
 
 @compiled
