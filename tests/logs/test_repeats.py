@@ -110,3 +110,11 @@ def test_a_cookies_id_is_offered_where_few_rows_have_a_users():
     log = log.with_columns(user_id=pl.when(converted=1).then("user_pseudo_id"))
     with pytest.raises(InputError, match="many rows have no 'user_id'; say unit='user_pseudo_id'"):
         sortes.analyze(log)
+
+
+def test_a_plan_counts_copies_once_and_each_step_of_a_machine():
+    log = pl.DataFrame({"action": list("aabb"), "reward": [0, 9, 3, 3]})
+    log = log.with_columns(state=pl.lit("s"), next_state=pl.lit("s"))
+    events = log.with_row_index("event_id")
+    assert sortes.plan(pl.concat([events, events]), draws=40)["s"].trials == 2
+    assert sortes.plan(pl.concat([log, log]).with_columns(id=7), draws=40)["s"].trials == 4

@@ -117,6 +117,13 @@ def test_json_lines_name_their_line(file):
         read(file(good + good.replace("true", "NaN"), "t.jsonl"))
 
 
+def test_a_probability_may_be_a_fraction(file):
+    assert read(file("variant,visitors,revenue\nA,1,1/3\nB,1,0.5\n"))[2] == [1 / 3, 0.5]
+    for cell in ("01/03", "24/7", "1/0"):
+        with pytest.raises(InputError, match="must be a number"):
+            read(file(f"variant,visitors,revenue\nA,1,{cell}\n"))
+
+
 def test_an_ambiguous_number_follows_the_option_or_the_other_columns(file):
     path = file("variant;visitors;revenue\nA;1;1.234\n")
     assert [read(path, decimal=mark)[2] for mark in ".,"] == [[1.234], [1234]]

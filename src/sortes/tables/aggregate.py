@@ -7,6 +7,7 @@ import polars as pl
 from sortes.core.checks import MAX_REWARD
 from sortes.tables.formats.source import LINE
 from sortes.tables.inference import numbers
+from sortes.tables.inference.sentinels import SENTINELS
 
 MERGED = " repeats", " sum_sq_dev", " lowest", " highest"
 """The columns that say what a row stands for, as `rows.Merged` has them."""
@@ -49,5 +50,7 @@ def _plain_numbers(cells: pl.Series) -> pl.Series | None:
     values = cells.cast(pl.Float64, strict=False)
     if values.has_nulls():
         return None
-    array = values.to_numpy()
-    return values if -MAX_REWARD <= array.min() <= array.max() <= MAX_REWARD else None
+    # A number that may be refused must not vanish in a mean.
+    lowest, highest = values.to_numpy().min(), values.to_numpy().max()
+    in_range = -MAX_REWARD <= lowest <= highest <= MAX_REWARD
+    return values if in_range and SENTINELS.isdisjoint((lowest, highest)) else None

@@ -8,11 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sortes.core.arrays import Bools
+from sortes.core.errors import InputError, option
 from sortes.tables.columns import MISSING, as_text
 
 _NOBODY = [*MISSING, "-", "(not set)", "undefined", "unknown", "anonymous", "guest"]
 NO_ID = [*_NOBODY, *map(str.upper, _NOBODY), *map(str.title, _NOBODY), "NaN"]
 """What stands where a row has no id."""
+_ROUNDED = r"^\d[.,]\d{1,5}E\+\d\d$"
 # More ids than this are sorted in two threads.
 _SORTED_ALONE = 10**6
 # Where ids repeat at all, they nearly always do within so many rows.
@@ -24,6 +26,7 @@ class IdColumn:
 
     def __init__(self) -> None:
         self._parts: list[NDArray[np.uint64]] = []
+        self._rounded: list[str] = []
 
     def add(self, cells: pl.Series) -> None:
         if not cells.dtype.is_integer():
@@ -34,6 +37,7 @@ class IdColumn:
             # People type their e-mail address in any case.
             if top.str.contains("@", literal=True).any():
                 cells = cells.str.to_lowercase()
+            self._rounded += top.filter(top.str.contains(_ROUNDED)).to_list()[:1]
         # With one seed for both, the integer 0 would pass for an empty text.
         hashes = cells.hash(int(cells.dtype.is_integer())).to_numpy()
         if cells.has_nulls():
@@ -47,7 +51,13 @@ class IdColumn:
         is_long = sum(map(len, self._parts)) > _EARLY_ROWS
         return (is_long and self.has_early_repeats()) or _has_repeats(np.concatenate(self._parts))
 
-    def finish(self) -> NDArray[np.uint64]:
+    def finish(self, where: str) -> NDArray[np.uint64]:
+        """For a column that has repeats. `where` names it in a message."""
+        if self._rounded:
+            raise InputError(
+                f"{where} has ids such as {self._rounded[0]}, which a spreadsheet has rounded; "
+                f"export them again as text, or ignore them with {option('unit', 'none')}"
+            )
         hashes = np.concatenate(self._parts)
         gaps = np.flatnonzero(_are_gaps(hashes))
         hashes[gaps] = gaps

@@ -97,7 +97,7 @@ def _fill(
     if repeated and request.aggregate:
         return None
     users, events = (
-        ids[name].finish() if name in repeated else None
+        ids[name].finish(f"{source.name}: {name!r}") if name in repeated else None
         for name in (request.ids or "", request.event_ids or "")
     )
     lines, *sums = pl.concat(parts)

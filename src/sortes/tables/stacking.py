@@ -27,21 +27,23 @@ def stack(sources: Mapping[str, Source], column: str) -> Source:
     # Each table's lines are numbered on from the last of the one before.
     offsets: list[int] = []
 
-    def numbered(offsets: list[int], wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
-        offsets.clear()
+    def numbered(wanted: Sequence[str], sampled: bool = False) -> Iterator[pl.DataFrame]:
+        starts = []
         end, shared = 0, [name for name in wanted if name in keys] or columns[:1]
         for name, source in sources.items():
-            offsets.append(end)
+            starts.append(end)
             own = [layouts[name][keys[shared_name]] for shared_name in shared]
             with polars_errors(source.name):
-                for batch in source.batches(own):
-                    lines = batch[LINE] + offsets[-1]
+                for batch in ((sampled and source.sample) or source.batches)(own):
+                    lines = batch[LINE] + starts[-1]
                     end = lines[-1] if len(lines) else end
                     cells = {new: _alike(batch[old]) for old, new in zip(own, shared, strict=True)}
                     origin = pl.repeat(name, batch.height, eager=True)
                     yield pl.DataFrame({LINE: lines, **cells, columns[-1]: origin})
-            if end == offsets[-1]:
+            if end == starts[-1]:
                 raise InputError(f"the {column} {name!r} has no rows")
+        if not sampled:
+            offsets[:] = starts
 
     def locate(line: int) -> str:
         index = bisect.bisect_left(offsets, line) - 1
@@ -50,10 +52,8 @@ def stack(sources: Mapping[str, Source], column: str) -> Source:
 
     name = ", ".join(dict.fromkeys(source.name for source in sources.values()))
     alike = all(source.separator == first.separator for source in others)
-    # A sample must not disturb the offsets of the rows that were read.
-    batches, sample = partial(numbered, offsets), partial(numbered, [])
-    separator = first.separator if alike else ""
-    return Source(name[:200], columns, batches, locate, separator, sample=sample)
+    separator, sample = first.separator if alike else "", partial(numbered, sampled=True)
+    return Source(name[:200], columns, numbered, locate, separator, sample=sample)
 
 
 def _alike(cells: pl.Series) -> pl.Series:

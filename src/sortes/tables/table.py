@@ -1,7 +1,7 @@
 """A table that has been opened: its columns are known, and its rows are read on request."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,14 +14,14 @@ from sortes.core.roles import Roles, spoken
 from sortes.core.text import spreadsheet_safe
 from sortes.tables.columns import as_text, tidy
 from sortes.tables.formats.opening import open_source
-from sortes.tables.formats.source import SAMPLE_ROWS, Source, polars_errors
+from sortes.tables.formats.source import SAMPLE_ROWS, Batches, Source, polars_errors, thinned
 from sortes.tables.inference import column_names
 from sortes.tables.reading import Request, read_rows
 from sortes.tables.rows import Rows
 
 MAX_CELLS = 10**9
 _MAX_LABEL_LENGTH = 10**6
-_MAX_SAMPLED = 200
+_MAX_SPARE = 200
 
 Where = Mapping[str, Any] | Iterable[str] | None
 """{"country": "FR"}, {"country": ["FR", "DE"]} or, as on the command line, ["country=FR"]."""
@@ -46,6 +46,7 @@ class Table(Roles):
             raise InputError(f"{source.name} is empty")
         super().__init__(source.name, source.columns)
         self._source, self._decimal, self.columns = source, decimal, list(source.columns)
+        self._sample = pl.DataFrame()
         self.filters: dict[str, list[str]] = {}
         for column, value in filters:
             self.filters.setdefault(self.named(column), []).append(value)
@@ -84,21 +85,41 @@ class Table(Roles):
             )
         return found
 
-    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
-        """The first rows of these columns, whatever the filters, with the cells as they came."""
-        with polars_errors(self.name):
-            batches = (self._source.sample or self._source.batches)(columns)
-            batch = next(batches, pl.DataFrame(schema=columns))
-        return batch[list(columns)].head(SAMPLE_ROWS)
+    def spare(self) -> list[str]:
+        """The columns that neither a role nor a filter uses, as far as they are checked."""
+        return [name for name in self.unused() if name not in self.filters][:_MAX_SPARE]
 
-    def sample_texts(self, columns: Sequence[str]) -> dict[str, pl.Series]:
-        """A `sample` as trimmed text, without the columns of types that cannot be read."""
-        texts = {}
-        with suppress(InputError):
-            for cells in self.sample(columns[:_MAX_SAMPLED]):
-                with suppress(InputError):
-                    texts[cells.name] = as_text(cells).str.strip_chars().replace("", None)
-        return texts
+    def sample(self, columns: Sequence[str]) -> pl.DataFrame:
+        """As `texts`, for about `SAMPLE_ROWS` rows from all over the table."""
+        if not set(columns) <= set(self._sample.columns):
+            # It is read once, with every column that a later check may ask for.
+            wanted = [*columns, *self.taken.values(), *self.spare()]
+            for batches in (self._source.sample or self._source.batches, self._source.batches):
+                self._sample = thinned(self._texts(batches, wanted, thinned))
+                # A filter may leave too few of the rows that are quick to get.
+                if not self.filters or self._sample.height >= SAMPLE_ROWS // 10:
+                    break
+        return self._sample[list(dict.fromkeys(columns))]
+
+    def texts(self, columns: Sequence[str]) -> pl.DataFrame:
+        """These columns as trimmed text. What cannot be read is left for `read` to refuse."""
+        return self._texts(self._source.batches, columns, lambda batch: batch)
+
+    def first_text(self, column: str) -> str | None:
+        """The first cell of a column that is not empty, whatever the filters."""
+        with polars_errors(self.name):
+            cells = (_trimmed(b[column]).drop_nulls() for b in self._source.batches([column]))
+            return next((texts[0] for texts in cells if len(texts)), None)
+
+    def _texts(
+        self, batches: Batches, columns: Sequence[str], keep: Callable[[pl.DataFrame], pl.DataFrame]
+    ) -> pl.DataFrame:
+        schema = dict.fromkeys(columns, pl.String)
+        parts = [pl.DataFrame(schema=schema)]
+        with suppress(InputError), polars_errors(self.name):
+            for batch in map(keep, self._filtered(batches, columns, set())):
+                parts.append(pl.DataFrame([_trimmed(batch[name]) for name in schema]))
+        return pl.concat(parts)
 
     def read(self, **request: Any) -> Rows:
         """Read the columns of a `Request`, and say which were taken for which role."""
@@ -114,20 +135,25 @@ class Table(Roles):
                 )
         return rows
 
-    def _batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        """The rows that pass the filters."""
-        wanted = list(dict.fromkeys([*columns, *self.filters]))
-        kept, near = 0, set[tuple[str, str]]()
-        for batch in self._source.batches(wanted):
+    def _filtered(
+        self, batches: Batches, columns: Sequence[str], near: set[tuple[str, str]]
+    ) -> Iterator[pl.DataFrame]:
+        """The rows that pass the filters. Texts that fail only for their case join `near`."""
+        for batch in batches(list(dict.fromkeys([*columns, *self.filters]))):
             for column, values in self.filters.items():
                 matches, look_alikes = _matches(batch[column], values)
                 batch = batch.filter(matches)
                 near.update((column, text) for text in look_alikes)
-            kept += batch.height
-            if kept * len(wanted) > MAX_CELLS:
-                raise InputError(f"{self.name}: a job may read at most {MAX_CELLS:,} cells")
             if batch.height:
                 yield batch
+
+    def _batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        kept, near = 0, set[tuple[str, str]]()
+        for batch in self._filtered(self._source.batches, columns, near):
+            kept += batch.height
+            if kept * len({*columns, *self.filters}) > MAX_CELLS:
+                raise InputError(f"{self.name}: a job may read at most {MAX_CELLS:,} cells")
+            yield batch
         for column, text in sorted(near):
             _log.warning("%s: the filter leaves out rows where %s is %r", self.name, column, text)
         if not kept:
@@ -159,6 +185,15 @@ def spelled(value: Any) -> str:
         return checks.text("a name or label", str(value), _MAX_LABEL_LENGTH)
     except ValueError:  # Python does not spell out an integer of any length.
         raise InputError(f"{short_repr(value)} cannot be a name or a label") from None
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    """Null where a cell is empty, or of a type that has no text."""
+    try:
+        texts = as_text(cells).str.strip_chars()
+    except InputError:
+        return pl.Series(cells.name, dtype=pl.String).clear(len(cells))
+    return texts.set(texts == "", None)
 
 
 def _matches(cells: pl.Series, values: Sequence[str]) -> tuple[pl.Series, pl.Series]:

@@ -115,3 +115,83 @@ def test_a_filter_points_out_another_case(caplog):
     table = {"country": ["FR", "FR", "fr"], "arm": list("ABA"), "converted": [1, 0, 1]}
     sortes.analyze(table, where={"country": "FR"})
     assert "leaves out rows where country is 'fr'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("code", "values"),
+    [
+        (-999, np.arange(300) * 7.5),
+        (999999, np.arange(300) * 0.25),
+        (-1, np.arange(1, 301)),
+        (99, np.arange(300) % 5 + 1),
+    ],
+)
+def test_a_code_for_unknown_is_no_reward(tmp_path, code, values):
+    clean = pl.DataFrame({"arm": ["A", "B"] * 150, "reward": values.astype(float)})
+    pl.concat([clean, clean.head(3).with_columns(reward=float(code))]).write_csv(tmp_path / "t.csv")
+    for job, options in ((sortes.analyze, {}), (sortes.evaluate, {"propensity": "uniform"})):
+        with pytest.raises(InputError, match=f"line 302: reward has {code}.*missing={code}"):
+            job(tmp_path / "t.csv", **options)
+    found = sortes.analyze(tmp_path / "t.csv", missing=code, blank="skip")
+    assert found["A"][1:5] == pytest.approx(sortes.analyze(clean)["A"][1:5])
+    assert sortes.analyze(tmp_path / "t.csv", missing="none")["A"].trials == 152
+    with pytest.raises(InputError, match="takes numbers or the word none"):
+        sortes.analyze(clean, missing="n/a")
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 9, 99, 999], [0, 999], [-1, 0, 1], [-1, 0, 10], [-99, *range(0, 100, 9)]]
+)
+def test_prices_penalties_and_refunds_are_rewards(values):
+    report = sortes.analyze({"arm": "A", "reward": 3 * values, "user_id": range(3 * len(values))})
+    assert report["A"].trials == 3 * len(values)
+
+
+@pytest.mark.parametrize("names", [("successes", "failures"), ("Converted", "Not converted")])
+def test_successes_and_failures(names):
+    table = {"arm": ["A", "B"], names[0]: [12, 25], names[1]: [39_988, 40_975]}
+    assert counts(sortes.analyze(table)) == TRUTH
+    table = dict(zip(["arm", "up", "down"], table.values(), strict=True))
+    assert counts(sortes.analyze(table, successes="up", failures="down")) == TRUTH
+
+
+def test_failures_of_something_else_are_no_trials():
+    events = {"arm": list("AABB"), "clicked": [1, 0, 0, 0], "failures": [0, 3, 0, 2]}
+    assert counts(sortes.analyze(events, count="none")) == {"A": (1, 2), "B": (0, 2)}
+
+
+def test_segments_are_added_up_within_each_period():
+    """The base rate halves as traffic moves to the better arm."""
+    table = {"date": [1, 1, 2, 2] * 2, "week": 1, "arm": ["A", "B"] * 4, "device": list("ppppdddd")}
+    table |= {"users": [5000, 5000, 1000, 19000] * 2, "clicks": [500, 600, 50, 1140] * 2}
+    with pytest.raises(InputError, match="add them up with pool=True and period='date'"):
+        sortes.analyze(table)
+    assert sortes.analyze(table, pool=True, period="date").winner == "B"
+
+
+def test_three_days_of_running_totals():
+    table = {"day": [1, 1, 2, 2, 3, 3], "arm": ["A", "B"] * 3, "wins": [5, 6, 9, 13, 15, 19]}
+    with pytest.raises(InputError, match="running totals"):
+        sortes.analyze(table | {"users": [100, 101, 203, 199, 290, 302]})
+
+
+def test_a_databases_null_is_no_arm():
+    with pytest.raises(InputError, match="'NULL' looks like no arm"):
+        sortes.analyze({"arm": ["A", "B", "NULL"], "converted": [1, 0, 0]})
+
+
+def test_ids_that_a_spreadsheet_has_rounded_name_no_users():
+    table = {"user_id": ["1.23457E+15"] * 2 + ["1.23458E+15"] * 2, "arm": list("AABB")}
+    table["converted"] = [1, 0, 0, 0]
+    with pytest.raises(InputError, match=r"rounded.*unit='none'"):
+        sortes.analyze(table)
+
+
+def test_an_export_keeps_its_control_when_it_is_sorted_or_pooled(tmp_path):
+    experiment = sortes.Experiment.create(tmp_path / "e.db", "banner", ["A", "B"], control="B")
+    decisions = experiment.decide_many([{} for _ in range(20)])
+    experiment.reward_many({decision.id: 0 for decision in decisions})
+    experiment.export(tmp_path / "log.csv")
+    log = pl.read_csv(tmp_path / "log.csv", infer_schema=False)
+    long = pl.concat([log[1:]] * 600 + [log[:1]]).with_columns(id=pl.int_range(pl.len()))
+    assert sortes.analyze(long).control == sortes.analyze(log, pool=True).control == "B"

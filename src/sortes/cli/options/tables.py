@@ -23,6 +23,10 @@ BlankOption = Annotated[
     str | None,
     typer.Option(metavar="zero|skip", help="Count a blank outcome as 0, or leave out its row."),
 ]
+MissingOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NUMBER|none", help="A reward such as -999 that stands for a blank."),
+]
 SuccessValueOption = Annotated[
     str | None, typer.Option(metavar="WORD", help="The reward that means success, such as oui.")
 ]
@@ -47,6 +51,7 @@ def decision_options(
     level: LevelOption = 0.95,
     minimize: MinimizeOption = None,
     blank: BlankOption = None,
+    missing: MissingOption = None,
     success_value: SuccessValueOption = None,
     arm: Annotated[str | None, column_option("arms")] = None,
     unit: Annotated[str | None, column_option("users, or the word none")] = None,

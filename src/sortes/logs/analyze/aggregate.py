@@ -10,7 +10,7 @@ from sortes.core import checks
 from sortes.core.arrays import Floats, Ints
 from sortes.core.errors import InputError
 from sortes.core.labels import Label
-from sortes.logs.analyze import ambiguity, units
+from sortes.logs.analyze import ambiguity, units, unused_columns
 from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.table_format import (
     Format,
@@ -19,7 +19,6 @@ from sortes.logs.analyze.table_format import (
     row_stats,
     take_format,
 )
-from sortes.logs.analyze.unused_columns import UnusedColumns
 from sortes.logs.common.grouping import Codes, are_binary, group
 from sortes.logs.common.reading import Log, read_log
 from sortes.posteriors import arm_stats
@@ -89,9 +88,7 @@ def read_counts(
     # The periods are added up, so any column of them will do to tell the rows apart.
     if periods := [] if pool else table.candidates("period"):
         given["period"] = table.column("period", periods[0])
-    cells = aggregate(
-        Schema(table, arm, form, given, given.get("period"), pool, UnusedColumns(table))
-    )
+    cells = aggregate(Schema(table, arm, form, given, given.get("period"), pool))
     if not cells.binary:
         raise InputError(f"{table.name} needs trials and successes, or rewards of 0 and 1")
     return Counts(cells.arms, cells.by_arm.trials, cells.by_arm.totals)
@@ -125,9 +122,10 @@ def aggregate(schema: Schema) -> Cells:
 
 def _read(schema: Schema) -> Log:
     table, form, unit = schema.table, schema.form, schema.unit
-    may_merge = not (form.counts or form.weight or (unit and unit.metric == "converted"))
+    needs_rows = schema.spelling.sentinels() or (unit and unit.metric == "converted")
+    may_merge = not (form.counts or form.weight or needs_rows)
     # Rows that are added up unseen may hold totals, in a column that is otherwise not read.
-    others = schema.unused.with_totals() if schema.pool and form.counts else []
+    others = unused_columns.with_totals(table) if schema.pool and form.counts else []
     return read_log(
         table, schema.spelling, schema.repeats, reward=form.reward, by=schema.by, pool=schema.pool,
         outcomes=[column for column in (*form.counts, *form.numbers) if column != form.reward],
@@ -150,7 +148,7 @@ def _trials(
     stats = row_stats(table, form, rows, by_unit=unit is not None)
     binary, notes = _are_binary(form, rows, stats), format_notes(form, rows)
     if form.reward and not binary and "reward" in table.guessed:
-        schema.unused.check_measures(form.reward)
+        unused_columns.check_measures(table, form.reward)
     by_row = _Trials(entries, periods.codes, stats, binary, row_extremes(form, rows))
     if not unit:
         return by_row, notes + ambiguity.check_rows(

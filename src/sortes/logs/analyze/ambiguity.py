@@ -6,6 +6,7 @@ import numpy as np
 
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError, option
+from sortes.logs.analyze import unused_columns
 from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.table_format import Format, totals_advice
 from sortes.logs.common.grouping import group
@@ -16,7 +17,7 @@ from sortes.tables.inference.totals import COMPARISON
 
 # Traffic that is ramped up on purpose seldom rises for this many periods in a row, or
 # doubles steadily over the second number.
-_MAX_RAMP, _MAX_STEEP_RAMP = 6, 4
+_MAX_RAMP, _MAX_STEEP_RAMP = 6, 3
 _CUMULATIVE = r"(?i)cumul|kumul|(?<![a-z])(cum|running|ytd|to.date)(?![a-z])"
 
 
@@ -32,7 +33,8 @@ def check_rows(
     if form.trials:
         repeated = len(cells) < len(rows) and not schema.pool
         _check_counts(schema, stats, repeated=repeated)
-        _check_percentages(table, stats)
+        if not form.lacks_successes:
+            _check_percentages(table, stats)
         _check_comparisons(table, rows)
         if repeated and stats.trials.max() > 1:
             _check_repeats(schema, rows, cell_of_row)
@@ -64,7 +66,11 @@ def check_unit_rows(schema: Schema, stats: ArmStats, binary: bool) -> None:
 def _check_counts(schema: Schema, stats: ArmStats, *, repeated: bool) -> None:
     """Beside "converted", a column such as "visits" may describe a person, and count no trials."""
     table, trials, successes = schema.table, schema.form.trials, schema.form.successes
-    if not successes or schema.given.keys() & {"trials", "successes"}:
+    if (
+        not successes
+        or schema.form.lacks_successes
+        or schema.given.keys() & {"trials", "successes"}
+    ):
         return
     vague = repeated or not column_names.is_usual("successes", successes)
     is_flag = stats.trials.max() == 1 and stats.trials.min() == 0
@@ -90,15 +96,18 @@ def _check_percentages(table: Table, stats: ArmStats) -> None:
 
 def _check_repeats(schema: Schema, rows: Rows, cell_of_row: Ints) -> None:
     """Repeated arms may belong to different experiments, if some other column tells them apart."""
-    if others := [column for column in schema.unused.filled() if not _is_measure(column)]:
+    if others := [
+        column for column in unused_columns.filled(schema.table) if not _is_measure(column)
+    ]:
         first, second = np.flatnonzero(cell_of_row == (np.bincount(cell_of_row) > 1).argmax())[:2]
-        arms = rows.labels(schema.arm)
+        arms, pool = rows.labels(schema.arm), option("pool", True)
+        pool += f" and {option('period', schema.period)}" if schema.period else ""
         raise rows.error(
             second,
             f"the arm {arms.names[arms.codes[second]]!r} was already counted on "
             f"{rows.locate(first)}; say what sets such rows apart ({', '.join(others):.200}) with "
             f"{option('where')} or, to analyze, with {option('by')}, {option('period')} or "
-            f"{option('unit')}, or add them up with {option('pool', True)}",
+            f"{option('unit')}, or add them up with {pool}",
         )
 
 
@@ -143,7 +152,7 @@ def check_running_totals(table: Table, cells: ArmStats, cell_arms: Ints) -> None
     rising = (steps >= 0).all() and (np.diff(cells.totals)[same_arm] >= 0).all()
     is_long = (steps > 0).all() and periods.min() >= _MAX_RAMP
     is_steep = doubled and periods.min() >= _MAX_STEEP_RAMP and (steps > 0).mean() > 0.75
-    is_named = periods.max() > 1 and re.search(_CUMULATIVE, table.taken["trials"])
+    is_named = periods.max() > 1 and re.search(_CUMULATIVE, table.taken.get("trials", ""))
     if rising and (is_long or is_steep or is_named):
         raise InputError(
             f"{table.name}: every arm's counts keep rising; if they are running totals, "
@@ -177,7 +186,7 @@ def _check_totals(schema: Schema, one_per_cell: bool, *, is_grid: bool) -> None:
                 f"vary; give one row for each event, or {totals_advice()}"
             )
         return
-    counts = schema.unused.with_counts(any_name=not column_names.is_usual("reward", reward))
+    counts = unused_columns.with_counts(table, any_name=not column_names.is_usual("reward", reward))
     if is_grid or counts or column_names.candidates("successes", [reward]):
         beside = f", beside the counts in {counts[0]!r}" if counts else ""
         raise InputError(

@@ -13,7 +13,8 @@ from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.shapes import open_arms
 from sortes.logs.analyze.table_format import WIDE_ADVICE, take_format
 from sortes.logs.analyze.units import take_row_ids, take_unit
-from sortes.logs.analyze.unused_columns import UnusedColumns
+from sortes.logs.analyze.unused_columns import take_dates
+from sortes.logs.common.assignment import Assignment
 from sortes.logs.common.reading import Spelling
 from sortes.logs.common.repeats import NONE, Repeats, is_word
 from sortes.online.arms_report import ArmsReport
@@ -39,11 +40,13 @@ def analyze(  # type: ignore[misc]
     per_unit: str | None = None,
     wide: bool = False,
     blank: str | None = None,
+    missing: Any = None,
     success_value: Any = None,
     arm: str | None = None,
     unit: str | None = None,
     trials: str | None = None,
     successes: str | None = None,
+    failures: str | None = None,
     rate: str | None = None,
     reward: str | None = None,
     cost: str | None = None,
@@ -60,23 +63,24 @@ def analyze(  # type: ignore[misc]
 
     `by` names the columns that tell experiments apart. Lifts are over `control`. No arm's split is
     below `floor`. `prior` is a Beta's two shapes, or for real rewards a mean and sd. `pool` adds up
-    all the rows of an arm, whatever their period, propensity or experiment.
+    all the rows of an arm, or with `period`, all its rows in each period.
 
     Each `unit`, such as a user, is one trial, and `per_unit` is "converted", "total", "mean" or
     "ratio". A `wide` table has a column for each arm. A `blank` outcome is "zero", or its row is to
-    "skip". `success_value` is the word for a reward of 1. `arm` to `propensity` name columns; a
-    `cost` is a reward of which less is better, a `count` says how often a row happened, and a
-    `weight` how many rows it was sampled from.
+    "skip". `missing` lists numbers, such as -999, that stand for a blank. `success_value` is the
+    word for a reward of 1. `arm` to `propensity` name columns; a `cost` is a reward of which less
+    is better, a `count` says how often a row happened, and a `weight` how many rows it was sampled
+    from.
     """
     pool, wide = checks.flag("pool", pool), checks.flag("wide", wide)
-    for role, column in (("period", period), ("propensity", propensity)):
-        if pool and column is not None:
-            raise InputError(f"{option('pool', True)} cannot go with {option(role)}")
+    if pool and propensity is not None:
+        raise InputError(f"{option('pool', True)} cannot go with {option('propensity')}")
     pair = None if prior is None else checks.numbers("prior", prior)
     if pair is not None and pair.size != 2:
         raise InputError(f"a prior is two numbers, not {pair.size}")
-    spelling = Spelling(blank, success_value)
-    outcomes = {"trials": trials, "successes": successes, "rate": rate, "mean": mean, "sd": sd}
+    spelling = Spelling(blank, success_value, missing)
+    outcomes = {"trials": trials, "successes": successes, "failures": failures, "rate": rate}
+    outcomes |= {"mean": mean, "sd": sd}
     outcomes |= {"reward": reward, "cost": cost, "count": count, "weight": weight}
 
     filters = list(conditions(where))
@@ -101,21 +105,23 @@ def analyze(  # type: ignore[misc]
     if units is None and unit is None and not form.counts:
         units = take_row_ids(opened)
     logged = None if pool else take_propensity(opened, form, propensity)
-    unused, plain_events = UnusedColumns(opened), not (logged or pool or form.counts)
-    period = None if pool else opened.optional("period", period)
+    plain_events = not (logged or pool or form.counts)
+    period = None if pool and period is None else opened.optional("period", period)
     if plain_events and period is None:
-        period = unused.take_dates()
-    unused.check_assignment(
-        clusters=not (units or unit or form.counts),
-        # The first rows say little about the split within one experiment or filter.
-        strata=plain_events and not (propensity or "period" in given or columns or filters),
-    )
+        period = take_dates(opened)
+    assignment = Assignment(opened, columns, success_value)
+    if form.reward and unit is None:
+        assignment.check_units(counted=form.count is not None)
+    if plain_events and not (propensity or "period" in given) and (name := assignment.confounder()):
+        raise InputError(
+            f"{opened.name}: the split between the arms changes with {name!r}; if that was known "
+            f"before the arm was chosen, say {option('by', name)} or {option('period', name)}; "
+            f"if not, say {option('period', period) if period else option('pool', True)}"
+        )
     # A table of totals has no events to copy, and its weights are shares of the traffic.
     has_events = form.reward is not None or units is not None
     repeats = Repeats.create(opened, unit, weights_given=weights_given) if has_events else Repeats()
-    schema = Schema(
-        opened, arm, form, given, period, pool, unused, columns, units, spelling, repeats
-    )
+    schema = Schema(opened, arm, form, given, period, pool, columns, units, spelling, repeats)
 
     options: dict[str, Any] = {"floor": floor, "level": level}
     options["prior"] = None if pair is None else (pair[0], pair[1])

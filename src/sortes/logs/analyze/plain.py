@@ -41,7 +41,7 @@ class _Fits(NamedTuple):
 def plain_reports(schema: Schema, control: Any, **options: Any) -> dict[Label, ArmsReport]:
     """The report on each experiment. The `options` are those of `summary_reports`."""
     cells, minimize = aggregate(schema), schema.form.minimize
-    plain, control = cells.by_arm, choose_control(cells.arms, control)
+    plain, control = cells.by_arm, choose_control(cells.arms, control, schema.settings)
     fits = _fit_periods(cells, minimize)
     dispersions = fits.dispersions.repeat(np.diff(cells.starts, append=len(cells.arms)))
 

@@ -21,17 +21,15 @@ from sortes.logs.common.decisions import (
     read_eligible,
     read_propensities,
 )
-from sortes.logs.common.export_format import COST, SETTINGS
+from sortes.logs.common.export_format import COST
 from sortes.logs.common.grouping import are_binary, group, sums
 from sortes.logs.common.order import sorted_by
 from sortes.logs.common.reading import Log, read_log
 from sortes.logs.common.repeats import NONE, is_word
 from sortes.online.arms_analysis import propensity_report
 from sortes.online.arms_report import ArmsReport
-from sortes.online.log_settings import LogSettings
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Categorical, Rows, Table
-from sortes.tables.columns import as_text
 from sortes.tables.inference import column_names, numbers
 
 # How far an arm's weights may miss their due, as a share and in standard errors.
@@ -57,7 +55,7 @@ def take_propensity(table: Table, form: Format, given: str | None) -> Propensity
 
 
 def _may_be_probabilities(cells: pl.Series) -> bool:
-    values = numbers.read_roughly(as_text(cells).fill_null(""))
+    values = numbers.read_roughly(cells.fill_null(""))
     return bool(((values > 0) & (values <= 1)).sum() > values.size / 2)
 
 
@@ -83,9 +81,9 @@ def propensity_reports(
 
     seen = rewards[order]
     kind = "binary" if ((seen == 0) | (seen == 1) | np.isnan(seen)).all() else "real"
-    labels, settings = [*arms.names, *names[len(arms.names) :]], _settings(table, reward)
-    if settings is None or control is not None:
-        control = choose_control(arms.names, control)
+    labels = [*arms.names, *names[len(arms.names) :]]
+    control = choose_control(labels, control, schema.settings)
+    settings = schema.settings if reward in ("reward", COST) else None
     reports = {}
     for own in _by_experiment(order, experiments):
         codes = arms.codes[own].astype(np.int64)
@@ -104,15 +102,6 @@ def propensity_reports(
         name = experiments.names[experiments.codes[own][0]]
         reports[name] = replace(report, notes=(*report.notes, *log.notes, *notes))
     return reports
-
-
-def _settings(table: Table, reward: str) -> LogSettings | None:
-    """Those of the experiment that exported this table, if its own rewards are asked about."""
-    if not (is_export(table) and SETTINGS in table.columns and reward in ("reward", COST)):
-        return None
-    cells = as_text(table.sample([SETTINGS])[:, 0]).drop_nulls()
-    text = next(filter(None, cells), None)
-    return None if text is None else LogSettings.from_json(text, f"{table.name}'s {SETTINGS!r}")
 
 
 def _read_propensities(rows: Rows, column: PropensityColumn) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from sortes.core import checks
 from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.analyze.table_format import Format
 from sortes.logs.analyze.units import UnitColumn
-from sortes.logs.analyze.unused_columns import UnusedColumns
+from sortes.logs.common.decisions import is_export
+from sortes.logs.common.export_format import SETTINGS
 from sortes.logs.common.reading import Spelling
 from sortes.logs.common.repeats import Repeats
+from sortes.online.log_settings import LogSettings
 from sortes.tables import Categorical, Rows, Table
 from sortes.tables.inference.dates import in_time_order
 
@@ -27,7 +30,6 @@ class Schema:
     """The columns of outcomes and periods that the user named, by role."""
     period: str | None
     pool: bool
-    unused: UnusedColumns
     by: Sequence[str] = ()
     unit: UnitColumn | None = None
     spelling: Spelling = field(default_factory=Spelling)
@@ -36,6 +38,13 @@ class Schema:
     @property
     def guessed_period(self) -> bool:
         return self.period is not None and "period" not in self.given
+
+    @cached_property
+    def settings(self) -> LogSettings | None:
+        """Those of the experiment that exported this table. Sorting may have moved their cell."""
+        table = self.table
+        text = is_export(table) and SETTINGS in table.columns and table.first_text(SETTINGS)
+        return LogSettings.from_json(text, f"{table.name}'s {SETTINGS!r}") if text else None
 
     def arms(self, rows: Rows) -> Categorical:
         arms = rows.labels(self.arm).in_order()

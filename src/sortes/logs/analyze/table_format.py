@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -12,11 +13,17 @@ from sortes.core.errors import InputError, option
 from sortes.logs.common.reading import take_reward
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Rows, Table
-from sortes.tables.columns import as_text
 from sortes.tables.inference import column_names
+from sortes.tables.inference.numbers import are_counts
 
 WIDE_ADVICE = "each arm has a column of its own"
 _SALES = ("revenue", "sales", "amount", "ordervalue")
+_CONFLICTS = [
+    *product(("successes", "failures"), ("rate", "mean", "sd")),
+    *product(("rate",), ("mean", "sd")),
+    ("trials", "failures"),
+    ("count", "weight"),
+]
 _log = logging.getLogger(__name__)
 
 
@@ -32,6 +39,8 @@ class Format:
     """How many rows of the population each row was sampled from."""
     trials: str | None = None
     successes: str | None = None
+    lacks_successes: bool = False
+    """Whether `trials` counts only the failures."""
     total: str | None = None
     """The sum of the rewards of one user's trials."""
     rate: str | None = None
@@ -53,20 +62,21 @@ def take_format(
 ) -> Format:
     """Decide the table's form. `given` are the columns that the user named, by role."""
     earned = [role for role in ("reward", "cost") if role in given]
-    measures = [role for role in ("successes", "rate", "mean", "sd") if role in given]
-    if len({"mean" if role == "sd" else role for role in measures}) > 1:
-        raise InputError(f"{option(measures[0])} cannot go with {option(measures[1])}")
+    measures = [role for role in ("successes", "failures", "rate", "mean", "sd") if role in given]
+    for first, second in _CONFLICTS:
+        if first in given and second in given:
+            raise InputError(f"{option(first)} cannot go with {option(second)}")
     has_totals = bool(measures) or "trials" in given
     weights = [role for role in ("count", "weight") if role in given]
-    if len(weights) > 1:
-        raise InputError(f"{option('count')} cannot go with {option('weight')}")
     if has_totals and (weights or (earned and (measures or not by_unit))):
         raise InputError(
             f"{option([*weights, *earned][0])} is for rows of events; "
             f"for totals, {totals_advice()}, and {option('minimize', True)} if less is better"
         )
     said_events = earned or events or weights
-    if not earned and (has_totals or (not said_events and table.candidates("trials"))):
+    if not earned and (
+        has_totals or (not said_events and (table.candidates("trials") or _has_failures(table)))
+    ):
         minimize = minimize is not None and checks.flag("minimize", minimize)
         return _take_counts(table, given, minimize)
     trials = table.column("trials", given["trials"]) if has_totals else None
@@ -77,7 +87,21 @@ def take_format(
     return Format(minimize, reward=reward, count=given.get("count"), weight=given.get("weight"))
 
 
+def _has_failures(table: Table) -> bool:
+    """Whether two columns count opposites. Beside clicks, "failures" may count something else."""
+    successes = [table.taken["successes"]] if "successes" in table.taken else []
+    pairs = product(successes or table.candidates("successes"), table.candidates("failures"))
+    return any(
+        column_names.are_opposites(*pair) and are_counts(table.sample([pair[1]])[:, 0])
+        for pair in pairs
+    )
+
+
 def _take_counts(table: Table, given: Mapping[str, str], minimize: bool) -> Format:
+    has_trials = "trials" in given or table.candidates("trials")
+    if "failures" in given or (not has_trials and _has_failures(table)):
+        failures, successes = (table.column(r, given.get(r)) for r in ("failures", "successes"))
+        return Format(minimize, trials=failures, successes=successes, lacks_successes=True)
     trials = table.column("trials", given.get("trials"))
     if "rate" in given:
         return Format(minimize, trials=trials, rate=given["rate"])
@@ -123,7 +147,9 @@ def row_stats(table: Table, form: Format, rows: Rows, *, by_unit: bool) -> ArmSt
         return ArmStats.from_sums(trials, trials * rows.numbers(form.mean), spread)
     if form.successes:
         successes = rows.numbers(form.successes, 0)
-        if not by_unit:
+        if form.lacks_successes:
+            trials = trials + successes
+        elif not by_unit:
             rows.require(successes <= trials, form.successes, f"must be at most {form.trials}")
         # Ad platforms share a conversion among several ads.
         shared = f"; for shared credit, say {option('successes', form.successes)}"
@@ -149,7 +175,8 @@ def row_extremes(form: Format, rows: Rows) -> tuple[Floats, Floats] | None:
 
 def format_notes(form: Format, rows: Rows) -> list[str]:
     """What the table may have lost before it came, which no option can bring back."""
-    is_sales = column_names.key(form.reward or "") in _SALES
+    name = form.reward or ""
+    is_sales = column_names.key(name) in _SALES or column_names.is_flag(name)
     if is_sales and (extremes := row_extremes(form, rows)) and extremes[0].min() > 0:
         return [
             f"No {form.reward!r} is 0. If visitors who bought nothing have no rows, this compares "
@@ -176,7 +203,7 @@ def _rates(table: Table, rows: Rows, column: str) -> Floats:
     """From 0 to 1. Percentages are known by a sign, in the cells or the name, or by their size."""
     rates = rows.numbers(column, 0)
     in_name = "%" in column or "percent" in column.lower() or "pct" in column.lower()
-    in_cells = as_text(table.sample([column])[column]).str.contains("%").any()
+    in_cells = table.sample([column])[column].str.contains("%").any()
     if (in_name or rates.max() > 1) and not in_cells:
         if 0 < rates.max() <= 1:
             raise rows.error(

@@ -19,7 +19,6 @@ from sortes.logs.common.grouping import Codes, group_ids, sums
 from sortes.logs.common.repeats import NONE, is_word
 from sortes.posteriors.arm_stats import ArmStats
 from sortes.tables import Rows, Table
-from sortes.tables.columns import as_text
 from sortes.tables.ids import NO_ID
 from sortes.tables.inference import column_names
 
@@ -33,6 +32,7 @@ METRICS = {
 _MAX_MIXED_SHARE, _FEW = 0.2, 10
 # The share of rows that may lack a user before another column of users is offered.
 _MAX_GAPS = 0.1
+_MAX_CONVERTED = 0.9
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _check_gaps(table: Table, column: str) -> None:
     """Analytics tools give a user's id only after a login, beside a cookie's id in every row."""
     others = [name for name in table.candidates("unit") if column_names.key(name) != "sessionid"]
     if others and (sample := table.sample([column, others[0]])).height:
-        gaps, other_gaps = (as_text(cells).fill_null("").is_in(NO_ID).mean() for cells in sample)
+        gaps, other_gaps = (cells.fill_null("").is_in(NO_ID).mean() for cells in sample)
         if gaps > _MAX_GAPS > other_gaps:  # type: ignore[operator]
             raise InputError(
                 f"{table.name}: many rows have no {column!r}; say {option('unit', others[0])}, or "
@@ -148,7 +148,9 @@ def unit_rewards(
             f"{name}: each arm has just one {column.name!r}; if that column names no users, say "
             f"{option('unit', NONE)}"
         )
-    metric = column.metric or ("ratio" if form.trials else "converted" if binary else "total")
+    # Nearly every shop, or heavy user, converts at some time, which says nothing of the arms.
+    by_ratio = form.trials or (binary and (y > 0).mean() > _MAX_CONVERTED)
+    metric = column.metric or ("ratio" if by_ratio else "converted" if binary else "total")
     if metric == "ratio" and (x == 1).all():
         metric = "total"
     elif metric == "total" and column.metric is None:

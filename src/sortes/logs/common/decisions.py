@@ -13,6 +13,7 @@ from sortes.core import checks
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.common import export_format
+from sortes.logs.common.assignment import Assignment
 from sortes.logs.common.features import require_memory
 from sortes.logs.common.grouping import Codes, group_ids, sums
 from sortes.logs.common.reading import Spelling, read_log, take_reward
@@ -52,6 +53,8 @@ class Decisions:
     """Whether it is the export of a live experiment that saw no contexts."""
     to_come: float
     """The share of an export's rewards, other than zeros, that are only expected."""
+    confounder: str | None
+    """A column with which the split changes, in a log that was said to be uniform."""
     notes: list[str]
 
     @cached_property
@@ -103,6 +106,9 @@ def read_decisions(
         table, columns.unit, weights_given=columns.count is not None,
         features={*features, *labels, *numbers},
     )  # fmt: skip
+    assignment = Assignment(table, (), spelling.success_value)
+    if columns.unit is None:
+        assignment.check_units(counted=bool(counts))
     rows, _, notes = read_log(
         table, spelling, repeats, reward=reward, labels=[arm, *eligible, *labels],
         numbers=[reward, *logged, *pending, *numbers], counts=counts, features=features, ids=unit,
@@ -128,7 +134,8 @@ def read_decisions(
     contexts = any(column.startswith(export_format.CONTEXT_PREFIX) for column in table.columns)
     return Decisions(
         rows, names, chosen.codes.astype(np.int64), rewards, minimize, propensities, sets,
-        set_of_row, is_export(table) and not contexts, to_come, notes,
+        set_of_row, is_export(table) and not contexts, to_come,
+        assignment.confounder() if even and not counts else None, notes,
     )  # fmt: skip
 
 

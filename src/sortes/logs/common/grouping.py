@@ -40,6 +40,14 @@ def sums(groups: Codes, values: Any, size: int = 0) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
+def design_effect(terms: Floats, units: Ints | None) -> float:
+    """How many times the variance of a mean grows because one user's rows are alike (Kish 1965)."""
+    if units is None:
+        return 1.0
+    centred = terms - terms.mean()
+    return max(float((sums(units, centred) ** 2).sum() / ((centred**2).sum() or 1)), 1.0)
+
+
 def take(stats: ArmStats, indices: Any) -> ArmStats:
     """Some of the entries of `stats`."""
     sums = stats.trials[indices], stats.totals[indices], stats.sum_sq_dev[indices]

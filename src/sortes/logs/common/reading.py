@@ -12,14 +12,15 @@ from sortes.core.errors import InputError, option, short_repr
 from sortes.core.roles import spoken
 from sortes.logs.common.export_format import STAND_IN, UNCOUNTED, WAITING
 from sortes.logs.common.grouping import group
-from sortes.logs.common.repeats import Repeats
+from sortes.logs.common.repeats import NONE, Repeats
 from sortes.tables import Categorical, Rows, Table, spelled
 from sortes.tables.columns import MISSING, NotANumberError
 from sortes.tables.inference import column_names
+from sortes.tables.inference.sentinels import find_sentinel
 
 _BLANKS = [*MISSING, "-", "–", "—"]
 # What analytics tools, spreadsheets and databases write for a row that has no arm.
-_NO_ARM = ["(not set)", "(blank)", "(empty)", "--", "#N/A", "\\N"]
+_NO_ARM = ["(not set)", "(blank)", "(empty)", "--", "#N/A", "\\N", "NULL", "NaN", "nan"]
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,20 @@ class Spelling:
     """Whether a blank outcome counts as "zero", or its row is to "skip"."""
     success_value: Any = None
     """The word for a reward of 1. Any other is then 0."""
+    missing: Any = None
+    """The numbers that stand for a blank reward, or the word none."""
 
     def __post_init__(self) -> None:
         if self.blank is not None:
             checks.one_of("meaning of a blank", self.blank, ("zero", "skip"))
+
+    def sentinels(self) -> list[float]:
+        given = [] if self.missing is None else checks.one_or_several("numbers", self.missing)
+        try:
+            return [float(spelled(number)) for number in given if spelled(number) != NONE]
+        except ValueError:
+            cause = f"takes numbers or the word {NONE}, not {short_repr(self.missing)}"
+            raise InputError(f"{option('missing')} {cause}") from None
 
 
 class Log(NamedTuple):
@@ -161,7 +172,30 @@ def _read(
             advice = f"give the word that means success with {option('success_value')}"
             raise InputError(f"{error}; {advice}") from None
         raise
-    return _from_words(rows, reward, spelling.success_value) if worded and reward else (rows, [])
+    if worded and reward:
+        return _from_words(rows, reward, spelling.success_value)
+    if reward:
+        _blank_sentinels(rows, reward, spelling)
+    return rows, []
+
+
+def _blank_sentinels(rows: Rows, column: str, spelling: Spelling) -> None:
+    """Blank the numbers that the user calls missing, and ask about any other that seems to be."""
+    if known := spelling.sentinels():
+        if spelling.blank is None:
+            raise InputError(f"{option('missing')} makes cells blank; {_blank_advice()}")
+        rows.values[column] = np.where(
+            np.isin(rows.values[column], known), np.nan, rows.values[column]
+        )
+    elif spelling.missing:
+        return
+    if (number := find_sentinel(rows.values[column])) is not None:
+        raise rows.error(
+            int((rows.values[column] == number).argmax()),
+            f"{column} has {number:.0f}, which is unlike its other numbers; if it is real, say "
+            f"{option('missing', NONE)}; if it stands for a blank, add "
+            f"{option('missing', int(number))}, and {_blank_advice()}",
+        )
 
 
 def _without_arm(table: Table, rows: Rows, blank: str | None) -> Bools:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from sortes.core.arrays import Ints
 from sortes.core.errors import InputError, option
@@ -61,7 +60,7 @@ class Repeats(NamedTuple):
                 f"{option('count', NONE)}"
             )
 
-    def originals(self, table: Table, rows: Rows, experiments: Codes) -> Ints | None:
+    def originals(self, table: Table, rows: Rows, experiments: Codes | None = None) -> Ints | None:
         """The first row of each id, if there are others and all of them only copy it.
 
         If some differ, the id may be a user's or a campaign's, and then equal rows are no copies.
@@ -103,15 +102,14 @@ def _are_evenly_listed(rows: Rows, reward: str) -> bool:
 def _counts_of_groups(table: Table, unused: Sequence[str]) -> list[str]:
     """A column of counts, if the others list most combinations once, as GROUP BY does."""
     keys = [name for role, name in table.taken.items() if role != "propensity"]
-    texts = table.sample_texts([*keys, *unused])
-    sizes = {name: cells.n_unique() for name, cells in texts.items()}
+    texts = table.sample([*keys, *unused])
+    sizes = {cells.name: cells.n_unique() for cells in texts}
     labels = [*table.candidates("period"), *(c for c in unused if c.lower().endswith("id"))]
-    counts = [c for c in unused if c in texts and c not in labels and are_counts(texts[c])]
+    counts = [c for c in unused if c not in labels and are_counts(texts[c])]
     if not counts:
         return []
-    column = max(counts, key=sizes.__getitem__)
-    height = len(texts[column])
-    keys += [name for name in unused if name != column and 0 < sizes.get(name, 0) <= height / 2]
-    groups = pl.DataFrame([texts[name] for name in keys if name in texts]).n_unique()
-    combinations = math.prod(sizes.get(name, 1) for name in keys)
+    column, height = max(counts, key=sizes.__getitem__), texts.height
+    keys += [name for name in unused if name != column and sizes[name] <= height / 2]
+    groups = texts[keys].n_unique()
+    combinations = math.prod(sizes[name] for name in keys)
     return [column] if _MIN_GROUPS <= groups == height >= _MIN_LISTED * combinations else []

@@ -15,7 +15,7 @@ import numpy as np
 
 from sortes.core import text
 from sortes.core.arrays import Floats, Ints
-from sortes.logs.common.grouping import are_binary, sums
+from sortes.logs.common.grouping import are_binary, design_effect
 
 _ROWS_PER_BLOCK = 1 << 15
 
@@ -61,14 +61,6 @@ class Sample(NamedTuple):
 
 def effective_size(weights: Floats) -> float:
     return float(weights.sum() ** 2 / np.einsum("i,i", weights, weights))
-
-
-def design_effect(terms: Floats, units: Ints | None) -> float:
-    """How many times the variance of a mean grows because one user's rows are alike (Kish 1965)."""
-    if units is None:
-        return 1.0
-    centred = terms - terms.mean()
-    return max(float((sums(units, centred) ** 2).sum() / ((centred**2).sum() or 1)), 1.0)
 
 
 def estimates(sample: Sample, level: float, inflation: float = 1.0) -> dict[str, Estimate]:

@@ -7,10 +7,11 @@ from sortes.core import checks, text
 from sortes.core.errors import InputError, option
 from sortes.logs.common.decisions import DecisionColumns, Decisions, read_decisions
 from sortes.logs.common.features import feature_matrix
+from sortes.logs.common.grouping import design_effect
 from sortes.logs.common.reading import Spelling
 from sortes.logs.ope import importance_weights
 from sortes.logs.ope.bandit_policies import Saved, Trained, shares_rows
-from sortes.logs.ope.estimators import Sample, design_effect, effective_size, estimates, plain_mean
+from sortes.logs.ope.estimators import Sample, effective_size, estimates, plain_mean
 from sortes.logs.ope.evaluation import Evaluation
 from sortes.logs.ope.policies import Column, parse_policy
 from sortes.tables import Where, read_table
@@ -30,6 +31,7 @@ def evaluate(
     minimize: bool | None = None,
     where: Where = None,
     blank: str | None = None,
+    missing: Any = None,
     success_value: Any = None,
     arm: str | None = None,
     unit: str | None = None,
@@ -58,7 +60,7 @@ def evaluate(
         minimize = False  # A fixed policy's mean is the same whichever way is better.
     columns = DecisionColumns(arm, reward, cost, propensity, unit, count)
     log = read_decisions(
-        source, columns, Spelling(blank, success_value), minimize,
+        source, columns, Spelling(blank, success_value, missing), minimize,
         labels=labels, numbers=numbers + own, features=features,
     )  # fmt: skip
     inputs = feature_matrix(log.rows, list(dict.fromkeys([*features, *labels, *numbers])))
@@ -85,6 +87,8 @@ def evaluate(
         warnings.insert(0, f"its effective sample size is only {size / inflation:.1f}")
     if log.to_come > _MAX_TO_COME:
         warnings.append("too many of its rewards are still to come")
+    if log.confounder:
+        warnings.append(f"its split changes with {log.confounder!r}, and so was not uniform")
     trained = isinstance(chosen, Trained)
     learned = isinstance(chosen, Saved) and _has_learned(chosen, log, warnings, notes)
     steady = None

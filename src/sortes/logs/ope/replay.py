@@ -16,7 +16,7 @@ from scipy.special import chdtrc
 from sortes.agents.registry import AGENTS
 from sortes.core import checks, jit, text
 from sortes.core.arrays import Bools, Floats, Ints
-from sortes.core.errors import InputError
+from sortes.core.errors import InputError, option
 from sortes.core.jit import tree
 from sortes.core.report import Report
 from sortes.interfaces.bandit import BanditAgent, BanditProblem
@@ -90,6 +90,7 @@ def replay(
     minimize: bool | None = None,
     where: Where = None,
     blank: str | None = None,
+    missing: Any = None,
     success_value: Any = None,
     arm: str | None = None,
     unit: str | None = None,
@@ -106,13 +107,19 @@ def replay(
     settings = AGENTS.resolve(agent, allow_files=True)
     source = read_table(table, where=where, sheet=sheet, decimal=decimal)
     features = source.all_named(features)
-    if propensity is None and not source.candidates("propensity"):
-        propensity = UNIFORM
+    assumed = propensity is None and not source.candidates("propensity")
+    propensity = UNIFORM if assumed else propensity
     columns = DecisionColumns(arm, reward, cost, propensity, unit, count)
     log = read_decisions(
-        source, columns, Spelling(blank, success_value), minimize, features=features
+        source, columns, Spelling(blank, success_value, missing), minimize, features=features
     )
     _require_uniform(log, source.name, source.taken.get("propensity"))
+    if assumed and log.confounder:
+        raise InputError(
+            f"{source.name}: the split between the arms changes with {log.confounder!r}, and "
+            "replay needs a uniformly random log; if the arm came first, say "
+            f"{option('propensity', UNIFORM)}"
+        )
     if column := sorted_by(log.arms, log.rewards, np.full(len(log.rows), 1 / len(log.names))):
         raise InputError(
             f"{source.name}: the rows come in runs of one {column}, so they are not in the order "

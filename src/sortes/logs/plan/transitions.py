@@ -1,5 +1,6 @@
 """Reading a log of transitions, and the rewards that go with it."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from sortes.posteriors.arm_stats import ArmStats, pool
 from sortes.tables import Categorical, Rows, Table
 
 MAX_PAIRS = 2 * 10**6
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,18 @@ def read_transitions(
     )
     reward_column, sign = _reward_column(rewards or table, given, own_table=rewards is not None)
     numbers = [column for column in (done, None if rewards else reward_column) if column]
-    repeats = Repeats.create(table, NONE, weights_given=bool(count or given["count"]))
+    repeats = Repeats.create(table, None, weights_given=bool(count or given["count"]))
     counts = [count] if count else []
-    rows = table.read(labels=keys, numbers=numbers, counts=counts, words=repeats.weights)
+    rows = table.read(
+        labels=keys, numbers=numbers, counts=counts, words=repeats.weights,
+        event_ids=repeats.event_id,
+    )  # fmt: skip
     repeats.check_weights(table, rows, None)
+    # Rows that share an id and differ are the steps of one machine or episode.
+    if (kept := repeats._replace(unit_given=True).originals(table, rows)) is not None:
+        copies = len(rows) - kept.size
+        _log.info("%s: left out %d copies with the same %r", table.name, copies, repeats.event_id)
+        rows = rows.keep(kept)
     for role in KEYS:
         check_spellings(table, rows, role)
     weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from sortes.core.errors import InputError
 T = TypeVar("T")
 
 BLOCK_BYTES = 8 << 20
-SAMPLE_BYTES = 1 << 20
+SAMPLE_BYTES, _WINDOW_BYTES = 1 << 20, 1 << 15
 MAX_LINE_BYTES = 8 << 20
 MAX_TEXT_BYTES = 50 << 30
 _MAX_LINES_PER_CELL = 1000
@@ -30,6 +31,12 @@ def blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
                 yield block if b"\n" in block else block.replace(b"\r", b"\n")
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is not a complete gzip file: {error}") from None
+
+
+def sampled_blocks(path: Path) -> Iterator[bytes]:
+    """One block, of short runs of lines from the start of the file to its end."""
+    step = 1 + path.stat().st_size // SAMPLE_BYTES
+    yield b"".join(itertools.islice(blocks(path, _WINDOW_BYTES), 0, None, step))
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

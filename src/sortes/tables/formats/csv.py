@@ -7,13 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from sortes.core.errors import InputError, short_repr
-from sortes.tables.formats.blocks import BLOCK_BYTES, SAMPLE_BYTES, ahead, blocks, decode
+from sortes.tables.formats.blocks import BLOCK_BYTES, ahead, blocks, decode, sampled_blocks
 from sortes.tables.formats.source import LINE, Source, is_blank
 from sortes.tables.inference import column_names, header
 from sortes.tables.inference.totals import TOTAL
@@ -30,8 +29,10 @@ def open_delimited(path: Path) -> Source:
         raise InputError(f"{path} is empty")
     marks = [mark for mark in _SEPARATORS if mark == "," or mark in sample]
     _, layout = max((_try_layout(path, sample, mark) for mark in marks), key=lambda t: t[0])
-    locate, top = "line {}".format, partial(layout.frames, size=SAMPLE_BYTES)
-    return Source(str(path), layout.columns, layout.batches, locate, layout.separator, sample=top)
+    locate = "line {}".format
+    return Source(
+        str(path), layout.columns, layout.batches, locate, layout.separator, sample=layout.sample
+    )
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,15 @@ class _Layout:
     header_lines: int
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        frames = self.frames(columns, BLOCK_BYTES)
+        frames = self._frames(columns, blocks(self.path))
         return ahead(frames) if self.path.stat().st_size > BLOCK_BYTES else frames
 
-    def frames(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
+    def sample(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        return self._frames(columns, sampled_blocks(self.path))
+
+    def _frames(self, columns: Sequence[str], texts: Iterator[bytes]) -> Iterator[pl.DataFrame]:
         line = self.header_lines + 1
-        for number, block in enumerate(blocks(self.path, size)):
+        for number, block in enumerate(texts):
             if number == 0:
                 block = b"".join(block.split(b"\n", self.header_lines)[self.header_lines :])
             if block:

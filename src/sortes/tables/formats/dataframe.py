@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sortes.core.errors import InputError
-from sortes.tables.formats.source import SAMPLE_ROWS, Source, from_columns, mixed
+from sortes.tables.formats.source import Source, from_columns, mixed, thinned, windows
 
 NAME = "the table"
 
@@ -18,9 +18,10 @@ def open_frame(data: Any) -> Source:
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
         if any(data.index.names):
             data = data.reset_index(drop=any(name in data for name in data.index.names))
-        top = _source(data.columns, lambda index: _from_pandas(data.iloc[:SAMPLE_ROWS, index]))
+        rows = np.r_[*windows(len(data))]
+        sample = _source(data.columns, lambda index: _from_pandas(data.iloc[rows, index]))
         whole = _source(data.columns, lambda index: _from_pandas(data.iloc[:, index]))
-        return dataclasses.replace(whole, sample=top.batches)
+        return dataclasses.replace(whole, sample=sample.batches)
     if isinstance(data, list) and all(isinstance(row, dict) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
         data = {name: [row.get(name) for row in data] for name in names}
@@ -35,8 +36,8 @@ def open_frame(data: Any) -> Source:
         raise InputError(
             f"a table is a path, a data frame or a dict of columns, not {type(data).__name__}"
         )
-    top = _source(data.columns, lambda index: data.to_series(index).head(SAMPLE_ROWS))
-    return dataclasses.replace(_source(data.columns, data.to_series), sample=top.batches)
+    sample = _source(data.columns, lambda index: thinned(data.to_series(index)))
+    return dataclasses.replace(_source(data.columns, data.to_series), sample=sample.batches)
 
 
 def _source(names: Sequence[object], column: Callable[[int], pl.Series]) -> Source:

@@ -1,14 +1,15 @@
 """JSON Lines: one object a line."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 import polars as pl
 
 from sortes.core.errors import InputError, short_repr
-from sortes.tables.formats.blocks import SAMPLE_BYTES, blocks, decode
+from sortes.tables.formats.blocks import SAMPLE_BYTES, blocks, decode, sampled_blocks
 from sortes.tables.formats.source import LINE, Source
 from sortes.tables.inference.header import distinct_names
 
@@ -17,10 +18,12 @@ def open_json_lines(path: Path) -> Source:
     keys = _keys(path, decode(path, next(blocks(path, SAMPLE_BYTES), b""), 1), 1)
     names = distinct_names(keys)
 
-    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def frames(
+        read: Callable[[Path], Iterator[bytes]], columns: Sequence[str]
+    ) -> Iterator[pl.DataFrame]:
         schema = {keys[names.index(column)]: pl.String for column in columns}
         line = 1
-        for block in blocks(path):
+        for block in read(path):
             text = decode(path, block, line)
             encoded = text.encode()
             filled = pl.read_lines(encoded)[:, 0].str.strip_chars() != ""
@@ -33,7 +36,8 @@ def open_json_lines(path: Path) -> Source:
                 raise
             line += len(filled)
 
-    return Source(str(path), names, batches, "line {}".format, ",")
+    batches, sample = partial(frames, blocks), partial(frames, sampled_blocks)
+    return Source(str(path), names, batches, "line {}".format, ",", sample=sample)
 
 
 def _keys(path: Path, lines: str, first_line: int) -> list[str]:

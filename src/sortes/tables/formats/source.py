@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -12,11 +12,12 @@ from sortes.tables.inference.header import distinct_names
 
 # Column names are trimmed, so this cannot be one of them.
 LINE = " line"
-SAMPLE_ROWS = 10_000
+SAMPLE_ROWS, _WINDOWS = 10_000, 25
 # Arrays of this length stay in the cache, and their memory is used again.
 _ROWS_PER_BATCH = 1 << 19
 
 Batches = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
+Frame = TypeVar("Frame", pl.DataFrame, pl.Series)
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,23 @@ class Source:
     in_memory: bool = False
     """Whether it came as a data frame, whose integer labels stay integers."""
     sample: Batches | None = None
-    """As `batches`, but quicker where only the first rows are wanted."""
+    """As `batches`, but quicker where only windows of rows from all over the table are wanted."""
+
+
+def windows(height: int) -> list[slice]:
+    """The rows of a sample. They are spread out, since a table may be sorted by any column.
+
+    They come in runs, since the rows of one user tend to be neighbours.
+    """
+    if height <= SAMPLE_ROWS:
+        return [slice(0, height)]
+    length = SAMPLE_ROWS // _WINDOWS
+    starts = (index * (height - length) // (_WINDOWS - 1) for index in range(_WINDOWS))
+    return [slice(start, start + length) for start in starts]
+
+
+def thinned(frame: Frame) -> Frame:
+    return pl.concat(frame[rows] for rows in windows(len(frame)))
 
 
 @contextmanager

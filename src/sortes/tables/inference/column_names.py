@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-# For each role: its usual names, then vaguer ones that count only when none of those is present.
+# For each role: its usual names, then vaguer ones that count only when none before is present.
 _NAMES = {
     "arm": (
         "arm arm_id arm_name variant variant_id variant_name variation variation_id "
@@ -19,6 +19,11 @@ _NAMES = {
         "successes clicks conversions purchases orders signups opens wins",
         "success click clicked conversion converted",
     ),
+    "failures": (
+        "failures failure fails non_conversions no_conversion non_converted not_converted "
+        "non_clicks no_click not_clicked",
+        "",
+    ),
     "reward": (
         "reward rewards click clicks clicked conversion conversions converted success successes "
         "purchase purchased revenue outcome",
@@ -31,10 +36,13 @@ _NAMES = {
         "probability prob p",
     ),
     "period": (
-        "period date day week month batch wave",
-        "time timestamp datetime created_at ts dt ds hour event_date event_time event_timestamp "
-        "exposure_date exposure_time exposed_at assignment_date assigned_at visit_date "
-        "session_date report_date week_start",
+        "period date",
+        "day week month batch wave",
+        "event_date exposure_date assignment_date visit_date session_date report_date week_start "
+        "dt ds",
+        "time timestamp datetime created_at ts event_time event_timestamp exposure_time "
+        "exposed_at assigned_at",
+        "hour",
     ),
     "experiment": (
         "experiment experiment_id experiment_name experiment_key experiment_slug test test_id "
@@ -106,7 +114,7 @@ def candidates(role: str, columns: Sequence[str]) -> list[str]:
     # A remark in brackets, such as a unit, is no part of the name.
     keys = {column: key(re.sub(r"[(\[].*", "", column)) for column in columns}
     tiers = ([column for column in columns if keys[column] in tier] for tier in _KEYS[role])
-    usual, vague = tiers
+    usual, *vaguer = tiers
     if role in ("trials", "successes"):
         # "Opens" counts one person many times, so "Unique opens" is never passed over for it.
         longer = [column for column in columns if not usual or "unique" in keys[column]]
@@ -114,12 +122,18 @@ def candidates(role: str, columns: Sequence[str]) -> list[str]:
         usual += [column for column in longer if cores[column] in _KEYS[role][0]]
     if role == "unit" and not usual:
         usual = [column for column in columns if _A_PERSONS_ID.search(words(column))]
-    return usual or vague
+    return next(filter(None, (usual, *vaguer)), [])
 
 
 def mentions(role: str, column: str) -> bool:
     """Whether some word of `column` is a usual name for `role`, as in "ad impressions"."""
     return not _KEYS[role][0].isdisjoint(words(column).split())
+
+
+def are_opposites(successes: str, failures: str) -> bool:
+    """As "Successes" and "Failures" are, or "Converted" and "Not converted"."""
+    stem = key(successes)[:5]
+    return stem in key(failures) or (stem == "succe" and key(failures).startswith("fail"))
 
 
 def is_flag(column: str) -> bool:

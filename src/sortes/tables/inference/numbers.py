@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, 2.5%, $30, yes."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, 2.5%, 1/3, $30, yes."""
 
 import re
 from typing import NamedTuple
@@ -57,7 +57,15 @@ def read_as(texts: pl.Series, decimal: str) -> Floats:
     tidy = tidy.str.strip_suffix("%").str.strip_chars()
     digits = tidy.str.replace_all(group, "").str.replace(decimal, ".", literal=True)
     values = digits.cast(pl.Float64, strict=False).to_numpy() / scale
-    return np.where(tidy.str.contains(pattern).to_numpy(), values, np.nan)
+    values = np.where(tidy.str.contains(pattern).to_numpy(), values, np.nan)
+    return np.fmin(values, _fractions(tidy) / scale) if np.isnan(values).any() else values
+
+
+def _fractions(texts: pl.Series) -> Floats:
+    """Only those that could be probabilities, and cannot be a day and a month such as 01/03."""
+    parts = texts.str.extract_groups(r"^([1-9][0-9]*) ?/ ?([1-9][0-9]*)$").struct.unnest()
+    above, below = parts.cast(pl.Float64)
+    return np.where((above <= below).fill_null(False), (above / below).to_numpy(), np.nan)
 
 
 def read_roughly(texts: pl.Series) -> Floats:
