@@ -167,7 +167,9 @@ def test_the_commands(cli, tmp_path):
     with sortes.Experiment.open(store, "button") as e:
         decision = e.decide(["green"])
     assert decision.id in cli("experiment", "export", store, "button", "-").out
+    counts.write_text("Variant;Visitors;Clicks\nA;100;10\nB;100;\n")
     for arguments, cause in (
+        (["create", store, "new", "--counts", counts], "; correct the file\n"),
         (["show", tmp_path / "shpo.db", "banner"], "no such file"),
         (["show", store, "baner"], "did you mean"),
         (["create", store, "new"], "name the arms"),

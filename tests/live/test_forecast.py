@@ -57,6 +57,10 @@ def test_equal_arms_stop_with_no_winner_or_reach_the_limit():
     assert (short.visitors, "more than 100 visitors" in str(short)) == (None, True)
 
 
+def test_a_mapping_gives_its_values_as_the_rates():
+    assert sortes.forecast({0: 0.2, 1: 0.4}, runs=1).rates == [0.2, 0.4]
+
+
 def test_the_command(cli):
     done = cli(
         "forecast", "10%", "0.15", "--goal", "decide", "--runs", "50", "--per-day", "100", "--json"
@@ -70,6 +74,8 @@ def test_the_command(cli):
         (["2.5", "3"], "write 3% as 0.03"),
         (["0.1"], "two arms"),
         (["x", "1"], "'x'"),
+        (["0,5%", "0,7%"], "'0,5%'"),
+        (["0.1", "0.2", "--per-day", "1e-320"], "--per-day"),
     ):
         done = cli("forecast", *rates)
         assert (done.code, cause in done.err) == (2, True)

@@ -241,6 +241,8 @@ def test_an_erased_unit_is_nowhere_and_its_counts_stay(create, location, clock):
         assert "SECRET-town" in database.run("SELECT model FROM sortes_snapshots")[0][0]
     before = e.report().to_dict()
 
+    with pytest.raises(InputError, match="a unit or a list"):
+        e.erase({"unit": "SECRET-id"})
     assert [e.erase("SECRET-id"), e.erase(["SECRET-id", "nobody"])] == [1, 0]
     assert b"SECRET" not in everything_stored(location)
     assert e.report().to_dict() == other.report().to_dict() == before

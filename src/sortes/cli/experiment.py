@@ -1,6 +1,7 @@
 """`sortes experiment`: create, change, read and end live experiments."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -222,5 +223,10 @@ def _read_counts(path: Path, rewards: str) -> dict[str, tuple[float, float]]:
 
     if rewards != "binary":
         raise InputError("--counts is for binary rewards")
-    table = read_counts(path)
+    try:
+        table = read_counts(path)
+    except InputError as error:
+        # The reader's advice names options of `sortes analyze`, which this command lacks.
+        cause = re.sub(r"; [^;]*?--\w[^.]*", "; correct the file", str(error), count=1)
+        raise InputError(cause) from None
     return {str(arm): (trials, successes) for arm, trials, successes in zip(*table, strict=True)}

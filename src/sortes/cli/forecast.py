@@ -26,8 +26,10 @@ def command(
     """Say how many visitors an experiment's verdict will take, and what it will cost."""
     from sortes.live.forecast import forecast
 
+    # Among several words, a comma may be a decimal one, and must not make two rates of 0,5%.
+    words = rates[0].split(",") if len(rates) == 1 else [word.rstrip(",") for word in rates]
     found = forecast(
-        [_rate(word) for words in rates for word in words.split(",")], goal=goal, minimize=minimize,
+        list(map(_rate, words)), goal=goal, minimize=minimize,
         floor=floor, per_day=per_day, max_visitors=max_visitors, runs=runs, seed=seed,
     )  # fmt: skip
     show(found, as_json)

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any, Self
 
 from sortes.core import checks, files
-from sortes.core.errors import InputError, option
+from sortes.core.errors import InputError, option, short_repr
 from sortes.interfaces.base import Agent
 from sortes.live import decisions, rewards, validation
 from sortes.live.config import Goal, Rewards
@@ -223,6 +223,8 @@ class Experiment:
         Gives the number of decisions that were theirs. A SQLite file is rewritten, so that nothing
         of them is left in it.
         """
+        if isinstance(unit, Mapping):
+            raise InputError(f"give a unit or a list of units, not {short_repr(unit)}")
         listed = checks.one_or_several("units", unit, MAX_BATCH)
         units = {validation.identifier("unit", given) for given in listed}
         with self._session.writing() as replica:

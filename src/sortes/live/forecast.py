@@ -1,7 +1,7 @@
 """`forecast`: how many visitors a verdict will take, and what it will cost."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -88,7 +88,7 @@ class Forecast(Report):
 
 
 def forecast(
-    rates: Sequence[float],
+    rates: Sequence[float] | Mapping[Any, float],
     *,
     goal: Literal["earn", "decide"] = "earn",
     minimize: bool = False,
@@ -111,7 +111,7 @@ def forecast(
         goal=checks.one_of("goal", goal, ("earn", "decide")),
         minimize=checks.flag("minimize", minimize),
     )  # fmt: skip
-    per_day = None if per_day is None else checks.positive(option("per_day"), per_day)
+    per_day = None if per_day is None else checks.number(option("per_day"), per_day, 1e-3)
     runs, seed = checks.integer(option("runs"), runs, 1, MAX_RUNS), checks.seed(seed)
 
     def play(stream: int) -> tuple[Floats, int]:
@@ -137,6 +137,7 @@ def forecast(
 
 
 def _checked_rates(rates: Any) -> Floats:
+    rates = rates.values() if isinstance(rates, Mapping) else rates
     truth = checks.numbers("rates", checks.listed("rates", rates, MAX_ARMS), 0)
     if truth.max() > 1:
         raise InputError(

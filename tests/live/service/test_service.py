@@ -277,7 +277,7 @@ def test_the_client_token_may_decide_and_reward_and_nothing_else(connect, create
         assert allowed == {"decisions", "decisions/batch", *rewards, "/health"}
         assert http.get(BANNER, **full).json()["decisions"] == 1
         assert "secret" not in http.post("/experiments/x/decisions", **client).text
-    with connect(None, "shop") as http:
+    with connect(None, "shop\n") as http:
         assert http.post(f"{BANNER}/decisions", **client).is_success
         assert http.get(BANNER).status_code == 401
     with pytest.raises(InputError, match="limit nothing"):

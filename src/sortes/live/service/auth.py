@@ -25,7 +25,9 @@ class Tokens(NamedTuple):
 
     @classmethod
     def create(cls, full: str | None, client: str | None) -> Self:
-        if any(token is not None and not token.strip() for token in (full, client)):
+        # A token that is read from a file may end in a newline, which no header can carry.
+        full, client = (token and token.strip() for token in (full, client))
+        if "" in (full, client):
             raise InputError("the token is empty")
         if full is not None and full == client:
             raise InputError("the client token is the same as the token, so it would limit nothing")
@@ -48,7 +50,8 @@ class Guard:
             return JSONResponse({"detail": "requests from another web page are refused"}, 403)
         if not any(self._tokens):
             # A page can point its own host name at this machine, and then counts as our origin.
-            if _names_this_machine(headers.get(b"host", b"localhost")) and not _is_remote(scope):
+            host, client = headers.get(b"host", b"localhost"), (scope.get("client") or [""])[0]
+            if _names_this_machine(host) and not _is_remote(client):
                 return None
             detail = "without a token, the host must be localhost, and the client this machine"
             return JSONResponse({"detail": detail}, 403)
@@ -76,10 +79,11 @@ def _names_this_machine(header: bytes) -> bool:
     return is_loopback(re.sub(r":\d+$", "", header.decode("latin-1")).strip("[]"))
 
 
-def _is_remote(scope: Scope) -> bool:
+@lru_cache(16)
+def _is_remote(client: str) -> bool:
     """Any client can write localhost as the host, so its own address counts too, if it has one."""
     try:
-        address = ipaddress.ip_address((scope.get("client") or [""])[0])
+        address = ipaddress.ip_address(client)
     except ValueError:
         return False
     return not (getattr(address, "ipv4_mapped", None) or address).is_loopback
