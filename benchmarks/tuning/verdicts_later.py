@@ -3,7 +3,7 @@
 Each run is a real experiment on revenue, with its own rates and delays, read twice a day for ten
 days. Each row changes one constant, and a caution of 0 is no rule. The traffic is an even split,
 so one run serves every row. A cell has the share of runs that name a winner, and their mean day.
-The defaults have the least caution that keeps false winners under 5%, with the best damping for it.
+The defaults are the least caution, and the most damping, that keep false winners under 5%.
 """
 
 import heapq

@@ -168,8 +168,9 @@ def test_the_commands(cli, tmp_path):
         decision = e.decide(["green"])
     assert decision.id in cli("experiment", "export", store, "button", "-").out
     counts.write_text("Variant;Visitors;Clicks\nA;100;10\nB;100;\n")
+    done = cli("experiment", "create", store, "new", "--counts", counts)
+    assert ("line 3" in done.err, "--blank" in done.err) == (True, False)
     for arguments, cause in (
-        (["create", store, "new", "--counts", counts], "; correct the file\n"),
         (["show", tmp_path / "shpo.db", "banner"], "no such file"),
         (["show", store, "baner"], "did you mean"),
         (["create", store, "new"], "name the arms"),

@@ -21,7 +21,7 @@ def real_report(arms, *sums, **options):
 
 
 def test_the_fields_of_an_arm():
-    report = binary_report("AB", [2539, 2629], [49, 68], prior=(1, 1), extra={"decisions": 3})
+    report = binary_report("AB", [2539, 2629], [49, 68], prior=(1, 1))
     posterior, (a, b) = stats.beta(50, 2491), report.to_dict()["arms"]
     assert [a["mean"], a["low"], a["high"]] == pytest.approx(
         [posterior.mean(), *posterior.interval(0.95)]
@@ -30,7 +30,6 @@ def test_the_fields_of_an_arm():
     assert (a["lift"], b["lift"]) == (0, pytest.approx(68 / 2629 / (49 / 2539) - 1))
     oracle = stats.contingency.relative_risk(68, 2629, 49, 2539).confidence_interval()
     assert [b["lift_low"] + 1, b["lift_high"] + 1] == pytest.approx(oracle, rel=0.01)
-    assert report.to_dict()["decisions"] == 3
     assert report.to_frame()["successes"].to_list() == [49, 68]
 
 

@@ -76,8 +76,9 @@ def test_an_arm_that_was_starved_is_judged_by_the_time_before():
 def test_a_log_that_is_sorted_by_arm_gives_the_same_figures():
     log = drawn(np.random.default_rng(0), np.full(9000, 0.5), np.full((9000, 2), [0.1, 0.15]))
     order = np.argsort(log[0], kind="stable")
-    rows = report_on([column[order] for column in log])["B"], report_on(log)["B"]
-    assert rows[0][1:] == pytest.approx(rows[1][1:], rel=0.01, abs=1e-4)
+    table = dict(zip(("arm", "reward", "propensity"), (c[order] for c in log), strict=True))
+    found = sortes.analyze(table).arms[1]
+    assert found[1:] == pytest.approx(report_on(log)["B"][1:], rel=0.01, abs=1e-4)
 
 
 def test_an_arm_that_suddenly_loses_its_traffic_keeps_its_precision():

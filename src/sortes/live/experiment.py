@@ -13,7 +13,6 @@ from sortes.live import decisions, rewards, validation
 from sortes.live.config import Goal, Rewards
 from sortes.live.creation import check_same_experiment, new_config
 from sortes.live.decisions import Decision
-from sortes.live.ending import end_experiment, with_ending
 from sortes.live.errors import ConflictError
 from sortes.live.export import BYTE_ORDER_MARK, csv_chunks
 from sortes.live.report import experiment_report
@@ -215,7 +214,15 @@ class Experiment:
     def end(self, winner: ArmName | None = None) -> None:
         """Serve only `winner` from now on, by default the report's, and freeze the report."""
         with self._session.writing() as replica:
-            end_experiment(self.name, replica, winner)
+            config, ending = replica.config, replica.config.ending
+            if ending and (winner is None or config.index(winner) == ending.winner):
+                return  # A retry changes nothing.
+            served = experiment_report(replica).winner if winner is None else winner
+            if served is None:
+                raise InputError(
+                    f"there is no winner yet; name the arm to serve, with {option('winner')}"
+                )
+            replica.end(config.kept_index(served))
 
     def erase(self, unit: Identifier | Iterable[Identifier]) -> int:
         """Forget the id, contexts and keys of a unit, or of several, and keep their counts.
@@ -236,7 +243,7 @@ class Experiment:
 
     def report(self) -> ArmsReport:
         with self._session.reading() as replica:
-            return with_ending(experiment_report(self.name, replica), replica.config)
+            return experiment_report(replica)
 
     def timeline(self) -> dict[str, Any]:
         """Each arm's `decisions` and total `reward` in periods of `seconds`, from `start` on.

@@ -1,6 +1,7 @@
 """An experiment's report: the verdict, with its real split and the state of its decisions."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sortes.core.text import cell
 from sortes.live.policy import Split
 from sortes.live.state.aggregates import Evidence
 from sortes.live.state.replica import Replica
+from sortes.live.validation import ArmName
 from sortes.online.arms_analysis import weighted_report
 from sortes.online.arms_report import ArmsReport
 from sortes.verdicts.findings import Question
@@ -29,7 +31,7 @@ class ExperimentReport(ArmsReport):
         return report
 
 
-def experiment_report(name: str, replica: Replica) -> ArmsReport:
+def experiment_report(replica: Replica) -> ArmsReport:
     config, aggregates, kept = replica.config, replica.aggregates, np.array(replica.config.kept)
     evidence = replica.policy().refresh(config, replica.now())
     paused = [arm.name for arm in config.arms if arm.status == "paused"]
@@ -44,7 +46,7 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
         current_split(replica, evidence)[kept],
     )
     extra = {
-        "name": name,
+        "name": replica.store.name,
         "decisions": aggregates.decisions,
         "rewarded": aggregates.rewarded,
         "late": aggregates.late,
@@ -66,10 +68,30 @@ def experiment_report(name: str, replica: Replica) -> ArmsReport:
             "shares": {str(arm.name): arm.share for arm in config.arms if arm.share},
             "contextual": replica.contextual,
         },
+        "ended": None,
     }
-    parts = {field.name: getattr(report, field.name) for field in fields(report)}
     notes = (*report.notes, *_notes(extra, evidence))
-    return replace(ExperimentReport(**parts), notes=notes, extra=extra)
+    report = replace(ExperimentReport(**vars(report)), notes=notes, extra=extra)
+    if config.ending is None:
+        return report
+    return _ended(report, config.arms[config.ending.winner].name, config.ending.time)
+
+
+def _ended(report: ArmsReport, served: ArmName, time: float) -> ArmsReport:
+    """`winner` stays the verdict of the data, which need not be the arm that is served."""
+    day = f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d}"
+    if report.winner is None:
+        found = "No arm had been shown to be the best."
+    else:
+        found = f"{cell(str(report.winner))} was the winner."
+    return replace(
+        report,
+        arms=tuple(row._replace(split=float(row.arm == served)) for row in report.arms),
+        verdict=f"Ended on {day}, and only {cell(str(served))} is served. {found}",
+        advice="stop",
+        more_trials=None,
+        extra={**report.extra, "ended": {"arm": served, "time": time}},
+    )
 
 
 def current_split(replica: Replica, evidence: Evidence) -> Floats:

@@ -1,7 +1,7 @@
 """Making arms reports: from each arm's sums, or from a log of decisions with propensities."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -35,19 +35,10 @@ def summary_report(
     trials: ArrayLike,
     means: ArrayLike,
     sum_sq_dev: ArrayLike,
-    *,
-    split: ArrayLike | None = None,
-    notes: Iterable[str] = (),
-    extra: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> ArmsReport:
-    """`summary_reports` for one experiment. `notes` are printed last; `extra` joins the dict."""
-    (report,) = summary_reports(list(arms), trials, means, sum_sq_dev, **options)
-    rows = report.arms
-    if split is not None:
-        shares = per_arm("split", split, len(rows), 0).tolist()
-        rows = tuple(row._replace(split=share) for row, share in zip(rows, shares, strict=True))
-    return replace(report, arms=rows, notes=tuple(notes), extra=dict(extra or {}))
+    """`summary_reports` for one experiment."""
+    return summary_reports(list(arms), trials, means, sum_sq_dev, **options)[0]
 
 
 def summary_reports(
@@ -66,23 +57,25 @@ def summary_reports(
     floor: float = 0.0,
     level: float = 0.95,
     counts: Counts | None = None,
+    split: ArrayLike | None = None,
 ) -> list[ArmsReport]:
     """Reports on experiments whose arms lie end to end, and begin at `starts`.
 
     `extremes` are the lowest and highest reward seen. The verdict holds for one look, or with
     `anytime` for any number. `counts` are shown in place of `trials` that are only effective ones.
+    The `split` is by default P(best), above the `floor`.
     """
-    question = checked_question(rewards, minimize, level, prior)
+    question = _checked_question(rewards, minimize, level, prior)
     trials = per_arm("trials", trials, len(arms), 0, checks.MAX_COUNT)
     tried, edges = trials > 1e-9, experiment_edges(starts, len(arms))
     means = per_arm("means", means, len(arms), finite=tried)
     sum_sq_dev = per_arm("sum_sq_dev", sum_sq_dev, len(arms), finite=tried).clip(0)
     sample = sample_of(rewards, trials * tried, means, sum_sq_dev, extremes, edges)
-    controls = control_indexes(arms, edges, control)
+    controls = _control_indexes(arms, edges, control)
     findings = summary_findings(sample, edges, controls, question, anytime=anytime)
     counts = counts or (trials, trials * means if rewards == "binary" else None)
-    split = floored(findings.p_best, edges, floor)
-    return reports_of(arms, edges, controls, question, findings, counts, split)
+    shares = _floored(findings.p_best, edges, floor) if split is None else np.asarray(split, float)
+    return _reports_of(arms, edges, controls, question, findings, counts, shares)
 
 
 def propensity_report(
@@ -115,7 +108,7 @@ def propensity_report(
         kept, rewards = kept[remaining], settings.kind_of(values, rewards)
         control = settings.control if control is None and settings.control in names else control
 
-    question = checked_question(rewards, minimize, level, prior)
+    question = _checked_question(rewards, minimize, level, prior)
     log = chosen, values, propensities, eligible, pending, rewards != "real"
     if whole:
         reading = read_log(len(arms), *log, whole.half_life, whole.past_of(names))
@@ -128,9 +121,9 @@ def propensity_report(
     waiting = np.bincount(chosen[np.isnan(values)], minlength=len(arms)).astype(float)
     trials, totals = (sums[kept] for sums in plain_sums(reading.periods, waiting))
     labels, edges = [arms[arm] for arm in kept.tolist()], np.array([0, kept.size])
-    first = int(control_indexes(labels, edges, control)[0])
+    first = int(_control_indexes(labels, edges, control)[0])
     report = weighted_report(labels, reading, kept, first, question, trials, totals, split)
-    shares = floored(np.array([row.p_best for row in report.arms]), edges, floor).tolist()
+    shares = _floored(np.array([row.p_best for row in report.arms]), edges, floor).tolist()
     rows = (row._replace(split=share) for row, share in zip(report.arms, shares, strict=True))
     return replace(report, arms=tuple(rows))
 
@@ -169,7 +162,7 @@ def weighted_report(
     findings, unmet = weighted_findings(reading, arms, control, question, trials, split)
     counts = trials, totals if question.rewards == "binary" else None
     edges, controls = np.array([0, arms.size]), np.array([control])
-    (report,) = reports_of(names, edges, controls, question, findings, counts, split, split == 0)
+    (report,) = _reports_of(names, edges, controls, question, findings, counts, split, split == 0)
     notes = []
     if unmet.any():
         pair = (text.cell(str(names[int(arm)])) for arm in (unmet.argmax(), findings.leaders[0]))
@@ -186,12 +179,12 @@ def weighted_report(
     return replace(report, notes=tuple(notes))
 
 
-def checked_question(rewards: str, minimize: bool, level: float, prior: Prior | None) -> Question:
+def _checked_question(rewards: str, minimize: bool, level: float, prior: Prior | None) -> Question:
     level = checks.number("level", level, 0.01, 0.999999)
     return Question(rewards, checks.flag("minimize", minimize), level, prior)
 
 
-def control_indexes(arms: Sequence[Label], edges: Ints, control: Label | None) -> Ints:
+def _control_indexes(arms: Sequence[Label], edges: Ints, control: Label | None) -> Ints:
     """For each experiment, its arm of that name, or else its first."""
     controls = edges[:-1].copy()
     if control is not None:
@@ -202,13 +195,13 @@ def control_indexes(arms: Sequence[Label], edges: Ints, control: Label | None) -
     return controls
 
 
-def floored(p_best: Floats, edges: Ints, floor: float) -> Floats:
+def _floored(p_best: Floats, edges: Ints, floor: float) -> Floats:
     if checks.number("floor", floor, 0, 1) == 0:
         return p_best
     return np.concatenate([with_floor(p_best[a:b], floor) for a, b in pairwise(edges.tolist())])
 
 
-def reports_of(
+def _reports_of(
     arms: Sequence[Label],
     edges: Ints,
     controls: Ints,

@@ -38,12 +38,6 @@ def read_log(
     if chosen.min() < 0 or chosen.max() >= arms or (eligible and not sets[codes, chosen].all()):
         raise InputError("a decision chose an arm that was not eligible")
 
-    if _is_sorted_by_arm(chosen, propensities):
-        # The order of the decisions is lost. In a random one, each gets about the same weight.
-        order = np.random.default_rng(0).permutation(chosen.size)
-        chosen, codes, likely, most = chosen[order], codes[order], likely[order], most[order]
-        rewards, propensities = rewards[order], propensities[order]
-
     strata, numbers = Strata(), np.zeros(len(sets), np.int64)
     for code in codes[np.sort(np.unique(codes, return_index=True)[1])] if eligible else [0]:
         mask = int.from_bytes(np.packbits(sets[code], bitorder="little").tobytes(), "little")
@@ -60,12 +54,6 @@ def read_log(
     to_come = _add_all(periods, np.array(sets, order="C"), numbers, *log)
     to_come /= np.maximum(periods.sums[: periods.rows[0], :, SILENT], 1)
     return read(periods, to_come[0], to_come[1], bounded)
-
-
-def _is_sorted_by_arm(chosen: Ints, propensities: Floats) -> bool:
-    """Whether the arm changes from row to row far less often than random draws would have it."""
-    expected = chosen.size - propensities.sum()
-    return bool(np.count_nonzero(chosen[1:] != chosen[:-1]) < expected / 2 - np.sqrt(expected))
 
 
 @kernel

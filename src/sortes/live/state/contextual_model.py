@@ -142,7 +142,7 @@ class ContextualModel:
             new_features=True,
             seed=0,
         )
-        first = self._store.numbered(self._first)
+        first = self._store.by_number([self._first]).get(self._first)
         if first is not None and first.context is not None:
             # Every process then holds lists of numbers to the same length.
             bandit.allocation(self._parsed(first.context))

@@ -149,10 +149,6 @@ class Store:
             [(self._id, record.number) for record in records],
         )
 
-    def numbered(self, number: int) -> Record | None:
-        rows = self._run(_SELECT_NUMBERED, id=self._id, number=number)
-        return Record._make(rows[0]) if rows else None
-
     def by_number(self, numbers: Sequence[int]) -> dict[int, Record]:
         """Those of these decisions that exist."""
         if len(numbers) == 1:
