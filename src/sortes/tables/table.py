@@ -108,7 +108,7 @@ class Table(Roles):
     def first_text(self, column: str) -> str | None:
         """The first cell of a column that is not empty, whatever the filters."""
         with polars_errors(self.name):
-            cells = (_trimmed(b[column]).drop_nulls() for b in self._source.batches([column]))
+            cells = (_trimmed(b[[column]])[column].drop_nulls() for b in self._source.batches([column]))
             return next((texts[0] for texts in cells if len(texts)), None)
 
     def _texts(
@@ -118,7 +118,7 @@ class Table(Roles):
         parts = [pl.DataFrame(schema=schema)]
         with suppress(InputError), polars_errors(self.name):
             for batch in map(keep, self._filtered(batches, columns, set())):
-                parts.append(pl.DataFrame([_trimmed(batch[name]) for name in schema]))
+                parts.append(_trimmed(batch[list(schema)]))
         return pl.concat(parts)
 
     def read(self, **request: Any) -> Rows:
@@ -187,13 +187,14 @@ def spelled(value: Any) -> str:
         raise InputError(f"{short_repr(value)} cannot be a name or a label") from None
 
 
-def _trimmed(cells: pl.Series) -> pl.Series:
+def _trimmed(batch: pl.DataFrame) -> pl.DataFrame:
     """Null where a cell is empty, or of a type that has no text."""
-    try:
-        texts = as_text(cells).str.strip_chars()
-    except InputError:
-        return pl.Series(cells.name, dtype=pl.String).clear(len(cells))
-    return texts.set(texts == "", None)
+    texts = dict.fromkeys(batch.columns, pl.Series(dtype=pl.String).clear(batch.height))
+    for cells in batch:
+        with suppress(InputError):
+            texts[cells.name] = as_text(cells)
+    trimmed = pl.all().str.strip_chars()
+    return pl.DataFrame(texts).select(pl.when(trimmed != "").then(trimmed).name.keep())
 
 
 def _matches(cells: pl.Series, values: Sequence[str]) -> tuple[pl.Series, pl.Series]:

@@ -4,7 +4,7 @@ A sample points out the suspects, and the whole table then has to bear them out.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from scipy.special import chdtrc
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.checks import MAX_REWARD
 from sortes.core.errors import InputError, option
-from sortes.logs.common.grouping import design_effect, group, group_ids, sums
+from sortes.logs.common.grouping import design_effect, group, sums
 from sortes.logs.common.repeats import NONE
 from sortes.tables import Table, spelled
 from sortes.tables.ids import NO_ID
@@ -99,9 +99,12 @@ class _Events:
     roles: Assignment
     texts: pl.DataFrame
     is_whole: bool
+    _codes: dict[str, Ints] = field(default_factory=dict)
 
     def codes(self, name: str) -> Ints:
-        return _codes(self.texts[name])[self.units[0]]
+        if name not in self._codes:
+            self._codes[name] = group(self.texts[name].hash().to_numpy()[self.units[0]])[1]
+        return self._codes[name]
 
     @cached_property
     def arms(self) -> Ints:
@@ -125,7 +128,7 @@ class _Events:
         cells = self.texts[self.roles.reward].fill_null("")
         if (word := self.roles.success_value) is not None:
             return (cells.str.to_lowercase() == spelled(word).strip().lower()).to_numpy()
-        rewards = _numbers(cells).clip(-MAX_REWARD, MAX_REWARD)
+        rewards = _numbers(cells)
         return np.asarray(rewards > rewards.mean())
 
     @cached_property
@@ -140,27 +143,19 @@ class _Events:
             return rows, rows
         ids = self.texts[self.roles.unit].fill_null("")
         hashes = self.texts[[self.roles.unit, *self.roles.by]].hash_rows().to_numpy()
-        return group_ids(np.where(ids.is_in(NO_ID).to_numpy(), rows.astype(np.uint64), hashes))
-
-
-def _codes(cells: pl.Series) -> Ints:
-    """In order of appearance."""
-    labels = cells.fill_null("").cast(pl.Categorical(pl.Categories.random()))
-    codes = labels.to_physical()
-    order = np.zeros(len(codes), np.int64)
-    distinct = codes.unique(maintain_order=True).to_numpy()
-    order[distinct] = np.arange(distinct.size)
-    return np.asarray(order[codes.to_numpy()])
+        hashes = np.where(ids.is_in(NO_ID).to_numpy(), rows.astype(np.uint64), hashes)
+        return np.unique(hashes, return_index=True, return_inverse=True)[1:]
 
 
 def _numbers(cells: pl.Series) -> Floats:
-    distinct = cells.fill_null("").unique(maintain_order=True)
-    return np.asarray(np.nan_to_num(read_roughly(distinct))[_codes(cells)])
+    distinct = cells.fill_null("").unique()
+    read = np.nan_to_num(read_roughly(distinct)).clip(-MAX_REWARD, MAX_REWARD)
+    return cells.fill_null("").replace_strict(distinct, read).to_numpy()
 
 
 def _has_views(events: _Events, name: str) -> bool:
-    views = events.texts[name].str.contains(_VIEW).fill_null(False)
-    if not views.any() or events.paid_rows[views.to_numpy()].any():
+    views = events.texts[name].str.contains(_VIEW)
+    if not views.any() or events.paid_rows[views.fill_null(False).to_numpy()].any():
         return False
     return not events.is_whole or bool(events.paid_rows.any())
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 # For each role: its usual names, then vaguer ones that count only when none before is present.
 _NAMES = {
@@ -93,6 +94,7 @@ _AROUND_A_COUNT = re.compile(
 _A_PERSONS_ID = re.compile(r"\b(user|visitor|customer|member) ?(id|no|number|uuid)$")
 
 
+@lru_cache(1 << 12)
 def key(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
