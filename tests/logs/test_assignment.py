@@ -65,16 +65,18 @@ def test_a_log_that_is_called_uniform_and_is_not():
         sortes.replay(log)
 
 
-@pytest.mark.parametrize("ids", [None, "id", "user_id"])
+@pytest.mark.parametrize(
+    ("ids", "answer"), [(None, "none"), ("id", "none"), ("user_id", "user_id")]
+)
 @pytest.mark.parametrize("clusters", [12, 3000])
-def test_clusters_are_found_beside_any_id(clusters, ids):
+def test_clusters_are_found_beside_any_id(clusters, ids, answer):
     log = clustered(clusters).sort("arm")
     log = log.with_row_index(ids) if ids else log
-    with pytest.raises(InputError, match=f"say unit='shop'.*unit='{ids or 'none'}'"):
+    with pytest.raises(InputError, match=f"say unit='shop'.*unit='{answer}'"):
         sortes.analyze(log)
     with pytest.raises(InputError, match="say unit='shop'"):
         sortes.evaluate(log, propensity="uniform")
-    assert sum(row.trials for row in sortes.analyze(log, unit=ids or "none").arms) == ROWS
+    assert sum(row.trials for row in sortes.analyze(log, unit=answer).arms) == ROWS
 
 
 def test_groups_that_all_convert_at_some_time_are_compared_by_their_rates():

@@ -17,7 +17,8 @@ def command(
     policy: Annotated[
         str,
         typer.Option(
-            help="uniform, always:ARM, weights:A=0.8,B=0.2, column:NAME, train:AGENT or FILE.json."
+            help="uniform, always:ARM, weights:A=0.8,B=0.2, choice:COLUMN (of arms), "
+            "column:COLUMN (of its probabilities), train:AGENT or FILE.json."
         ),
     ] = "uniform",
     as_json: JsonFlag = False,

@@ -36,6 +36,12 @@ def command(
         list[str] | None,
         typer.Option("--restart", metavar="STATE", help="A state after which all starts anew."),
     ] = None,
+    blank: Annotated[
+        str | None,
+        typer.Option(
+            metavar="end|skip", help="A blank next state is an end, or leave out its row."
+        ),
+    ] = None,
     where: WhereOption = None,
     level: LevelOption = 0.95,
     draws: Annotated[int | None, count_option(help="Draws from the posterior.")] = None,
@@ -62,7 +68,7 @@ def command(
     advice = plan(
         log, rewards, discount=discount, average=average, ends=ends, restarts=restarts, level=level,
         draws=draws, seed=seed, where=where, state=state, action=action, next_state=next_state,
-        reward=reward, cost=cost, count=count, done=done, sheet=sheet, decimal=decimal,
+        reward=reward, cost=cost, count=count, done=done, blank=blank, sheet=sheet, decimal=decimal,
     )  # fmt: skip
     if learner:
         advice.learner().save(learner)

@@ -108,7 +108,9 @@ class Table(Roles):
     def first_text(self, column: str) -> str | None:
         """The first cell of a column that is not empty, whatever the filters."""
         with polars_errors(self.name):
-            cells = (_trimmed(b[[column]])[column].drop_nulls() for b in self._source.batches([column]))
+            cells = (
+                _trimmed(b[[column]])[column].drop_nulls() for b in self._source.batches([column])
+            )
             return next((texts[0] for texts in cells if len(texts)), None)
 
     def _texts(

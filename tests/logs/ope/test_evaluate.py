@@ -338,3 +338,15 @@ def test_short_bursts_of_one_arm_are_not_taken_for_sorting():
     log = equal_arms(np.random.default_rng(13), 10)
     bursts = log.with_columns(pl.col("arm").gather(pl.int_range(pl.len()) * 9 // 10))
     assert sortes.replay(bursts, "beta-thompson", runs=1).steps > 0
+
+
+def test_a_column_of_the_policys_own_choices():
+    rng = np.random.default_rng(5)
+    arm, wanted = rng.integers(2, size=(2, 4000))
+    reward = (rng.random(4000) < np.where(arm == wanted, 0.6, 0.2)).astype(int)
+    log = {"arm": arm, "reward": reward, "propensity": 0.5, "wanted": wanted}
+    found = sortes.evaluate(log, "choice:wanted")
+    assert found.estimates["ips"].value == pytest.approx(2 * np.mean(reward * (arm == wanted)))
+    assert found.reliable
+    assert "choice:wanted" in sortes.evaluate(log, "column:wanted").notes[0]
+    assert not sortes.evaluate(log | {"wanted": 2 * wanted}, "choice:wanted").reliable

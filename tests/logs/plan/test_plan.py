@@ -190,3 +190,14 @@ def test_one_action_in_two_spellings_raises_a_question():
     with pytest.raises(InputError, match=r"'Run' looks like 'run'.*action='action'"):
         sortes.plan(log)
     assert sortes.plan(log, action="action", draws=40).policy == {"s": "run"}
+
+
+@pytest.mark.parametrize("blank", [None, "NULL"])
+def test_a_blank_next_state_is_an_end_or_a_cut(blank):
+    log = {"state": "s", "action": "a", "next_state": ["s", "s", "s", blank], "reward": 1}
+    with pytest.raises(InputError, match=r"row 3: next_state is blank.*blank='skip'.*blank='end'"):
+        sortes.plan(log)
+    options = {"discount": 0.5, "draws": 40}
+    assert sortes.plan(log, blank="skip", **options)["s"].value == pytest.approx(2)
+    ended = {"ends": blank} if blank else {"blank": "end"}
+    assert sortes.plan(log, **ended, **options)["s"].value == pytest.approx(1 / (1 - 0.5 * 0.75))

@@ -12,7 +12,7 @@ from sortes.logs.analyze.propensities import propensity_reports, take_propensity
 from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.shapes import open_arms
 from sortes.logs.analyze.table_format import WIDE_ADVICE, take_format
-from sortes.logs.analyze.units import take_row_ids, take_unit
+from sortes.logs.analyze.units import take_unit
 from sortes.logs.analyze.unused_columns import take_dates
 from sortes.logs.common.assignment import Assignment
 from sortes.logs.common.reading import Spelling
@@ -102,8 +102,6 @@ def analyze(  # type: ignore[misc]
     units = take_unit(opened, unit, per_unit)
     events = success_value is not None or propensity is not None
     form = take_format(opened, given, minimize=minimize, events=events, by_unit=units is not None)
-    if units is None and unit is None and not form.counts:
-        units = take_row_ids(opened)
     logged = None if pool else take_propensity(opened, form, propensity)
     plain_events = not (logged or pool or form.counts)
     period = None if pool and period is None else opened.optional("period", period)
@@ -112,12 +110,8 @@ def analyze(  # type: ignore[misc]
     assignment = Assignment(opened, columns, success_value)
     if form.reward and unit is None:
         assignment.check_units(counted=form.count is not None)
-    if plain_events and not (propensity or "period" in given) and (name := assignment.confounder()):
-        raise InputError(
-            f"{opened.name}: the split between the arms changes with {name!r}; if that was known "
-            f"before the arm was chosen, say {option('by', name)} or {option('period', name)}; "
-            f"if not, say {option('period', period) if period else option('pool', True)}"
-        )
+    if plain_events and propensity is None and "period" not in given:
+        assignment.check_split()
     # A table of totals has no events to copy, and its weights are shares of the traffic.
     has_events = form.reward is not None or units is not None
     repeats = Repeats.create(opened, unit, weights_given=weights_given) if has_events else Repeats()

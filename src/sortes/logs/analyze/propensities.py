@@ -139,7 +139,7 @@ def _decisions(
             order, notes, periods = found.units.rows, found.notes, periods.copy()
             rewards = np.zeros(len(rows))
             rewards[order], periods[order] = found.rewards, found.units.periods
-    if (np.diff(periods[order]) < 0).any() or experiments.any():
+    if (periods[order][1:] < periods[order][:-1]).any() or experiments.any():
         order = np.arange(len(rows))[order][np.lexsort([periods[order], experiments[order]])]
     if runs_of := sorted_by(arms.codes[order], rewards[order], propensities[order]):
         order = np.arange(len(rows))[order]

@@ -99,12 +99,6 @@ def _check_gaps(table: Table, column: str) -> None:
             )
 
 
-def take_row_ids(table: Table) -> UnitColumn | None:
-    """In a log of events, rows with the same id are one user's, or copies of one row."""
-    found = [column for column in table.unused() if column_names.key(column) == "id"]
-    return UnitColumn(table.column("unit", found[0]), True, None) if found else None
-
-
 def group_units(
     rows: Rows, stats: ArmStats, experiments: Codes, arms: Codes, periods: Codes
 ) -> Units:

@@ -46,9 +46,8 @@ class Assignment:
 
     def check_units(self, *, counted: bool) -> None:
         """Ask if one visitor may have several rows. Rows that are `counted` stand for many."""
-        has_ids = self.unit is not None and column_names.key(self.unit) != "id"
         kinds = [*self._unused, *([self.reward] if self.success_value is not None else [])]
-        if not has_ids and (name := self._first(kinds, _has_views)):
+        if self.unit is None and (name := self._first(kinds, _has_views)):
             raise InputError(
                 f"{self.table.name}: to judge by {name!r}, a visitor has a row for a view and "
                 f"another for what followed; name the visitors' ids with {option('unit')}, or "
@@ -60,6 +59,16 @@ class Assignment:
                 f"{self.table.name}: the values of {name!r} repeat, and each keeps to one arm; if "
                 f"they are users, or groups such as shops, say {option('unit', name)}; if the arms "
                 f"were not given out by them, say {option('unit', self.unit or NONE)}"
+            )
+
+    def check_split(self) -> None:
+        if name := self.confounder():
+            period = self.table.taken.get("period")
+            raise InputError(
+                f"{self.table.name}: the split between the arms changes with {name!r}; if that was "
+                f"known before the arm was chosen, say {option('by', name)} or "
+                f"{option('period', name)}; if not, say "
+                f"{option('period', period) if period else option('pool', True)}"
             )
 
     def confounder(self) -> str | None:

@@ -19,8 +19,8 @@ from sortes.tables.inference import column_names
 from sortes.tables.inference.sentinels import find_sentinel
 
 _BLANKS = [*MISSING, "-", "–", "—"]
-# What analytics tools, spreadsheets and databases write for a row that has no arm.
-_NO_ARM = ["(not set)", "(blank)", "(empty)", "--", "#N/A", "\\N", "NULL", "NaN", "nan"]
+# What analytics tools, spreadsheets and databases write where a label is missing.
+NO_LABEL = ["(not set)", "(blank)", "(empty)", "--", "#N/A", "\\N", "NULL", "NaN", "nan"]
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ def _without_arm(table: Table, rows: Rows, blank: str | None) -> Bools:
     """Refuse the rows whose arm is a placeholder, or return them as the ones to skip."""
     column, missing = table.taken["arm"], np.zeros(len(rows), bool)
     arms = rows.coded[column]
-    for name in (name for name in _NO_ARM if name in arms.names and column not in table.filters):
+    for name in (name for name in NO_LABEL if name in arms.names and column not in table.filters):
         missing |= arms.equal_to(name)
         if blank != "skip":
             raise rows.error(

@@ -7,13 +7,13 @@ from sortes.core import checks, text
 from sortes.core.errors import InputError, option
 from sortes.logs.common.decisions import DecisionColumns, Decisions, read_decisions
 from sortes.logs.common.features import feature_matrix
-from sortes.logs.common.grouping import design_effect
+from sortes.logs.common.grouping import are_binary, design_effect
 from sortes.logs.common.reading import Spelling
 from sortes.logs.ope import importance_weights
 from sortes.logs.ope.bandit_policies import Saved, Trained, shares_rows
 from sortes.logs.ope.estimators import Sample, effective_size, estimates, plain_mean
 from sortes.logs.ope.evaluation import Evaluation
-from sortes.logs.ope.policies import Column, parse_policy
+from sortes.logs.ope.policies import Choice, Column, parse_policy
 from sortes.tables import Where, read_table
 
 MIN_EFFECTIVE_SIZE = 50
@@ -45,8 +45,9 @@ def evaluate(
     """Estimate the mean reward of `policy` from a log of arm, reward and propensity.
 
     A policy is "uniform", "always:A", a mapping of weights or "weights:A=0.8,B=0.2",
-    "column:NAME" for its probability of each logged arm, a bandit, or the path of a saved one.
-    An agent, or "train:AGENT", is trained on some folds of the log and judged on the others.
+    "choice:NAME" for a column of its arms, "column:NAME" for its probability of each logged arm, a
+    bandit, or the path of a saved one. An agent, or "train:AGENT", is trained on some folds of the
+    log and judged on the others.
     `features` are columns, known before the decision, that help to predict the reward.
     """
     level = checks.number("level", level, 0.01, 0.999999)
@@ -55,13 +56,14 @@ def evaluate(
     chosen = parse_policy(policy, source, features)
     labels = list(chosen.categories.values()) if isinstance(chosen, Saved) else []
     numbers = list(chosen.numbers.values()) if isinstance(chosen, Saved) else []
-    own = [chosen.column] if isinstance(chosen, Column) else []
+    probabilities = [chosen.column] if isinstance(chosen, Column) else []
+    choices = [chosen.column] if isinstance(chosen, Choice) else []
     if minimize is None and reward is not None and not isinstance(chosen, Trained):
         minimize = False  # A fixed policy's mean is the same whichever way is better.
     columns = DecisionColumns(arm, reward, cost, propensity, unit, count)
     log = read_decisions(
         source, columns, Spelling(blank, success_value, missing), minimize,
-        labels=labels, numbers=numbers + own, features=features,
+        labels=labels + choices, numbers=numbers + probabilities, features=features,
     )  # fmt: skip
     inputs = feature_matrix(log.rows, list(dict.fromkeys([*features, *labels, *numbers])))
     if isinstance(chosen, Column):
@@ -71,6 +73,11 @@ def evaluate(
             )
         target, probs = None, log.rows.numbers(chosen.column, 0, 1)
         sample, warnings = importance_weights.by_column(log, probs, inputs)
+        if {"0", "1"} <= set(log.names) and are_binary(probs):
+            log.notes.append(
+                f"{chosen.column!r} was read as the policy's probability of the logged arm. If it "
+                f"names an arm, say {option('policy', f'choice:{chosen.column}')}."
+            )
     else:
         target = chosen.target(log)
         sample, warnings = importance_weights.by_target(log, target, inputs)

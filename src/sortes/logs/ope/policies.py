@@ -13,13 +13,17 @@ from sortes.core import checks
 from sortes.core.errors import InputError, short_repr, unknown
 from sortes.interfaces.base import Agent
 from sortes.logs.common.decisions import UNIFORM, Decisions
+from sortes.logs.common.features import require_memory
 from sortes.logs.ope.bandit_policies import Saved, Trained
 from sortes.logs.ope.importance_weights import Target
 from sortes.online.loading import load_online
 from sortes.tables import Table, spelled
 from sortes.tables.inference import column_names
 
-_FORMS = "uniform, always:ARM, weights:A=0.8,B=0.2, column:NAME, train:AGENT or a saved bandit"
+_FORMS = (
+    "uniform, always:ARM, weights:A=0.8,B=0.2, choice:NAME, column:NAME, train:AGENT or a saved "
+    "bandit"
+)
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,28 @@ class Column:
         return f"column {self.column}"
 
 
+@dataclass(frozen=True)
+class Choice:
+    """The arm that the policy would have chosen in each row."""
+
+    column: str
+
+    @property
+    def name(self) -> str:
+        return f"the arm in {self.column}"
+
+    def target(self, log: Decisions) -> Target:
+        choices = log.rows.labels(self.column)
+        chosen = list(map(str, choices.names))
+        names = list(dict.fromkeys([*log.names, *chosen]))
+        require_memory(len(chosen) * len(names), "the policy's choices")
+        probs = np.equal.outer(chosen, names).astype(float)
+        return Target(probs, choices.codes.astype(np.int64), names)
+
+
 def parse_policy(
     given: Any, table: Table, features: Sequence[str]
-) -> Weights | Column | Saved | Trained:
+) -> Weights | Column | Choice | Saved | Trained:
     if isinstance(given, Agent):
         return Trained(given, features)
     if isinstance(given, Mapping):
@@ -71,10 +94,12 @@ def parse_policy(
         return Weights(UNIFORM, None)
     if form == "train" and rest:
         return Trained(AGENTS.resolve(rest, allow_files=True), features)
-    if form in ("always", "arm") and rest:
-        return _always(rest.removeprefix("arm="))
+    if form == "always" and rest:
+        return _always(rest)
+    if form == "choice" and rest:
+        return Choice(table.column("policy", rest))
     if form == "column" and rest:
-        return _column(table, rest.removeprefix("name="))
+        return _column(table, rest)
     if "=" in text:
         try:
             return _weights(list(_pairs(text.removeprefix("weights:"))))

@@ -13,9 +13,9 @@ from sortes.logs.plan.ends import guessed_ends, named_ends, named_restarts, ques
 from sortes.logs.plan.evidence import Evidence
 from sortes.logs.plan.posterior import Posterior
 from sortes.logs.plan.report import Plan, StateRow
-from sortes.logs.plan.transitions import Transitions, read_transitions
+from sortes.logs.plan.transitions import MAX_PAIRS, Transitions, read_transitions
 from sortes.planning.model import transforms
-from sortes.tables import Where, read_table
+from sortes.tables import Where, read_table, spelled
 
 MAX_DRAWS, MAX_DRAWN_VALUES = 10**6, 10**8
 MAX_DISCOUNT = 0.99999
@@ -31,6 +31,7 @@ def plan(
     average: bool = False,
     ends: Sequence[Label] | None = None,
     restarts: Sequence[Label] | None = None,
+    blank: str | None = None,
     level: float = 0.95,
     draws: int | None = None,
     seed: int | None = 0,
@@ -51,18 +52,23 @@ def plan(
     with `average` the long-run reward per step.
 
     `rewards` is a second table, for a log that has none. `ends` names the states in which nothing
-    more is earned, and `restarts` those after which the process starts anew. `draws` from the
-    posterior give P(best) and the intervals: 1,000 by default, fewer for a large model. `state` to
-    `done` name columns.
+    more is earned, and `restarts` those after which the process starts anew. A `blank` next state
+    is an "end", or its row is to "skip". `draws` from the posterior give P(best) and the intervals:
+    1,000 by default, fewer for a large model. `state` to `done` name columns.
     """
     discount = _discount(discount, average)
     level = checks.number("level", level, 0.01, 0.999)
     rng = np.random.default_rng(checks.seed(seed))
+    if blank is not None:
+        checks.one_of("meaning of a blank", blank, ("end", "skip"))
+    ends, restarts = _listed("ends", ends), _listed("restarts", restarts)
     given = {"state": state, "action": action, "next_state": next_state}
     log = read_transitions(
         read_table(table, where=where, sheet=sheet, decimal=decimal),
         None if rewards is None else read_table(rewards, decimal=decimal),
         given | {"reward": reward, "cost": cost, "count": count, "done": done},
+        blank,
+        {*(ends or ()), *(restarts or ())},
     )
     if restarts is not None:
         log = with_restarts(log, named_restarts(log, restarts))
@@ -111,6 +117,12 @@ def plan(
         level=level,
         log=log,
     )
+
+
+def _listed(keyword: str, states: Any) -> list[str] | None:
+    if states is None:
+        return None
+    return list(map(spelled, checks.one_or_several(keyword, states, MAX_PAIRS)))
 
 
 def _discount(given: float | None, average: bool) -> float | None:

@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sortes.core import checks
 from sortes.core.arrays import Bools
 from sortes.core.errors import InputError, option, unknown
 from sortes.core.labels import Label
 from sortes.logs.plan.transitions import Transitions
 from sortes.posteriors.arm_stats import ArmStats
-from sortes.tables import spelled
 
 RESTART = "restart"
 # A log of so many transitions that reaches a state so seldom was merely cut off there.
@@ -27,14 +25,14 @@ def guessed_ends(log: Transitions) -> Bools:
 
 
 def named_ends(log: Transitions, names: Sequence[Label]) -> Bools:
-    ends = _named(log, "ends", names)
+    ends = _named(log, names)
     if ends[log.departures > 0].all():
         raise InputError("every state that the log leaves has been named as an end")
     return ends
 
 
 def named_restarts(log: Transitions, names: Sequence[Label]) -> Bools:
-    restarts = _named(log, "restarts", names)
+    restarts = _named(log, names)
     for state in np.flatnonzero(restarts & (log.departures > 0)):
         raise InputError(
             f"the log shows what follows {log.states[state]!r}, so leave it out of "
@@ -82,11 +80,10 @@ def question(log: Transitions, ends: Bools) -> str:
     )
 
 
-def _named(log: Transitions, keyword: str, names: Sequence[Label]) -> Bools:
+def _named(log: Transitions, names: Sequence[Label]) -> Bools:
     indices = {str(name): state for state, name in enumerate(log.states)}
     named = np.zeros(len(indices), bool)
-    most = max(len(indices), checks.MAX_ARMS)
-    for name in map(spelled, checks.one_or_several(keyword, names, most)):
+    for name in map(str, names):
         if name not in indices:
             raise unknown("state", name, log.states)
         named[indices[name]] = True

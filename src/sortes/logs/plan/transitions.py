@@ -1,6 +1,7 @@
 """Reading a log of transitions, and the rewards that go with it."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import InputError, option
 from sortes.core.labels import Label
 from sortes.logs.common.grouping import group, sums
-from sortes.logs.common.reading import check_spellings
+from sortes.logs.common.reading import NO_LABEL, check_spellings
 from sortes.logs.common.repeats import NONE, Repeats, is_word
 from sortes.logs.plan.reward_table import KEYS, RewardTable
 from sortes.posteriors.arm_stats import ArmStats, pool
@@ -62,9 +63,16 @@ class Transitions:
 
 
 def read_transitions(
-    table: Table, rewards: Table | None, given: dict[str, str | None]
+    table: Table,
+    rewards: Table | None,
+    given: dict[str, str | None],
+    blank: str | None,
+    named: Collection[str],
 ) -> Transitions:
-    """`given` may name the columns of state, action, next_state, reward, cost, count and done."""
+    """`given` may name the columns of state, action, next_state, reward, cost, count and done.
+
+    `named` are the states that the user called ends or restarts, which are then no blanks.
+    """
     keys = [table.column(role, given[role]) for role in KEYS]
     done = table.optional("done", given["done"])
     count = (
@@ -89,9 +97,13 @@ def read_transitions(
     weights = rows.numbers(count, 0, checks.MAX_COUNT, whole=True) if count else np.ones(len(rows))
     if not weights.any():
         raise InputError(f"{table.name}: every {count} is 0")
-    if not weights.all():
-        rows, weights = rows.keep(weights > 0), weights[weights > 0]
     ended = rows.numbers(done, 0, 1, whole=True) > 0 if done else np.zeros(len(rows), bool)
+    blanks = _blank_next_states(rows, keys, named, blank, (weights > 0) & ~ended)
+    ended |= blanks
+    if not (used := (weights > 0) & ~(blanks & (blank == "skip"))).all():
+        if not used.any():
+            raise InputError(f"{table.name}: every {keys[2]} is blank")
+        rows, weights, ended = rows.keep(used), weights[used], ended[used]
 
     states, origins, next_states = _common_states(rows, keys[0], keys[2], ended)
     actions = rows.labels(keys[1]).in_order()
@@ -123,6 +135,21 @@ def read_transitions(
     return Transitions(
         states, names, *np.divmod(cells, shape[0] + 1), stats, available, sign * listed, sign
     )
+
+
+def _blank_next_states(
+    rows: Rows, keys: list[str], named: Collection[str], blank: str | None, needed: Bools
+) -> Bools:
+    """A query that looks one row ahead leaves a blank after each history, finished or not."""
+    states, (names, codes) = {*rows.coded[keys[0]].names, *named}, rows.coded[keys[2]]
+    blanks = np.array([name in ("", *NO_LABEL) and name not in states for name in names])[codes]
+    if (blanks := blanks & needed).any() and blank is None:
+        raise rows.error(
+            int(blanks.argmax()),
+            f"{keys[2]} is blank; say {option('blank', 'skip')} if the log merely stops there, or "
+            f"{option('blank', 'end')} if the episode ended",
+        )
+    return np.asarray(blanks)
 
 
 def _refuse_summary(table: Table) -> None:
