@@ -5,8 +5,8 @@ The first table gives regret without a part, as a multiple of the default's: the
 batches, on problems with a steady arm and a better one that seldom pays. A run is stuck if its
 second half loses over a third of what always playing the steady arm in the trap would.
 
-The limit on clusters is there for speed. The test for overlooked features matters where arms depend
-on different features, which is seldom so in these families.
+The limit on clusters is there for speed. Wider draws for few trials matter most where there are
+many arms and few clicks.
 """
 
 from dataclasses import dataclass
@@ -23,8 +23,9 @@ NO_QUOTA = {"agent.coverage": 1e-9}
 WITHOUT = {
     "narrow, optimistic draws": {"agent.optimism": 0}
     | {f"agent.{n}": 1 for n in ("spread", "logistic_scale", "kernel_scale", "shared_spread")},
-    "wider draws for few trials": {"agent.widening": 0, "agent.kernel_widening": 0},
+    "wider draws for few trials": {"agent.widening": 0},
     "the floors' quota": NO_QUOTA,
+    "the trend": {"agent.trend_evidence": np.inf},
     "the test for overlooked features": {"process.overlooked_steepness": 0},
     "the limit on clusters": {"process.settling": np.inf},
 }

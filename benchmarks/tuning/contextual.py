@@ -82,6 +82,10 @@ def families_for(name):
     if name.removeprefix("agent.") in FLOORS:
         # What floors are for shows only in long runs.
         return *families.FAMILIES, *[families.long_steady_or_rare] * 3
+    if name == "agent.reward_reach":
+        return families.glitches, families.jackpots, families.steady_or_rare
+    if name.startswith(("agent.trend", "agent.signal")):
+        return *families.FAMILIES, *[families.drifting] * 7
     own = {"agent.shared_spread": families.shared, "agent.outlier_reach": families.messy}
     return (own[name],) * 5 if name in own else families.FAMILIES
 

@@ -108,6 +108,13 @@ def waves(random):
     return _either(random, x, 1.5 * np.cos(angles + random.uniform(0, 7, arms)))
 
 
+def own_waves(random):
+    """Each arm depends on one feature, which need not be that of the others."""
+    x, arms = _gaussian_contexts(random, 15), np.arange(_size(random, 2, 8))
+    angles = 2 * x[:, arms % min(3, x.shape[1])] + random.uniform(0, 7, arms.size)
+    return _noisy(random, x, 2 * np.cos(angles))
+
+
 def messy(random):
     """Linear rewards, with long-tailed features, and a code for "unknown" in one of them."""
     x = _gaussian_contexts(random, 8)
@@ -115,6 +122,15 @@ def messy(random):
     scores = _lines(random, x, _size(random, 2, 6))
     x[random.random(len(x)) < 10 ** random.uniform(-4, -0.5), 0] = random.choice([-999, 999_999])
     return _either(random, x, scores)
+
+
+def cluttered(random):
+    """A few features matter. Many other numbers, or the levels of a category, tell nothing."""
+    x, useless = _gaussian_contexts(random, 3), _size(random, 8, 30)
+    scores = random.choice([0.3, 1]) * _lines(random, x, _size(random, 2, 6))
+    levels = np.eye(useless)[random.integers(useless, size=len(x))]
+    clutter = levels if random.random() < 0.5 else random.normal(size=levels.shape)
+    return _either(random, np.column_stack([x, clutter]), scores)
 
 
 def segments(random, rates, amounts, rounds, curved=False):
@@ -142,6 +158,46 @@ def long_steady_or_rare(random):
     return steady_or_rare(random, 60_000)
 
 
+def _close_arms(random):
+    """Contexts, and scores on which one arm may be the best nearly everywhere."""
+    x, arms = random.normal(size=(_size(random, 3000, 12_000), 3)), _size(random, 2, 6)
+    return x, random.choice([0, 0.1, 0.4]) * _lines(random, x, arms) + random.normal(0, 0.25, arms)
+
+
+def drifting(random):
+    """All arms grow, jump, follow a season or wander together. Or each wanders, or one breaks."""
+    x, scores = _close_arms(random)
+    time, start = np.linspace(0, 1, len(x))[:, None], random.uniform(0.2, 0.6)
+    walks = random.normal(size=scores.shape).cumsum(axis=0) / len(x) ** 0.5
+    shapes = (
+        time ** random.choice([0.5, 1, 3]),
+        time > start,
+        np.sin(_size(random, 12, 120) * time) / 3,
+        walks[:, :1],
+        walks / 4,
+        (time > start) * np.eye(scores.shape[1])[scores.mean(axis=0).argmax()] / -2,
+    )
+    size = np.exp(random.uniform(0, 2)) * random.choice([-1, 1], p=[0.25, 0.75])
+    return _either(random, x, scores + size * shapes[random.integers(len(shapes))])
+
+
+def glitches(random):
+    """In one or two rounds, the reward is false and absurd."""
+    problem = _noisy(random, *_close_arms(random))
+    rounds = random.integers(len(problem.means), size=_size(random, 1, 2))
+    problem.rewards[rounds] = random.choice([-1, 1]) * 10 ** random.uniform(2, 7)
+    return problem
+
+
+def jackpots(random):
+    """Every arm has rare rewards that are true, though they look absurd."""
+    x, scores = _close_arms(random)
+    rate = 10 ** random.uniform(-2.7, -2)
+    amounts = random.uniform(0, 2, scores.shape[1]) / rate
+    won = amounts * (random.random(scores.shape) < rate)
+    return Problem(x, scores + rate * amounts, scores + won + random.normal(0, 0.3, won.shape))
+
+
 def users(random):
     """Each of many users has tastes of their own, which may be slight."""
     x, count, arms = random.normal(size=(6000, 1)), _size(random, 100, 1000), _size(random, 2, 5)
@@ -159,4 +215,7 @@ def items(random):
     return _either(random, x, 0.3 * (x + random.normal()) * prices + qualities, arms)
 
 
-FAMILIES = linear, clicks, shared, mixtures, curves, waves, messy, steady_or_rare
+FAMILIES = (
+    *(linear, clicks, shared, mixtures, curves, waves, own_waves),
+    *(messy, cluttered, steady_or_rare, drifting),
+)

@@ -89,6 +89,14 @@ class LimitsOutliers(Protocol):
     def as_learned(self, rows: Floats) -> Floats:
         """The recent contexts as they were learned, for a report that averages over them."""
 
+    def reward_as_learned(self, reward: float) -> float:
+        """What the next update would take this reward for. Random effects learn the same."""
+
+
+class NotesChoices(Protocol):
+    def note_choice(self) -> None:
+        """The caller has made a choice from `draws`, in place of calling `choose` (compiled)."""
+
 
 class Draws(NamedTuple):
     """The distribution of a choice. Each array has an entry for each arm."""

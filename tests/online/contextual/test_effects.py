@@ -38,6 +38,23 @@ def test_the_size_of_the_effects_is_learned(sd):
     assert ratio == pytest.approx(sd**2, rel=0.25, abs=0.02)
 
 
+def test_an_id_that_tells_nothing_gets_no_effects_from_the_start():
+    ratios = []
+    for seed in range(5):
+        model, random = LevelEffects([()], None), np.random.default_rng(seed)
+        for time, user in enumerate(random.integers(1000, size=1500)):
+            learn(model, 0, [("user", str(user), 1.0)], random.normal(), time)
+        ratios += model.to_dict()["of_contexts"]["ratios"]
+    assert np.median(ratios) < 0.001
+
+
+def test_an_absurd_reward_does_not_settle_a_level_for_good(shop):
+    shop, x = ContextualBandit.from_dict(shop.to_dict(), seed=0), {"user": "599", "hour": 0.5}
+    shop.update(0, 1e6, x)
+    shop.update_many([0, 2] * 30, [0, 1] * 30, [x] * 60)
+    assert shop.allocation(x)[0] < 0.05
+
+
 @pytest.fixture(scope="module")
 def shop():
     """Each of 600 users has a favourite of three arms."""

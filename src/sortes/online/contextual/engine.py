@@ -169,10 +169,14 @@ class ContextualEngine(Engine):
 
     def choose_with_effects(self, effects: EffectPosterior, count: int, eligible: Bools) -> int:
         self.predict_with_effects(effects, count, eligible)
+        if self.offers("note_choice"):
+            self._call(kernels.note_choice, self._bound)
         return self._draw()
 
     def learn_effects(self, effects: EffectPosterior, count: int, arm: int, reward: float) -> float:
         """Returns the error of the staged row's prediction."""
+        if self.offers("reward_as_learned"):
+            reward = self.state.reward_as_learned(reward)
         learn = self._bind_effects(kernels.learn_effects, effects, 0, 0, 0, 0.0)
         error: float = learn(count, self.updates, arm, reward)
         return error

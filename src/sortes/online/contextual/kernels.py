@@ -167,6 +167,10 @@ def draw(state: tuple[Draws, Bools, Rng]) -> int:
     return best
 
 
+def note_choice(bound: BoundState) -> None:
+    bound.agent.note_choice()
+
+
 def rebuild(bound: BoundState) -> None:
     bound.agent.rebuild()
 

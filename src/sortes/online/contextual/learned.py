@@ -45,6 +45,7 @@ _RANGES = {
     "paused": (0, 1),
     "cov_sqrt": (-_VAST, _VAST),
     "score_widths": (1, _VAST),
+    "trend_level": (-2 * checks.MAX_REWARD, 2 * checks.MAX_REWARD),
 }
 # Files before version 3 lack these, and their models are fitted anew.
 _SINCE_VERSION_3 = {
@@ -57,6 +58,8 @@ _SINCE_VERSION_3 = {
     "paused",
     "cov_sqrt",
     "score_widths",
+    "trend_level",
+    "trend_sums",
 }
 # Sums of products of more columns than this are saved as their Cholesky factors.
 _MAX_PLAIN_COLUMNS = 64

@@ -16,7 +16,7 @@ class RegressionHyperparameters(NamedTuple):
     noise_variance: float = 0.4
     intercept_share: float = 0.3
     """The intercept's prior variance, as a share of another coefficient's."""
-    variance_pooling: float = 4.0
+    variance_pooling: float = 2.5
     """How many coefficients' evidence it takes to set a feature's variance apart from the rest."""
     refit_growth: float = 0.1
     """A regression is refitted when its rounds have grown by this share."""

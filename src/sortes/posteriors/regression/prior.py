@@ -1,7 +1,9 @@
 """The prior that some linear regressions share, learned from all of them.
 
 Each model's coefficients are N(shared, diag(variances)). A step up the marginal likelihood sets a
-variance to the squares that it explains over the number that it fits (MacKay, 1992).
+variance to the squares that it explains over the number that it fits (MacKay, 1992). The
+variances have an inverse gamma prior, whose scale is learned in the same way. It follows the bulk
+of the features, so that a few that matter lend no variance to many that do not.
 """
 
 from typing import NamedTuple, Self
@@ -36,7 +38,7 @@ class LinearPrior(NamedTuple):
     def learn(self, coef: Floats, cov_sqrt: Floats, work: Floats) -> float:
         """One step, from posteriors under this prior. Returns the number of coefficients fitted."""
         sums, fitted, squares, variances = work[0], work[1], work[2], self.variances
-        all_squares, all_fitted = self.guess, 1.0
+        all_fitted, precisions, scaled_squares, scaled_fitted = 0.0, 1e-300, 0.0, 0.0
         for j in range(variances.size):
             sums[j] = fitted[j] = squares[j] = 0.0
             for model in range(len(coef)):
@@ -46,16 +48,19 @@ class LinearPrior(NamedTuple):
                 fitted[j] += max(
                     1 - dot(cov_sqrt[model, j], cov_sqrt[model, j]) / variances[j], 0.0
                 )
+            all_fitted += fitted[j]
             if j > 0:
-                all_squares += squares[j]
-                all_fitted += fitted[j]
+                precisions += 1 / variances[j]
+                scaled_squares += squares[j] / variances[j]
+                scaled_fitted += fitted[j] / variances[j]
         if len(coef) > 1:
             _learn_shared(self.shared, variances, sums, fitted)
         variances[0] = (squares[0] + self.tuned.intercept_share * self.guess) / (fitted[0] + 1)
-        pooling, typical = self.tuned.variance_pooling, all_squares / all_fitted
+        pooling, scale = self.tuned.variance_pooling, (variances.size - 1) / precisions
+        typical = (scale * scaled_squares + self.guess) / (scale * scaled_fitted + 1)
         for j in range(1, variances.size):
             variances[j] = (squares[j] + pooling * typical) / (fitted[j] + pooling)
-        return float(all_fitted - 1 + fitted[0])
+        return float(all_fitted)
 
 
 @compiled(inline=False)

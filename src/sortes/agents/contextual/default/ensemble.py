@@ -7,7 +7,8 @@ by far the most expensive, so it pauses while it is clearly behind.
 
 Varied contexts explore by themselves, so the draws are narrower than the posterior, and lean
 upward instead. They are wider for an arm that is noisier than the rest, or has had few trials.
-Every arm also has a floor, so that none is ever dropped.
+Every arm also has a floor, so that none is ever dropped. The members learn each reward less the
+trend that all arms share.
 """
 
 from typing import NamedTuple, Self
@@ -19,6 +20,7 @@ from sortes.agents.contextual.common.reward_model import RewardModel, apply_rule
 from sortes.agents.contextual.default.floors import Floors
 from sortes.agents.contextual.default.hyperparameters import Hyperparameters
 from sortes.agents.contextual.default.model_selection import KERNEL, LINEAR, LOGISTIC, ModelSelector
+from sortes.agents.contextual.default.trend import Trend
 from sortes.agents.contextual.default.widths import Widths
 from sortes.agents.contextual.default.winsorize import winsorize, winsorized
 from sortes.core.arrays import Bools, Floats, Ints
@@ -52,6 +54,7 @@ class Ensemble(NamedTuple):
     selector: ModelSelector
     widths: Widths
     floors: Floors
+    trend: Trend
     contenders: Bools
     tuned: Hyperparameters
 
@@ -89,6 +92,7 @@ class Ensemble(NamedTuple):
             selector,
             Widths(np.ones(problem.arms), kernel.scores.widths, history, selector, tuned),
             Floors(gaussian, history, selector, float(low), float(high), tuned),
+            Trend.create(tuned),
             np.ones(problem.arms, bool),
             tuned,
         )
@@ -97,6 +101,7 @@ class Ensemble(NamedTuple):
         return self.choose(context, self.kernel.every_arm, rng)
 
     def choose(self, context: Floats, eligible: Bools, rng: Rng) -> int:
+        self.note_choice()
         for arm in range(eligible.size):
             self.contenders[arm] = eligible[arm]
         any_new = self.floors.drop_new_arms(self.contenders)
@@ -122,6 +127,7 @@ class Ensemble(NamedTuple):
         selector, history, process = self.selector, self.history, self.process
         model, row, rounds = history.model(arm), history.latest, history.rounds[0]
         success_reward, seen = selector.success_reward[0], process.standardizer
+        reward, leader = self.detrended(reward), selector.leader()
         selector.note_reward(reward)
         # One outlying context must not count against a member for ever.
         worst = max(seen.highs[0], reward) - min(seen.lows[0], reward) if rounds > 1 else 0.0
@@ -136,12 +142,22 @@ class Ensemble(NamedTuple):
                 expected *= success_reward
             else:
                 continue
-            selector.add_error(member, min(abs(reward - expected), worst), rounds)
+            error = min(max(reward - expected, -worst), worst)
+            selector.add_error(member, error, rounds)
+            if member == leader:
+                self.trend.add_error(error)
         if self.floors.linear.was_just_refitted():
             self.widths.learn_noises(self.floors.linear)
         self.widths.refresh()
         limit = self.tuned.pause_at * (self.tuned.resume_share if process.paused[0] else 1.0)
         process.set_paused(selector.kernel_deficit(seen.weight()) > limit)
+
+    def detrended(self, reward: float) -> float:
+        """And winsorized. The limits widen with each reward that they stop."""
+        seen, reward = self.process.standardizer, reward - self.trend.level[0]
+        low, high = seen.lows[0], seen.highs[0]
+        reach = self.tuned.reward_reach * (high - low)
+        return float(min(max(reward, low - reach), high + reach) if reach > 0 else reward)
 
     def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
         leader = self.selector.leader()
@@ -153,11 +169,11 @@ class Ensemble(NamedTuple):
             sds[arm] *= self.widths.for_noise(arm)
 
     def to_reward(self, score: float) -> float:
-        leader = self.selector.leader()
+        leader, level = self.selector.leader(), float(self.trend.level[0])
         if leader == KERNEL:
-            return self.process.to_reward(score)
+            return level + self.process.to_reward(score)
         unit = float(self.selector.success_reward[0]) if leader == LOGISTIC else 1.0
-        return unit * self.regressions[leader].posterior.to_reward(score)
+        return level + unit * self.regressions[leader].posterior.to_reward(score)
 
     def draws(self, context: Floats, draws: Draws) -> None:
         for arm in range(draws.floors.size):
@@ -176,13 +192,20 @@ class Ensemble(NamedTuple):
         chosen = None if any_new else model.argmax_batch(rule, rows, eligible, rng)
         if chosen is not None:
             _apply_floors(self.floors, rows, eligible, chosen, rng)
+            self.note_choice()
         return chosen
+
+    def note_choice(self) -> None:
+        self.trend.end_batch(self.process.standardizer.weight())
+
+    def reward_as_learned(self, reward: float) -> float:
+        return self.detrended(reward) + float(self.trend.level[0])
 
     def as_learned(self, rows: Floats) -> Floats:
         return winsorized(rows, self.process.standardizer, self.tuned.outlier_reach)
 
     def stored(self) -> Stored:
-        stored = self.history.stored() | self.selector.stored()
+        stored = self.history.stored() | self.selector.stored() | self.trend.stored()
         stored["score_widths"] = "a", self.widths.noises
         members = (*self.regressions, self.kernel)
         for prefix, member in zip(("linear", "logistic", "kernel"), members, strict=True):

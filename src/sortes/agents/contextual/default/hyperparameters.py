@@ -19,8 +19,6 @@ class Hyperparameters(NamedTuple):
     """The spread of a joint draw, which has no optimism, where the arms share a model."""
     widening: float = 1.0
     """A draw's variance grows by this times the log of how far an arm lags an even share."""
-    kernel_widening: float = 1.0
-    """The same for the Gaussian process."""
     exploration: float = 0.1
     """The largest floor, as a part of an even share."""
     coverage: float = 0.8
@@ -41,3 +39,13 @@ class Hyperparameters(NamedTuple):
     """It resumes when it is behind by only this share of that."""
     outlier_reach: float = 100.0
     """How far a feature may lie beyond the middle 80% of recent ones, in widths of that middle."""
+    reward_reach: float = 3.0
+    """How far a reward may lie beyond all the earlier ones, in widths of their range."""
+    signal_pace: float = 3.0
+    """The tracking signal remembers about the last of this many equal parts of the rounds."""
+    trend_evidence: float = 15.0
+    """There is a trend once the square of that signal is this many times its variance."""
+    trend_window: float = 10.0
+    """The trend's level is an average over about this many rounds at first."""
+    trend_pace: float = 80.0
+    """That window grows by a round in each so many."""

@@ -43,8 +43,8 @@ class ModelSelector(NamedTuple):
         if reward != 0 and reward != self.success_reward[0]:
             self.success_reward[0] = reward if self.success_reward[0] == 0 and reward > 0 else -1.0
 
-    def add_error(self, member: int, miss: float, rounds: float) -> None:
-        self.errors[member] = self.kept * (1 - 1 / rounds) * self.errors[member] + miss * miss
+    def add_error(self, member: int, error: float, rounds: float) -> None:
+        self.errors[member] = self.kept * (1 - 1 / rounds) * self.errors[member] + error * error
 
     def kernel_deficit(self, weight: float) -> float:
         """How many rounds' error the kernel is behind, after rounds of this total weight."""

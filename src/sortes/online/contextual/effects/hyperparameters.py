@@ -6,8 +6,12 @@ from typing import NamedTuple
 class EffectHyperparameters(NamedTuple):
     first_ratio: float = 0.25
     """A category's effects start with this prior variance, as a multiple of the noise's."""
-    first_ratio_weight: float = 2.0
-    """How many known effects that guess counts as."""
+    first_ratio_weight: float = 4.0
+    """How many levels that guess counts as."""
+    caution: float = 2.0
+    """The variance of a context's effects is taken this many standard errors below its estimate."""
+    arm_optimism: float = 1.0
+    """That of the arms' effects is taken this many above."""
     widening: float = 4.0
     """A draw's variance grows by this times the log of how far the trials lag an even share."""
     noise_memory: float = 2000.0

@@ -83,8 +83,9 @@ class LevelEffects:
         self._noise[0] = noise = noise + (min(error * error, 1e250) - noise) / memory
         if self._updates >= self._next_fit:
             self._next_fit = math.ceil((1 + self._tuned.refit_growth) * self._updates) + 10
-            self.of_contexts.fit_ratios(noise, now)
-            self.of_arms.fit_ratios(noise, now)
+            # Contexts show their effects unasked, while those of arms show only if they are tried.
+            self.of_contexts.fit_ratios(noise, now, -self._tuned.caution)
+            self.of_arms.fit_ratios(noise, now, self._tuned.arm_optimism)
         self.recent[now] = levels
         if len(self.recent) > RECENT:
             del self.recent[next(iter(self.recent))]

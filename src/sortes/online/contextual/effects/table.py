@@ -1,7 +1,7 @@
 """The levels that have effects: their rows, their categories' priors, and their saved form.
 
-Each category's ratio ρ is fitted by MacKay's (1992) fixed point, so that a category that tells
-nothing costs next to nothing.
+Each category's ratio ρ is fitted by Fisher scoring of the marginal likelihood, so that a category
+that tells nothing costs next to nothing.
 """
 
 import logging
@@ -60,18 +60,21 @@ class EffectTable:
         self.sums, self.rows[name, level], sums.categories[row] = sums, row, self.categories[name]
         return row
 
-    def fit_ratios(self, noise: float, now: int) -> None:
-        sums, rows, guesses = self.sums, len(self.rows), self._tuned.first_ratio_weight
+    def fit_ratios(self, noise: float, now: int, margin: float) -> None:
+        """Each is set `margin` standard errors above its estimate."""
+        sums, rows, first = self.sums, len(self.rows), self._tuned.first_ratio
         tried, columns = np.nonzero(sums.weights[:rows])
         kept = 0.5 ** ((now - sums.times[tried]) / sums.half_life)
         weights, totals = kept * sums.weights[tried, columns], kept * sums.totals[tried, columns]
         categories, ratios = sums.categories[tried], sums.ratios
         for _ in range(_FIT_STEPS if noise > 0 else 0):
-            variances = 1 / (weights + 1 / ratios[categories])
-            squares = np.bincount(categories, (totals * variances) ** 2, ratios.size)
-            known = np.bincount(categories, weights * variances, ratios.size)
-            explained = np.minimum(squares, known * noise * _MAX_RATIO) / noise
-            ratios[:] = (explained + self._tuned.first_ratio * guesses) / (known + guesses)
+            shrink = 1 / (1 + weights * ratios[categories])
+            squares = np.minimum((totals * shrink) ** 2, noise * 1e30) / noise
+            guessed = self._tuned.first_ratio_weight / (first + ratios) ** 2
+            score = np.bincount(categories, squares - weights * shrink, ratios.size)
+            information = np.bincount(categories, (weights * shrink) ** 2, ratios.size) + guessed
+            ratios += (score + guessed * (first - ratios)) / information
+            ratios += margin * np.sqrt(2 / information)
             ratios.clip(_MIN_RATIO, _MAX_RATIO, out=ratios)
 
     def change_arms(self, kept: Bools, arms: int) -> None:
