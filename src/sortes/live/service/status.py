@@ -83,7 +83,7 @@ def _summary(report: ArmsReport, timeline: dict[str, Any]) -> dict[str, Any]:
         "winner": report.winner,
         "ended": extra["ended"],
         "lift": _headline_lift(report),
-        "decisions": extra["decisions"],
+        "decisions": extra["decisions"] - extra["stand_ins"],
         "seconds_since": ages,
         "leader_is_paused": (
             state != "ended" and report.leader.arm in extra["paused"] and report.leader.trials > 0

@@ -68,7 +68,7 @@ function showOthers({ name, names }) {
 
 function showVerdict(status) {
   const { advice, verdict, lift, ended, report, seconds_since } = status;
-  const facts = [plural(report.decisions - report.stand_ins, "visitor"), `${count(report.rewarded)} with a reward`];
+  const facts = [plural(status.decisions, "visitor"), `${count(report.rewarded)} with a reward`];
   if (!ended) facts.push(`latest visitor ${duration(seconds_since.decision)} ago`);
   const label = advice === "ship" ? `End and ship ${status.winner}` : "End experiment";
   $("#hero").className = `card summary ${ended ? "ended" : advice}`;
