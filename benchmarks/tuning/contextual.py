@@ -82,8 +82,8 @@ def families_for(name):
     if name.removeprefix("agent.") in FLOORS:
         # What floors are for shows only in long runs.
         return *families.FAMILIES, *[families.long_steady_or_rare] * 3
-    if name == "agent.reward_reach":
-        return families.glitches, families.jackpots, families.steady_or_rare
+    if name.startswith("agent.reward"):
+        return families.glitches, families.jackpots, families.big_spenders, families.steady_or_rare
     if name.startswith(("agent.trend", "agent.signal")):
         return *families.FAMILIES, *[families.drifting] * 7
     own = {"agent.shared_spread": families.shared, "agent.outlier_reach": families.messy}

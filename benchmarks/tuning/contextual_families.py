@@ -198,6 +198,15 @@ def jackpots(random):
     return Problem(x, scores + rate * amounts, scores + won + random.normal(0, 0.3, won.shape))
 
 
+def big_spenders(random):
+    """In a rare kind of context, true rewards are far larger."""
+    x, scores = _close_arms(random)
+    rare = random.random((len(x), 1)) < 10 ** random.uniform(-2.3, -1.3)
+    amounts = 10 ** random.uniform(1.5, 3) * random.uniform(0.5, 1, scores.shape[1])
+    means = np.where(rare, amounts, scores)
+    return Problem(np.hstack([x, rare]), means, means * random.lognormal(-0.045, 0.3, means.shape))
+
+
 def users(random):
     """Each of many users has tastes of their own, which may be slight."""
     x, count, arms = random.normal(size=(6000, 1)), _size(random, 100, 1000), _size(random, 2, 5)

@@ -66,6 +66,12 @@ def test_huge_rewards_that_keep_coming_are_believed():
     assert bandit.report()[0].mean == pytest.approx(1e4 / 20, rel=0.2)
 
 
+def test_the_first_rewards_are_believed_however_far_apart():
+    bandit, arms = ContextualBandit(3, seed=0), np.repeat([0, 1, 2], 3)
+    bandit.update_many(arms, [0.1, 0.11, 0.1, 5, 5.1, 4.9, 3, 3.1, 2.9], [None] * 9)
+    assert bandit.report()[1].mean > bandit.report()[2].mean
+
+
 def test_a_feature_that_matters_lends_no_prior_variance_to_those_that_do_not():
     bandit, random = ContextualBandit(2, seed=0), np.random.default_rng(0)
     contexts, arms = random.normal(size=(ROUNDS, 21)), np.arange(ROUNDS) % 2

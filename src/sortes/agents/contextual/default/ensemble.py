@@ -153,11 +153,13 @@ class Ensemble(NamedTuple):
         process.set_paused(selector.kernel_deficit(seen.weight()) > limit)
 
     def detrended(self, reward: float) -> float:
-        """And winsorized. The limits widen with each reward that they stop."""
+        """It is winsorized too, within limits that widen with each reward that they stop."""
         seen, reward = self.process.standardizer, reward - self.trend.level[0]
         low, high = seen.lows[0], seen.highs[0]
         reach = self.tuned.reward_reach * (high - low)
-        return float(min(max(reward, low - reach), high + reach) if reach > 0 else reward)
+        if reach == 0 or self.history.rounds[0] < self.tuned.reward_rounds:
+            return float(reward)
+        return float(min(max(reward, low - reach), high + reach))
 
     def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
         leader = self.selector.leader()

@@ -39,8 +39,10 @@ class Hyperparameters(NamedTuple):
     """It resumes when it is behind by only this share of that."""
     outlier_reach: float = 100.0
     """How far a feature may lie beyond the middle 80% of recent ones, in widths of that middle."""
-    reward_reach: float = 3.0
+    reward_reach: float = 5.0
     """How far a reward may lie beyond all the earlier ones, in widths of their range."""
+    reward_rounds: float = 30.0
+    """Before this many rounds, that range says too little, and every reward is believed."""
     signal_pace: float = 3.0
     """The tracking signal remembers about the last of this many equal parts of the rounds."""
     trend_evidence: float = 15.0
