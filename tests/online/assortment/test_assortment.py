@@ -118,3 +118,10 @@ def test_a_bad_report_changes_nothing(shop, offer, purchase, words):
 def test_an_agent_for_another_problem_is_refused():
     with pytest.raises(sortes.InputError, match="not assortment"):
         sortes.AssortmentBandit(REVENUES, 2, agent="ucb1")
+
+
+def test_the_best_offer_leaves_out_items_that_were_never_offered():
+    shop = sortes.AssortmentBandit({"old": 10, "new": 10}, capacity=1)
+    for customer in range(100):
+        shop.update(["old"], None if customer % 20 else "old")
+    assert shop.report().best == ("old",)

@@ -30,7 +30,7 @@ class ItemRow(NamedTuple):
 class AssortmentReport(Report):
     items: tuple[ItemRow, ...]
     best: tuple[Label, ...]
-    """The best set if the estimated weights are right."""
+    """The best set of the items that have been offered, if their estimated weights are right."""
     expected_revenue: float
 
     def to_dict(self) -> dict[str, Any]:
@@ -60,8 +60,9 @@ def assortment_report(
         share / np.maximum(1 - share, 1 / MAX_WEIGHT)
         for share in BetaPosteriors(purchases + 1, no_purchases + 1).interval(0.95)
     )
-    best = OfferSet.create(capacity)
-    revenue = optimize(best, weights, revenues)
+    # The prior's weight of 1 is far above most true ones, so an untried item would often win.
+    best, tried = OfferSet.create(capacity), purchases + no_purchases > 0
+    revenue = optimize(best, weights, revenues * tried if tried.any() else revenues)
     columns = revenues, purchases.astype(int), no_purchases.astype(int), weights, low, high
     rows = tuple(map(ItemRow, names, *(column.tolist() for column in columns)))
     return AssortmentReport(rows, tuple(names[i] for i in sorted(best.offer())), revenue)
