@@ -10,10 +10,10 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from sortes import AssortmentBandit, Bandit, ContextualBandit, Learner
+from sortes import AssortmentBandit, Bandit, ContextualBandit, InputError, Learner
 from sortes.core import jit
 from sortes.interfaces.capabilities import Indexes
-from sortes.online.serialization import read_state, write_state
+from sortes.online.serialization import read_state, saved_parts, write_state
 from sortes.posteriors.mdp.transition_counts import TransitionCounts
 
 NAMES = ["a", (0, 1), 9.99]
@@ -147,12 +147,13 @@ def forged(saved, array):
 @pytest.mark.parametrize(("index", "fits"), [(2, True), (3, False), (-1, False)])
 def test_an_index_from_a_file_is_held_to_its_range(index, fits):
     state = (Indexes(np.zeros(1, np.int64), 0, 2),)
-    saved = forged(write_state(state, b"", optional=False), np.array([index]))
+    saved = forged(write_state(saved_parts(state), b""), np.array([index]))
     assert read_state(state, saved, b"") == fits
 
 
 def test_integers_of_our_own_with_no_range_are_never_saved():
-    assert write_state((np.zeros(1, np.int64),), b"", optional=True) is None
+    with pytest.raises(InputError, match="holds indexes"):
+        saved_parts((np.zeros(1, np.int64),))
 
 
 @pytest.mark.parametrize("states", [3, 400])

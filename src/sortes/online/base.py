@@ -9,7 +9,7 @@ import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from sortes.interfaces.base import Agent, Problem
 from sortes.interfaces.capabilities import offers
 from sortes.interfaces.python_rng import PythonRng
 from sortes.numerics.random.rng import Rng
-from sortes.online import forks
+from sortes.online import forks, serialization
 
 TRIAL_CHOICES = 10_000
 
@@ -64,6 +64,10 @@ class OnlineAgent(ABC):
         """Copies and pickles go through the saved form too."""
         return type(self).from_dict, (self.to_dict(),)
 
+    @cached_property
+    def _written_agent(self) -> dict[str, str]:
+        return serialization.write_agent(self._agent)
+
     @abstractmethod
     def _contents(self) -> dict[str, Any]:
         """Plain JSON values. The lock is held."""
@@ -83,6 +87,9 @@ class Engine:
     def __init__(self, agent: Agent, problem: Problem, rng: Rng) -> None:
         agent.check_kind(problem)
         self.name, self.rng, self.state = agent.name, rng, agent.start(problem)
+        self.whole_state: Any = self.state
+        """What is saved: the state, and whatever a subclass keeps beside it."""
+        self._saved_parts: serialization.Parts | None = None
         self._calls: dict[Any, Callable[..., Any]] = {}
         self.require("act", "update", to="play")
         self.is_plain = not jit.is_compiled(type(self.state), "act")
@@ -112,6 +119,18 @@ class Engine:
             raise InputError(f"{self.name} does not compile: {error}") from error
         self._calls[function] = partial(_blaming, self.name, call) if self._is_users else call
         return self._calls[function]
+
+    def write_state(self, basis: bytes, optional: bool) -> dict[str, Any] | None:
+        """Where the arrays could not be checked at loading, None if they are `optional`."""
+        try:
+            # A built-in state keeps its arrays, but a user's may replace them.
+            if self._saved_parts is None or self._is_users:
+                self._saved_parts = serialization.saved_parts(self.whole_state)
+        except InputError as error:
+            if optional:
+                return None
+            raise InputError(f"this agent cannot be saved: {error}") from None
+        return serialization.write_state(self._saved_parts, basis)
 
     def count_choices(self, choose: Callable[[int], Ints], arms: int) -> Floats:
         """The share of each arm in many trial choices, which leave the state as it was."""

@@ -6,6 +6,7 @@ was: in the middle of an epoch, say, or between two steps of forgetting.
 """
 
 import base64
+import functools
 import math
 import sys
 import zlib
@@ -22,6 +23,9 @@ from sortes.core.settings import split_spec
 from sortes.interfaces.base import Agent
 from sortes.interfaces.capabilities import Indexes, offers
 
+Parts = list[tuple[str, Any]]
+_CONSTANT = int | float | np.generic | None
+
 
 def write_agent(agent: Agent) -> dict[str, str]:
     owner = type(agent)
@@ -34,7 +38,7 @@ def write_agent(agent: Agent) -> dict[str, str]:
 def read_agent(contents: dict[str, Any]) -> Agent:
     """A user's own class must be imported already: a saved file never decides what code runs."""
     if "agent_class" not in contents:
-        return AGENTS.resolve(contents["agent"])
+        return _built_in(contents["agent"])
     module, _, name = contents["agent_class"].partition(":")
     owner = getattr(sys.modules.get(module), "__dict__", {}).get(name)
     if not (isinstance(owner, type) and issubclass(owner, Agent)):
@@ -44,17 +48,13 @@ def read_agent(contents: dict[str, Any]) -> Agent:
     return owner.from_options(split_spec(contents["agent"])[1])
 
 
-def write_state(state: Any, basis: bytes, optional: bool) -> dict[str, Any] | None:
-    """The arrays of a state. `basis` is what they follow from, and must be the same at loading.
+def saved_parts(state: Any) -> Parts:
+    """Raises InputError if they could not be checked at loading."""
+    return list(_saved_parts(state, "state", set()))
 
-    Where they could not be checked at loading, this gives None if they are `optional`.
-    """
-    try:
-        parts = list(_saved_parts(state, "state", set()))
-    except InputError as error:
-        if optional:
-            return None
-        raise InputError(f"this agent cannot be saved: {error}") from None
+
+def write_state(parts: Parts, basis: bytes) -> dict[str, Any]:
+    """The arrays of a state. `basis` is what they follow from, and must be the same at loading."""
     arrays: dict[str, NDArray[Any]] = {}
     for path, part in parts:
         if isinstance(part, np.ndarray):
@@ -84,7 +84,7 @@ def read_state(state: Any, saved: Any, basis: bytes) -> bool:
         for path, dtype, shape in saved["arrays"]:
             arrays[path] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
             offset += arrays[path].nbytes
-        for path, part in _saved_parts(state, "state", set()):
+        for path, part in saved_parts(state):
             if offers(part, "load_state_dict"):
                 names = part.state_dict()
                 part.load_state_dict({name: arrays.pop(f"{path}.{name}") for name in names})
@@ -93,6 +93,11 @@ def read_state(state: Any, saved: Any, basis: bytes) -> bool:
     except PARSE_ERRORS:
         return False
     return not arrays
+
+
+@functools.lru_cache(maxsize=64)
+def _built_in(spec: str) -> Agent:
+    return AGENTS.resolve(spec)
 
 
 def _fill(part: Indexes | NDArray[Any], given: NDArray[Any]) -> None:
@@ -123,8 +128,9 @@ def _saved_parts(
         if type(part) is not tuple:
             checked = not is_ours(type(part))
         for name, member in _members(part):
-            yield from _saved_parts(member, f"{path}.{name}", seen, checked)
-    elif not isinstance(part, int | float | np.generic | None):
+            if not isinstance(member, _CONSTANT):
+                yield from _saved_parts(member, f"{path}.{name}", seen, checked)
+    else:
         raise InputError(f"{path} is a {type(part).__name__} with no method state_dict")
 
 

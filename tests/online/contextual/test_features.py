@@ -1,5 +1,6 @@
 """Missing values, lists of categories, sparse rows, and features that come late."""
 
+import enum
 import json
 
 import numpy as np
@@ -123,3 +124,10 @@ def test_masked_entries_are_missing():
 def test_a_duration_is_refused_whatever_its_unit(unit):
     with pytest.raises(InputError, match="'wait' must be a finite number"):
         ContextualBandit(2).choose_many({"wait": np.array([1, 2], f"m8[{unit}]")})
+
+
+def test_a_member_of_an_enum_is_the_text_that_it_equals():
+    device = enum.Enum("Device", {"PHONE": "phone"}, type=str)
+    bandit = ContextualBandit(2, agent="linear-thompson")
+    bandit.update_many([0, 1], [0, 1], [{"device": device.PHONE}, {"device": "phone"}])
+    assert [column["level"] for column in bandit.to_dict()["columns"]] == ["phone"]

@@ -15,7 +15,7 @@ from sortes.interfaces.base import Agent
 from sortes.online.assortment.engine import AssortmentEngine
 from sortes.online.assortment.report import AssortmentReport, assortment_report
 from sortes.online.base import OnlineAgent
-from sortes.online.serialization import read_agent, write_agent
+from sortes.online.serialization import read_agent
 from sortes.online.validation import indexes_of
 from sortes.posteriors.summaries import per_arm
 
@@ -88,7 +88,7 @@ class AssortmentBandit(OnlineAgent):
     def _contents(self) -> dict[str, Any]:
         counts = self._engine.counts
         return {
-            **write_agent(self._agent),
+            **self._written_agent,
             "capacity": self._capacity,
             "items": to_json(self.items),
             "revenues": self._revenues.tolist(),

@@ -29,7 +29,7 @@ from sortes.online.rewards import (
     check_sums,
     summarize,
 )
-from sortes.online.serialization import read_agent, read_state, write_agent, write_state
+from sortes.online.serialization import read_agent, read_state
 from sortes.online.validation import MAX_BATCH, eligible_indexes, in_order, played
 
 
@@ -209,14 +209,14 @@ class Bandit(OnlineAgent):
         engine.refit_if_stale()
         contents = {
             "rewards": self._rewards,
-            **write_agent(self._agent),
+            **self._written_agent,
             "half_life": self._half_life,
             "minimize": self._minimize,
             "prior": self._prior and list(self._prior),
             **format.write_arms(self._arms.names, self._priors, engine.given_stats()),
         }
         basis = format.basis(contents, self._priors, engine.can_refit)
-        return contents | {"state": write_state(engine.whole_state, basis, engine.can_refit)}
+        return contents | {"state": engine.write_state(basis, engine.can_refit)}
 
     @classmethod
     def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:

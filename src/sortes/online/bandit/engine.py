@@ -53,7 +53,7 @@ class BanditEngine(Engine):
             wrapper = kernels.PlainWithStats if self.is_plain else kernels.WithStats
             self._refittable = wrapper(self.state, initial, stats)
         self.stats = self._refittable.arm_stats()
-        self.whole_state: Refittable | Forgetting = self._refittable
+        self.whole_state = self._refittable
         self._undiscounted_rounds = np.zeros(1)
         if half_life is not None:
             self._require_refit(to="forget")

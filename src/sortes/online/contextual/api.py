@@ -24,7 +24,7 @@ from sortes.online.contextual.learned import count_saved
 from sortes.online.contextual.model import Model
 from sortes.online.contextual.report import ContextualReport, contextual_report
 from sortes.online.rewards import RANGES, check_reward, check_rewards
-from sortes.online.serialization import read_agent, write_agent
+from sortes.online.serialization import read_agent
 from sortes.online.validation import eligible_indexes, in_order
 
 Eligible = Iterable[Label] | None
@@ -90,11 +90,11 @@ class ContextualBandit(OnlineAgent):
             index, reward, model = self._index(arm), check_reward(self.rewards, reward), self._model
             engine = model.engine
             if index < 0:
-                self._update_removed(arm, reward, growth.encode(self._model, x, learn=True)[0])
+                self._update_removed(arm, reward, growth.encode(model, x, learn=True)[0])
                 return
             is_usual = model.has_context and not model.effects.on_arms and engine.stage_usual(x)
             if not (is_usual and engine.update(index, reward)):
-                model.update(index, reward, *growth.encode(self._model, x, learn=True))
+                model.update(index, reward, *growth.encode(model, x, learn=True))
 
     def choose_top(self, count: int, x: Any = None, eligible: Eligible = None) -> list[Label]:
         """Different arms, the best first. Each is chosen from those that are left."""
@@ -111,10 +111,8 @@ class ContextualBandit(OnlineAgent):
     def choose_many(self, contexts: Any, eligible: Eligible = None) -> list[Label]:
         """An independent choice for each row of a matrix, a data frame or a list of contexts."""
         with self._lock:
-            mask, encoded = (
-                self._mask(eligible),
-                growth.encode_many(self._model, contexts, learn=False),
-            )
+            mask = self._mask(eligible)
+            encoded = growth.encode_many(self._model, contexts, learn=False)
             return self._arms.take(self._model.choose_many(encoded, mask))
 
     def update_many(self, arms: Iterable[Label], rewards: Iterable[float], contexts: Any) -> None:
@@ -124,17 +122,16 @@ class ContextualBandit(OnlineAgent):
             raise InputError(f"there are {len(names):,} arms but {values.size:,} rewards")
         with self._lock:
             indexes = np.fromiter(map(self._index, names), np.int64, values.size)
-            rows, levels = growth.encode_many(
-                self._model, contexts, learn=True, expected=indexes.size
-            )
+            model = self._model
+            rows, levels = growth.encode_many(model, contexts, learn=True, expected=indexes.size)
             if (indexes >= 0).all():
-                self._model.update_many(indexes, values, Encoded(rows, levels))
+                model.update_many(indexes, values, Encoded(rows, levels))
                 return
             for i, (index, reward) in enumerate(zip(indexes, values, strict=True)):
                 if index < 0:
                     self._update_removed(names[i], reward, rows[i])
                 else:
-                    self._model.update(int(index), float(reward), rows[i], levels.get(i, ()))
+                    model.update(int(index), float(reward), rows[i], levels.get(i, ()))
 
     def allocation(self, x: Any = None, eligible: Eligible = None) -> dict[Label, float]:
         """The probability that `choose` gives each arm. It draws no random numbers."""
@@ -147,10 +144,8 @@ class ContextualBandit(OnlineAgent):
     def allocation_many(self, contexts: Any, eligible: Eligible = None) -> Floats:
         """`allocation` with a row for each context and a column for each of `arms`."""
         with self._lock:
-            mask, encoded = (
-                self._mask(eligible),
-                growth.encode_many(self._model, contexts, learn=False),
-            )
+            mask = self._mask(eligible)
+            encoded = growth.encode_many(self._model, contexts, learn=False)
             if len(encoded.rows) * mask.size > MAX_CELLS:
                 raise InputError(f"contexts times arms may be at most {MAX_CELLS:,}; split them")
             return self._model.allocation(encoded, mask)
@@ -159,9 +154,8 @@ class ContextualBandit(OnlineAgent):
         """Raise InputError if `x` would be refused. Nothing changes."""
         with self._lock:
             model = self._model
-            (model.engine.features if model.has_context else Features.create(as_batch([x]))).encode(
-                x
-            )
+            known = model.engine.features if model.has_context else Features.create(as_batch([x]))
+            known.encode(x)
 
     def add_arm(self, arm: Label, features: Any = None) -> None:
         """A new arm starts from what the others have in common."""
@@ -228,7 +222,7 @@ class ContextualBandit(OnlineAgent):
         return {
             "arms": to_json(self.arms),
             "rewards": self.rewards,
-            **write_agent(self.agent),
+            **self._written_agent,
             "removed_arms": format.write_removed(self._removed),
             **format.write_model(self._model),
         }

@@ -90,6 +90,8 @@ def is_positional(x: Any) -> bool:
 
 def level_name(value: Any) -> str:
     """10.0 is the level 10, since pandas turns whole numbers into floats beside a gap."""
+    if isinstance(value, str):
+        return str.__str__(value)  # The text that an enum's member equals, not its name.
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 

@@ -1,6 +1,6 @@
 """A contextual agent's state, for one set of arms and columns, bound for quick calls."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from sortes.online.contextual import kernels
 from sortes.online.contextual.effects.posterior import EffectPosterior
 from sortes.online.contextual.features import Features
 from sortes.online.contextual.layout import Layout, max_columns
+from sortes.online.contextual.values import are_plain
 from sortes.online.rewards import RANGES
 from sortes.online.validation import parts
 
@@ -90,11 +91,17 @@ class ContextualEngine(Engine):
 
         An array's numbers are left for `choose` and `update` to check.
         """
-        if type(x) is not dict:
-            return self.features.copy_plain(x, self._first_row)
-        row, levels, novel = self.features.encode(x)
-        self._first_row[: len(row)] = row
-        return not (levels or novel)
+        if type(x) is np.ndarray:
+            is_plain = x.shape == self.features.array_shape and x.dtype.kind in "biuf"
+        elif type(x) is dict:
+            row, levels, novel = self.features.encode(x)
+            self._first_row[: len(row)] = row
+            return not (levels or novel)
+        else:
+            is_plain = type(x) is list and (len(x),) == self.features.array_shape and are_plain(x)
+        if is_plain:
+            self._first_row[...] = x
+        return is_plain
 
     def stage(self, row: Any) -> None:
         self._first_row[: len(row)] = row
@@ -203,13 +210,17 @@ class ContextualEngine(Engine):
         """Views of all that has been learned."""
         return {name: array[index] for name, array, index in self._arrays(self, self.trials.size)}
 
-    def take(self, learned: Mapping[str, Floats], source: "ContextualEngine", kept: Bools) -> None:
+    def take(self, source: "ContextualEngine", kept: Bools) -> None:
         """Adopt what `source` learned. Its `kept` arms, and its columns, come first in this one."""
+        learned = source.learned()
         for name, array, index in self._arrays(source, int(kept.sum())):
-            if name in learned:
-                first_axis = self._stored[name][0][0]
-                per_arm = first_axis == "a" or (first_axis == "m" and not self.shared)
-                array[index] = learned[name][kept] if per_arm and not kept.all() else learned[name]
+            first_axis = self._stored[name][0][0]
+            per_arm = first_axis == "a" or (first_axis == "m" and not self.shared)
+            array[index] = learned[name][kept] if per_arm and not kept.all() else learned[name]
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        """Go on from `learned`, which has been filled."""
         if self.updates and self.resizable:
             self._call(kernels.rebuild, self._bound)
 

@@ -74,7 +74,7 @@ class Features:
         self._undecided = self.names - self.numbers.keys() - self.levels.keys()
         self._only_numbers = all(column.kind == "number" for column in columns)
         positional = self._only_numbers and all(c.name == i for i, c in enumerate(columns))
-        self._array_shape = (len(columns),) if positional else None
+        self.array_shape = (len(columns),) if positional else None
 
     @classmethod
     def create(cls, batch: Batch, *, takes_new: bool = False) -> Self:
@@ -134,16 +134,6 @@ class Features:
         counts = Counter(chain.from_iterable(_levels(name, batch)))
         return [level for level, _ in counts.most_common() if level not in self.levels[name]]
 
-    def copy_plain(self, x: Any, out: Floats) -> bool:
-        """The quick way to encode an array or a list of numbers, whose sizes it does not check."""
-        if type(x) is np.ndarray:
-            plain = x.shape == self._array_shape and x.dtype.kind in "biuf"
-        else:
-            plain = type(x) is list and (len(x),) == self._array_shape and are_plain(x)
-        if plain:
-            out[...] = x
-        return plain
-
     def encode(self, x: Any) -> tuple[list[float], Sequence[Level], bool]:
         """One context's row, its levels that have no column, and whether it calls for columns."""
         record, novel = as_record(x), False
@@ -175,7 +165,7 @@ class Features:
         return row, rare, novel
 
     def encode_many(self, batch: Batch) -> Encoded:
-        if batch.matrix is not None and batch.matrix.shape[1:] == self._array_shape:
+        if batch.matrix is not None and batch.matrix.shape[1:] == self.array_shape:
             rows = np.require(checks.floats("a batch", batch.matrix), requirements=["C", "A"])
             if _are_in_range(rows):
                 return Encoded(rows, {})

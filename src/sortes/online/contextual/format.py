@@ -14,7 +14,7 @@ from sortes.online.contextual.layout import max_columns
 from sortes.online.contextual.learned import read_learned, write_learned
 from sortes.online.contextual.model import Model
 from sortes.online.contextual.packing import unpack
-from sortes.online.serialization import read_state, write_state
+from sortes.online.serialization import read_state
 
 # Late rewards are taken for this many of the arms that were removed last.
 MAX_REMOVED = 100_000
@@ -31,7 +31,7 @@ def write_model(model: Model) -> dict[str, Any]:
         "arm_features": engine.arm_rows.tolist(),
         "learned": write_learned(engine.learned()),
         "level_effects": model.effects.to_dict(),
-        "state": None if engine.resizable else write_state(engine.state, b"", optional=False),
+        "state": None if engine.resizable else engine.write_state(b"", optional=False),
     }
 
 
@@ -39,8 +39,8 @@ def read_model(model: Model, contents: dict[str, Any]) -> None:
     """Fill a new model of the same agent and number of arms."""
     model.has_context = contents["columns"] is not None
     engine = model.engine = model.engine.restarted(_read_columns(model, contents))
-    learned = read_learned(contents["learned"], engine.learned(), contents["version"])
-    engine.take(learned, engine, engine.every_arm)
+    read_learned(contents["learned"], engine.learned(), contents["version"])
+    engine.rebuild()
     if engine.resizable and not engine.is_finite():
         raise InputError("its learned arrays give no finite model")
     if not (engine.resizable or read_state(engine.state, contents["state"], b"")):

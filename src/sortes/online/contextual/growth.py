@@ -117,7 +117,7 @@ def _resize(model: Model, columns: Columns, kept: Bools) -> None:
         old.require("stored", "rebuild", to="change its arms once it has learned")
     engine = old.restarted(columns)
     if old.updates:
-        engine.take(old.learned(), old, kept)
+        engine.take(old, kept)
     model.engine = engine
 
 

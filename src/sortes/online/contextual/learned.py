@@ -81,15 +81,11 @@ def count_saved(learned: Mapping[str, Floats], updates: int) -> int:
     return total
 
 
-def read_learned(
-    saved: Mapping[str, Any], expected: Mapping[str, Floats], version: int
-) -> dict[str, Floats]:
-    """Arrays shaped as the `expected` ones, if rounds could have left them so."""
-    learned = {
-        name: _read_array(name, saved[name], array.shape)
-        for name, array in expected.items()
-        if version >= 3 or _kind(name) not in _SINCE_VERSION_3
-    }
+def read_learned(saved: Mapping[str, Any], learned: Mapping[str, Floats], version: int) -> None:
+    """Fill a new state's `learned` arrays, and check that rounds could have left them so."""
+    for name, array in learned.items():
+        if version >= 3 or _kind(name) not in _SINCE_VERSION_3:
+            _read_array(name, saved[name], array)
     updates = checks.integer("updates", learned["updates"].item())
     if learned["trials"].sum() > updates:
         raise InputError("there are more trials than updates")
@@ -99,7 +95,6 @@ def read_learned(
             with np.errstate(over="ignore", invalid="ignore"):
                 factored = _has_factors(saved.get(f"{prefix}products"))
                 _check_posterior(prefix, own, updates, factored)
-    return learned
 
 
 def _kind(name: str) -> str:
@@ -120,15 +115,14 @@ def _write_array(name: str, array: Floats) -> Any:
     return array.astype(np.float64).tolist() if array.ndim == 1 else pack(array)
 
 
-def _read_array(name: str, saved: Any, shape: tuple[int, ...]) -> Floats:
-    if not (_has_factors(saved) and _is_factored(name, shape)):
-        return unpack(name, saved, shape, *_RANGES.get(_kind(name), (-1e300, 1e300)))
-    products = np.empty(shape)
-    for matrix, packed in zip(products, saved["factors"], strict=True):
+def _read_array(name: str, saved: Any, out: Floats) -> None:
+    if not (_has_factors(saved) and _is_factored(name, out.shape)):
+        out[...] = unpack(name, saved, out.shape, *_RANGES.get(_kind(name), (-1e300, 1e300)))
+        return
+    for matrix, packed in zip(out, saved["factors"], strict=True):
         rank = checks.integer("a factor's rank", packed["shape"][0], 0, len(matrix))
         factor = unpack(name, packed, (rank, len(matrix)), -1e140, 1e140)
-        matrix[:] = factor.T @ factor
-    return products
+        np.matmul(factor.T, factor, out=matrix)
 
 
 def _factor(products: Floats) -> Floats:

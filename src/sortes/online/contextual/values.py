@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Set
-from numbers import Integral
+from numbers import Integral, Number
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from sortes.online.rewards import as_float
 
 MAX_LISTED_LEVELS = 100_000
 _PLAIN = frozenset({float, int, bool, np.float64, np.float32, np.int64})
+_OTHER_TYPES = "give a time in seconds, an id as text, and each entry of a vector as a feature"
 
 
 def is_missing(value: Any) -> bool:
@@ -51,9 +52,10 @@ def as_number(name: Label, value: Any, where: str = "") -> float:
     number = math.inf if type(value) is np.timedelta64 else as_float(value)
     if abs(number) <= LARGEST_FEATURE or is_missing(value):
         return number
+    advice = "" if isinstance(value, Number | str) else f"; {_OTHER_TYPES}"
     raise InputError(
         f"{where}the feature {short_repr(name)} must be a finite number of size at most "
-        f"{LARGEST_FEATURE:g}, not {short_repr(value)}"
+        f"{LARGEST_FEATURE:g}, not {short_repr(value)}{advice}"
     )
 
 

@@ -19,12 +19,7 @@ from sortes.online.learner.engine import END, LearnerEngine
 from sortes.online.learner.reduction import MAX_DISCOUNT
 from sortes.online.learner.report import LearnerReport, learner_report
 from sortes.online.learner.training import Training, members, train
-from sortes.online.serialization import (
-    read_agent,
-    read_state,
-    write_agent,
-    write_state,
-)
+from sortes.online.serialization import read_agent, read_state
 from sortes.online.validation import indexes_of
 from sortes.posteriors.mdp.transition_counts import MAX_PAIRS
 
@@ -166,8 +161,6 @@ class Learner(OnlineAgent):
         return pair
 
     def _checked_reward(self, reward: Any) -> float:
-        if type(reward) is float and self._low <= reward <= self._high:
-            return reward
         reward = checks.number(
             "reward", int(reward) if isinstance(reward, bool | np.bool_) else reward
         )
@@ -204,7 +197,7 @@ class Learner(OnlineAgent):
     def _contents(self) -> dict[str, Any]:
         engine, states, actions = self._engine, self._states, self._actions
         contents = {
-            **write_agent(self._agent),
+            **self._written_agent,
             "states": to_json(states.names),
             "actions": to_json(actions.names),
             "available": [
@@ -218,10 +211,9 @@ class Learner(OnlineAgent):
             "pairs": format.write_pairs(engine.pairs(), states, actions, self._low, self._high),
             "between_episodes": engine.between_episodes,
         }
-        basis = format.basis(contents, engine.offers("observe"))
-        return contents | {
-            "state": write_state(engine.whole_state, basis, engine.offers("observe"))
-        }
+        can_observe = engine.offers("observe")
+        state = engine.write_state(format.basis(contents, can_observe), optional=can_observe)
+        return contents | {"state": state}
 
     @classmethod
     def _from_contents(cls, contents: dict[str, Any], seed: int | None) -> Self:
