@@ -293,3 +293,11 @@ def test_a_stray_cell_in_a_sheets_far_corner_is_refused(tmp_path):
         book.get_worksheet_by_name("Results").write("XFD1048576", "x")
     with pytest.raises(InputError, match="reaches to the cell XFD1048576, and the limit is"):
         read_table(tmp_path / "t.xlsx")
+
+
+def test_random_rows_come_evenly_from_the_whole_table():
+    rows = 1_200_000
+    texts = read_table({"tenth": np.arange(rows) * 10 // rows}).random_rows(["tenth"], 20_000)
+    counts = texts["tenth"].value_counts()["count"].to_numpy()
+    assert 5000 < texts.height <= 20_000
+    assert counts == pytest.approx(np.full(10, texts.height / 10), abs=4 * counts.mean() ** 0.5)

@@ -1,7 +1,7 @@
 """A table that has been opened: its columns are known, and its rows are read on request."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,7 @@ from sortes.core.roles import Roles, spoken
 from sortes.core.text import spreadsheet_safe
 from sortes.tables.columns import as_text, tidy
 from sortes.tables.formats.opening import open_source
-from sortes.tables.formats.source import SAMPLE_ROWS, Batches, Source, polars_errors, thinned
+from sortes.tables.formats.source import LINE, SAMPLE_ROWS, Batches, Source, polars_errors, thinned
 from sortes.tables.inference import column_names
 from sortes.tables.reading import Request, read_rows
 from sortes.tables.rows import Rows
@@ -90,20 +90,35 @@ class Table(Roles):
         return [name for name in self.unused() if name not in self.filters][:_MAX_SPARE]
 
     def sample(self, columns: Sequence[str]) -> pl.DataFrame:
-        """As `texts`, for about `SAMPLE_ROWS` rows from all over the table."""
+        """About `SAMPLE_ROWS` rows as trimmed text, in runs from all over the table. It is quick.
+
+        What cannot be read is left for `read` to refuse.
+        """
         if not set(columns) <= set(self._sample.columns):
             # It is read once, with every column that a later check may ask for.
-            wanted = [*columns, *self.taken.values(), *self.spare()]
-            for batches in (self._source.sample or self._source.batches, self._source.batches):
-                self._sample = thinned(self._texts(batches, wanted, thinned))
-                # A filter may leave too few of the rows that are quick to get.
-                if not self.filters or self._sample.height >= SAMPLE_ROWS // 10:
-                    break
+            wanted = list(dict.fromkeys([*columns, *self.taken.values(), *self.spare()]))
+            parts = [pl.DataFrame(schema=dict.fromkeys(wanted, pl.String))]
+            with suppress(InputError), polars_errors(self.name):
+                batches = self._filtered(self._source.sample or self._source.batches, wanted, set())
+                parts += (_trimmed(thinned(batch[wanted])) for batch in batches)
+            self._sample = thinned(pl.concat(parts))
+            if self.filters and self._sample.height < SAMPLE_ROWS // 10:
+                self._sample = self.random_rows(wanted, SAMPLE_ROWS)
         return self._sample[list(dict.fromkeys(columns))]
 
-    def texts(self, columns: Sequence[str]) -> pl.DataFrame:
-        """These columns as trimmed text. What cannot be read is left for `read` to refuse."""
-        return self._texts(self._source.batches, columns, lambda batch: batch)
+    def random_rows(self, columns: Sequence[str], most: int) -> pl.DataFrame:
+        """As `sample`, but it reads every row, and each is as likely to be kept as any other."""
+        schema = dict.fromkeys(columns, pl.String)
+        kept, cutoff = pl.DataFrame(schema={**schema, LINE: pl.UInt64}), 2**64 - 1
+        with suppress(InputError), polars_errors(self.name):
+            for batch in self._filtered(self._source.batches, list(schema), set()):
+                draws = batch[LINE].hash()
+                while (pl.concat([kept[LINE], draws]) <= cutoff).sum() > most:
+                    cutoff //= 2
+                batch = batch.with_columns(draws).filter(draws <= cutoff)
+                new = _trimmed(batch[list(schema)]).with_columns(batch[LINE])
+                kept = pl.concat([kept.filter(kept[LINE] <= cutoff), new], rechunk=True)
+        return kept.drop(LINE)
 
     def first_text(self, column: str) -> str | None:
         """The first cell of a column that is not empty, whatever the filters."""
@@ -112,16 +127,6 @@ class Table(Roles):
                 _trimmed(b[[column]])[column].drop_nulls() for b in self._source.batches([column])
             )
             return next((texts[0] for texts in cells if len(texts)), None)
-
-    def _texts(
-        self, batches: Batches, columns: Sequence[str], keep: Callable[[pl.DataFrame], pl.DataFrame]
-    ) -> pl.DataFrame:
-        schema = dict.fromkeys(columns, pl.String)
-        parts = [pl.DataFrame(schema=schema)]
-        with suppress(InputError), polars_errors(self.name):
-            for batch in map(keep, self._filtered(batches, columns, set())):
-                parts.append(_trimmed(batch[list(schema)]))
-        return pl.concat(parts)
 
     def read(self, **request: Any) -> Rows:
         """Read the columns of a `Request`, and say which were taken for which role."""
@@ -140,7 +145,7 @@ class Table(Roles):
     def _filtered(
         self, batches: Batches, columns: Sequence[str], near: set[tuple[str, str]]
     ) -> Iterator[pl.DataFrame]:
-        """The rows that pass the filters. Texts that fail only for their case join `near`."""
+        """The rows that pass the filters. Texts that nearly do join `near`."""
         for batch in batches(list(dict.fromkeys([*columns, *self.filters]))):
             for column, values in self.filters.items():
                 matches, look_alikes = _matches(batch[column], values)
@@ -200,10 +205,11 @@ def _trimmed(batch: pl.DataFrame) -> pl.DataFrame:
 
 
 def _matches(cells: pl.Series, values: Sequence[str]) -> tuple[pl.Series, pl.Series]:
-    """Which cells are among `values`, and the texts that would be but for their case."""
+    """Which cells are among `values`, and the texts that would be but for their case or a .0."""
     texts = as_text(cells).fill_null("")
     distinct = texts.unique()
     wanted = tidy(pl.Series([*values, *map(spreadsheet_safe, values)]))
     exact = (tidied := tidy(distinct)).is_in(wanted.implode())
-    near = tidied.str.to_lowercase().is_in(wanted.str.to_lowercase().implode()) & ~exact
+    own, others = (names.str.to_lowercase().str.strip_suffix(".0") for names in (tidied, wanted))
+    near = own.is_in(others.implode()) & ~exact
     return texts.is_in(distinct.filter(exact).implode()), distinct.filter(near)

@@ -115,6 +115,8 @@ def test_a_filter_points_out_another_case(caplog):
     table = {"country": ["FR", "FR", "fr"], "arm": list("ABA"), "converted": [1, 0, 1]}
     sortes.analyze(table, where={"country": "FR"})
     assert "leaves out rows where country is 'fr'" in caplog.text
+    sortes.analyze(table | {"country": ["1", "1", "1.0"]}, where={"country": 1})
+    assert "leaves out rows where country is '1.0'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_prices_penalties_and_refunds_are_rewards(values):
 
 @pytest.mark.parametrize("names", [("successes", "failures"), ("Converted", "Not converted")])
 def test_successes_and_failures(names):
-    table = {"arm": ["A", "B"], names[0]: [12, 25], names[1]: [39_988, 40_975]}
+    table = {"arm": ["A", "B"], names[0]: [12, 25], names[1]: ["39988.0", "40\xa0975"]}
     assert counts(sortes.analyze(table)) == TRUTH
     table = dict(zip(["arm", "up", "down"], table.values(), strict=True))
     assert counts(sortes.analyze(table, successes="up", failures="down")) == TRUTH

@@ -1,6 +1,7 @@
 """Signs, in the unused columns of a log of events, that its rows were not randomised one by one.
 
-A sample points out the suspects, and the whole table then has to bear them out.
+A quick sample points out the suspects. Its runs of rows mislead where the table is sorted, so a
+large random sample then has to confirm them.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,8 +23,14 @@ from sortes.tables.ids import NO_ID
 from sortes.tables.inference import column_names
 from sortes.tables.inference.numbers import read_roughly
 
-# How often chance may make a column a suspect, and how often it may bear that out.
-_SUSPECTED, _PROVED = 0.01, 1e-6
+# The benchmark `logs_screening` shows what these numbers catch, and how often they ask in vain.
+# The p-values that make a column a suspect, and that confirm its link to the arms and the rewards.
+_SUSPECTED, _MOVES_SPLIT, _MOVES_REWARDS = 0.01, 1e-6, 0.05
+# Groups are alike inside if their design effect is so large, and has this p-value.
+_MIN_DESIGN_EFFECT, _ARE_ALIKE = 1.2, 0.001
+# A few users see two arms, or the wrong arm's page. These are shares of what chance would give.
+_MAX_MIXED, _MAX_STRAYS = 0.2, 0.06
+_ROWS_TO_CONFIRM = 200_000
 # Only so many of the commonest values and arms are compared, within so many spans of time.
 _MAX_LEVELS, _SPANS = 50, 20
 # What chance would have given this often is missing for a reason.
@@ -93,12 +100,14 @@ class Assignment:
         return _Events(self, self.table.sample([*self.table.taken.values(), *self._unused]), False)
 
     def _first(self, names: Sequence[str], test: Callable[["_Events", str], bool]) -> str | None:
-        for name in names:
-            if self._sample.texts.height and test(self._sample, name):
-                texts = self.table.texts([*self.table.taken.values(), name])
-                if texts.height and test(_Events(self, texts, True), name):
-                    return name
-        return None
+        suspects = [
+            name for name in names if self._sample.texts.height and test(self._sample, name)
+        ]
+        if not suspects:
+            return None
+        texts = self.table.random_rows([*self.table.taken.values(), *suspects], _ROWS_TO_CONFIRM)
+        events = _Events(self, texts, True)
+        return next((name for name in suspects if texts.height and test(events, name)), None)
 
 
 @dataclass(frozen=True)
@@ -107,7 +116,8 @@ class _Events:
 
     roles: Assignment
     texts: pl.DataFrame
-    is_whole: bool
+    confirms: bool
+    """Whether these are the rows that confirm a suspect."""
     _codes: dict[str, Ints] = field(default_factory=dict)
 
     def codes(self, name: str) -> Ints:
@@ -166,43 +176,43 @@ def _has_views(events: _Events, name: str) -> bool:
     views = events.texts[name].str.contains(_VIEW)
     if not views.any() or events.paid_rows[views.fill_null(False).to_numpy()].any():
         return False
-    return not events.is_whole or bool(events.paid_rows.any())
+    return not events.confirms or bool(events.paid_rows.any())
 
 
 def _are_clusters(events: _Events, name: str) -> bool:
     """Whether the values keep to one arm far more often than chance would have it."""
     values, arms = events.codes(name), events.arms
+    # Each value is compared with the arm of its last unit.
     sizes, last = np.bincount(values), np.zeros(values.max() + 1, np.int64)
     last[values] = np.arange(values.size)
     mixed = sums(values, arms != arms[last[values]]) > 0
-    least = _MIN_CLUSTERS * (arms.max() + 1) if events.is_whole else _MIN_CLUSTERS
+    least = _MIN_CLUSTERS * (arms.max() + 1) if events.confirms else _MIN_CLUSTERS
     if ((sizes > 1) & ~mixed).sum() < least:
         return False
     cells = group(events.groups * (arms.max() + 1) + arms)[1]
-    shares = (np.bincount(cells)[cells] / np.bincount(events.groups)[events.groups])[last]
+    shares = np.bincount(cells)[cells[last]] / np.bincount(events.groups)[events.groups[last]]
     if column := events.roles.table.taken.get("propensity"):
         shares = _numbers(events.texts[column])[events.units[0][last]].clip(0, 1)
     expected = (1 - shares ** np.maximum(sizes - 1, 0)).sum()
-    if expected < least or mixed.sum() > expected / 5:
+    if expected < least or mixed.sum() > _MAX_MIXED * expected:
         return False
-    if not events.is_whole:
+    if not events.confirms:
         return not events.texts[name].str.contains(_FRACTION).any()
-    count, unit = np.count_nonzero(sizes), events.roles.unit
+    count, unit = sizes.size, events.roles.unit
     has_users = unit is not None and column_names.is_usual("unit", unit)
     if not has_users and values.size <= _MAX_USER_ROWS * count and expected >= _MIN_EXPECTED:
         return True
     # Groups whose members are not alike, such as the buckets of a hash, do no harm.
     residuals = events.paid - (sums(cells, events.paid) / np.bincount(cells))[cells]
     effect = design_effect(residuals, values)
-    return bool(effect > 1.2 and chdtrc(count, count * effect) < _SUSPECTED / 10)
+    return bool(effect > _MIN_DESIGN_EFFECT and chdtrc(count, count * effect) < _ARE_ALIKE)
 
 
 def _are_strata(events: _Events, name: str) -> bool:
+    """Whether the split between the arms depends on the value, and so do the rewards."""
     values, arms = _commonest(events.codes(name)), _commonest(events.arms)
-    if np.bincount(values)[:_MAX_LEVELS].max() < 2 * _MIN_EXPECTED:
-        return False
     # A value that rules out an arm or a reward, as a page or a step of a funnel does, came later.
-    kept = ~_rules_out(values, arms, events.groups, 0.06)[values]
+    kept = ~_rules_out(values, arms, events.groups, _MAX_STRAYS)[values]
     if _p_value(*_counts(values[kept], arms[kept], events.groups[kept])) > _SUSPECTED:
         return False
     kept &= ~_rules_out(values, events.paid, arms, 0.0)[values]
@@ -213,9 +223,10 @@ def _are_strata(events: _Events, name: str) -> bool:
         shifts = (seen - expected)[sizes >= _MIN_ROWS] / sizes[sizes >= _MIN_ROWS, None]
         if not (shifts.size and np.ptp(shifts, axis=0).max() > _MIN_SHIFT):
             return False
-    if not events.is_whole:
+    if not events.confirms:
         return _p_value(seen, expected) < _SUSPECTED
-    return _p_value(seen, expected) < _PROVED and _p_value(*_counts(values, paid, arms)) < 0.05
+    moves_rewards = _p_value(*_counts(values, paid, arms)) < _MOVES_REWARDS
+    return moves_rewards and _p_value(seen, expected) < _MOVES_SPLIT
 
 
 def _commonest(codes: Ints) -> Ints:

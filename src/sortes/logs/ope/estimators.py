@@ -43,20 +43,12 @@ class Sample(NamedTuple):
     rewards: Floats
     weights: Floats
     """The policy's probability of the logged arm, over the logger's."""
-    scarcity: Floats
-    """How many times more weight the row's arm should have had; at least 1."""
-    fitted: Floats
-    """The reward model's mean for the logged arm."""
+    corrected_weights: Floats
+    """The weights, scaled up where the row's arm should have had more."""
+    residuals: Floats
+    """The reward, less the reward model's mean for the logged arm."""
     expected: Floats
     """The reward model's mean under the policy."""
-
-    @property
-    def residuals(self) -> Floats:
-        return self.rewards - self.fitted
-
-    @property
-    def corrected_weights(self) -> Floats:
-        return self.weights * self.scarcity
 
 
 def effective_size(weights: Floats) -> float:

@@ -35,20 +35,18 @@ def by_column(log: Decisions, probs: Floats, features: Floats) -> tuple[Sample, 
     """The probabilities of the arms not chosen are unknown, so the reward model ignores the arm."""
     weights, same = _weights(probs, log.propensities), np.zeros_like(log.arms)
     predictions = cross_fit(features, same, log.rewards, np.ones((1, 1)), same, log.folds)
-    return Sample(log.rewards, weights, np.ones(weights.size), *predictions), _imbalance(
-        weights, 0.0
-    )
+    return Sample(log.rewards, weights, weights, *predictions), _imbalance(weights, 0.0)
 
 
 def by_target(log: Decisions, target: Target, features: Floats) -> tuple[Sample, list[str]]:
     probs, names, kept = target.probs, target.names, target.playable()
     groups, arms, rewards = target.groups[kept], log.arms[kept], log.rewards[kept]
-    weights = _weights(probs[groups, arms], log.propensities[kept])
+    weights = _weights(probs.take(groups * len(names) + arms), log.propensities[kept])
     wanted = np.bincount(groups, minlength=len(probs)) @ probs / arms.size
     found = sums(arms, weights, len(names)) / arms.size
-    scarcity = np.maximum(wanted / np.where(found > 0, found, np.inf), 1)[arms]
+    scarcity = np.maximum(wanted / np.where(found > 0, found, np.inf), 1)
     predictions = cross_fit(features[kept], arms, rewards, probs, groups, log.folds[kept])
-    sample = Sample(rewards, weights, scarcity, *predictions)
+    sample = Sample(rewards, weights, weights * scarcity.take(arms), *predictions)
 
     unseen = np.where(found > 0, 0, wanted)
     if unseen.sum() > _MAX_UNSEEN:
@@ -81,7 +79,7 @@ def by_frequencies(log: Decisions, target: Target) -> Sample | None:
         return None
     weights = (wanted / np.maximum(trials, 1)).take(cells)
     mean = np.full(rewards.size, np.average(rewards, weights=weights))
-    return Sample(rewards, weights, np.ones(weights.size), mean, mean)
+    return Sample(rewards, weights, weights, rewards - mean, mean)
 
 
 def _weights(probs: Floats, propensities: Floats) -> Floats:

@@ -17,21 +17,21 @@ _PRODUCTS_PER_BLOCK, _BLOCK_ROWS_RANGE = 1 << 18, (16, 4096)
 def cross_fit(
     features: Floats, arms: Ints, rewards: Floats, probs: Floats, groups: Ints, folds: Ints
 ) -> tuple[Floats, Floats]:
-    """Each row's predicted reward: for its own arm, and for arms drawn by probs[groups[row]]."""
+    """Each row's residual, and its predicted reward for arms drawn by probs[groups[row]]."""
     count, width = probs.shape[1], features.shape[1]
     require_memory(FOLDS * count * (width + 1) ** 2, "a model of these features for each arm")
     cells, centre = arms * FOLDS + folds, rewards.mean()
     fits = _fit(*_normal_equations(features, rewards - centre, cells, count))
     levels, slopes = fits[..., 0] + centre, fits[..., 1:]
 
-    fitted, expected = levels.take(cells), (probs @ levels)[groups, folds]
+    fitted, expected = levels.take(cells), (probs @ levels).take(groups * FOLDS + folds)
     for fold in range(FOLDS if width else 0):
         mixed = probs @ slopes[:, fold]
         for held in _pieces(np.flatnonzero(folds == fold), width):
             inputs = features.take(held, axis=0)
             fitted[held] += np.einsum("ij,ij->i", inputs, slopes[:, fold].take(arms[held], axis=0))
             expected[held] += np.einsum("ij,ij->i", inputs, mixed.take(groups[held], axis=0))
-    return fitted, expected
+    return np.subtract(rewards, fitted, out=fitted), expected
 
 
 def _normal_equations(

@@ -75,8 +75,8 @@ def read_roughly(texts: pl.Series) -> Floats:
 
 def are_counts(texts: pl.Series) -> bool:
     """Whether all are whole numbers, and some is above 1."""
-    whole = texts.str.contains(r"^(\d+|\d{1,3}([ .,']\d{3})+)$")
-    return whole.all() and not texts.is_in(["0", "1"]).all()
+    whole = texts.str.contains(r"^(\d+|\d{1,3}([\s.,'’]\d{3})+)([.,]00?)?$")
+    return whole.all() and not texts.str.contains(r"^[01]([.,]00?)?$").all()
 
 
 def has_fraction(values: Floats) -> bool:
