@@ -43,6 +43,14 @@ def test_a_confounder_is_found_however_the_table_is_sorted(order):
     assert sortes.analyze(log, period="country").winner is None
 
 
+def test_a_confounder_is_found_in_a_table_of_frequencies():
+    log = confounded(0.08).group_by("country", "arm", "converted").len("n")
+    with pytest.raises(InputError, match="changes with 'country'"):
+        sortes.analyze(log, count="n")
+    assert sortes.analyze(log, count="n", period="country").winner is None
+    assert sortes.analyze(confounded(0).group_by(pl.all()).len("n"), count="n").winner is None
+
+
 def test_every_format_is_sampled_to_its_end(tmp_path):
     log = confounded(0.08, 150_000).sort("country")
     log.write_csv(tmp_path / "t.csv")

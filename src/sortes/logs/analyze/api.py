@@ -103,13 +103,13 @@ def analyze(  # type: ignore[misc]
     events = success_value is not None or propensity is not None
     form = take_format(opened, given, minimize=minimize, events=events, by_unit=units is not None)
     logged = None if pool else take_propensity(opened, form, propensity)
-    plain_events = not (logged or pool or form.counts)
+    plain_events = not (logged or pool or form.trials)
     period = None if pool and period is None else opened.optional("period", period)
     if plain_events and period is None:
         period = take_dates(opened)
     assignment = Assignment(opened, columns, success_value)
     if form.reward and unit is None:
-        assignment.check_units(counted=form.count is not None)
+        assignment.check_units()
     if plain_events and propensity is None and "period" not in given:
         assignment.check_split()
     # A table of totals has no events to copy, and its weights are shares of the traffic.

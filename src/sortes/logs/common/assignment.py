@@ -51,8 +51,8 @@ class Assignment:
     by: Sequence[str] = ()
     success_value: Any = None
 
-    def check_units(self, *, counted: bool) -> None:
-        """Ask if one visitor may have several rows. Rows that are `counted` stand for many."""
+    def check_units(self) -> None:
+        """Ask if one visitor, or one randomised group, may have several rows."""
         kinds = [*self._unused, *([self.reward] if self.success_value is not None else [])]
         if self.unit is None and (name := self._first(kinds, _has_views)):
             raise InputError(
@@ -61,7 +61,7 @@ class Assignment:
                 "make a table with the views as trials and the rest as successes; if each row is "
                 f"another visitor, say {option('unit', NONE)}"
             )
-        if not counted and (name := self._first(self._unused, _are_clusters)):
+        if "count" not in self.table.taken and (name := self._first(self._unused, _are_clusters)):
             raise InputError(
                 f"{self.table.name}: the values of {name!r} repeat, and each keeps to one arm; if "
                 f"they are users, or groups such as shops, say {option('unit', name)}; if the arms "
@@ -142,6 +142,13 @@ class _Events:
         return groups
 
     @cached_property
+    def counts(self) -> Floats:
+        """How many events each stands for."""
+        column = self.roles.table.taken.get("count")
+        counts = _numbers(self.texts[column]).clip(0) if column else np.ones(self.texts.height)
+        return counts[self.units[0]]
+
+    @cached_property
     def paid_rows(self) -> Bools:
         """Whether each row's reward is above the mean."""
         cells = self.texts[self.roles.reward].fill_null("")
@@ -212,12 +219,12 @@ def _are_strata(events: _Events, name: str) -> bool:
     """Whether the split between the arms depends on the value, and so do the rewards."""
     values, arms = _commonest(events.codes(name)), _commonest(events.arms)
     # A value that rules out an arm or a reward, as a page or a step of a funnel does, came later.
-    kept = ~_rules_out(values, arms, events.groups, _MAX_STRAYS)[values]
-    if _p_value(*_counts(values[kept], arms[kept], events.groups[kept])) > _SUSPECTED:
+    seen, expected = _counts(values, arms, events.groups, events.counts)
+    weights = events.counts * ~_rules_out(seen, expected, _MAX_STRAYS)[values]
+    if _p_value(*_counts(values, arms, events.groups, weights)) > _SUSPECTED:
         return False
-    kept &= ~_rules_out(values, events.paid, arms, 0.0)[values]
-    values, arms, paid = values[kept], arms[kept], events.paid[kept]
-    seen, expected = _counts(values, arms, events.groups[kept])
+    weights *= ~_rules_out(*_counts(values, events.paid, arms, weights), 0.0)[values]
+    seen, expected = _counts(values, arms, events.groups, weights)
     texts, sizes = events.texts[name].drop_nulls().head(100), seen.sum(axis=1)
     if not name.lower().endswith("id") and not np.isnan(read_roughly(texts)).any():
         shifts = (seen - expected)[sizes >= _MIN_ROWS] / sizes[sizes >= _MIN_ROWS, None]
@@ -225,7 +232,7 @@ def _are_strata(events: _Events, name: str) -> bool:
             return False
     if not events.confirms:
         return _p_value(seen, expected) < _SUSPECTED
-    moves_rewards = _p_value(*_counts(values, paid, arms)) < _MOVES_REWARDS
+    moves_rewards = _p_value(*_counts(values, events.paid, arms, weights)) < _MOVES_REWARDS
     return moves_rewards and _p_value(seen, expected) < _MOVES_SPLIT
 
 
@@ -235,21 +242,20 @@ def _commonest(codes: Ints) -> Ints:
     return np.minimum(ranks, _MAX_LEVELS)[codes]
 
 
-def _counts(values: Ints, outcomes: Ints, groups: Ints) -> tuple[Floats, Floats]:
+def _counts(values: Ints, outcomes: Ints, groups: Ints, weights: Floats) -> tuple[Floats, Floats]:
     """How often each value has each outcome, and would have if in a group they were unrelated."""
 
     def crossed(rows: Ints, columns: Ints) -> Floats:
-        shape = rows.max(initial=0) + 1, columns.max(initial=0) + 1
-        return sums(rows * shape[1] + columns, None, int(shape[0] * shape[1])).reshape(shape)
+        shape = rows.max() + 1, columns.max() + 1
+        return sums(rows * shape[1] + columns, weights, int(shape[0] * shape[1])).reshape(shape)
 
     by_group = crossed(groups, outcomes)
     shares = by_group / np.maximum(by_group.sum(axis=1, keepdims=True), 1)
     return crossed(values, outcomes), crossed(values, groups) @ shares
 
 
-def _rules_out(values: Ints, outcomes: Ints, groups: Ints, share: float) -> Bools:
+def _rules_out(seen: Floats, expected: Floats, share: float) -> Bools:
     """The values that have at most this share of their due of some outcome."""
-    seen, expected = _counts(values, outcomes, groups)
     return np.asarray(((seen <= share * expected) & (expected >= _MIN_EXPECTED)).any(axis=1))
 
 

@@ -108,7 +108,7 @@ def read_decisions(
     )  # fmt: skip
     assignment = Assignment(table, (), spelling.success_value)
     if columns.unit is None:
-        assignment.check_units(counted=bool(counts))
+        assignment.check_units()
     rows, _, notes = read_log(
         table, spelling, repeats, reward=reward, labels=[arm, *eligible, *labels],
         numbers=[reward, *logged, *pending, *numbers], counts=counts, features=features, ids=unit,
@@ -135,7 +135,7 @@ def read_decisions(
     return Decisions(
         rows, names, chosen.codes.astype(np.int64), rewards, minimize, propensities, sets,
         set_of_row, is_export(table) and not contexts, to_come,
-        assignment.confounder() if even and not counts else None, notes,
+        assignment.confounder() if even else None, notes,
     )  # fmt: skip
 
 

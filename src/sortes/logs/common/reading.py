@@ -158,8 +158,9 @@ def _read(
     request: dict[str, Any],
 ) -> tuple[Rows, list[str]]:
     worded = spelling.success_value is not None
-    if worded and not reward:
-        raise InputError(f"{option('success_value')} is for rows of events, not for counts")
+    if (worded or spelling.sentinels()) and not reward:
+        given = option("success_value" if worded else "missing")
+        raise InputError(f"{given} is for rows of events, not for counts")
     if worded:
         request["numbers"] = [column for column in request["numbers"] if column != reward]
         request["words"].append(reward)
