@@ -208,10 +208,11 @@ def big_spenders(random):
 
 
 def users(random):
-    """Each of many users has tastes of their own, which may be slight."""
+    """Each of many users has tastes of their own, and may like all arms more than others do."""
     x, count, arms = random.normal(size=(6000, 1)), _size(random, 100, 1000), _size(random, 2, 5)
     who = (count * random.random(len(x)) ** 2).astype(int)
     tastes = random.choice([0, 0.3, 1]) * random.normal(size=(count, arms))
+    tastes += random.choice([0, 1, 2]) * random.normal(size=(count, 1))
     contexts = [{"x": a, "user": str(b)} for a, b in zip(x[:, 0].tolist(), who, strict=True)]
     return _either(random, contexts, 0.5 * _lines(random, x, arms) + tastes[who])
 

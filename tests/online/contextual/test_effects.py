@@ -18,34 +18,45 @@ def learn(model, arm, levels, residual, time):
 
 
 def test_an_effect_has_the_conjugate_posterior():
-    model, level = LevelEffects([(), ()], None), ("user", "u", 2.0)
-    for time, residual in enumerate([0.0, 1.0, 3.0, 2.0]):
-        learn(model, 1, [level], residual, time)
+    model, level = LevelEffects([(), (), ()], None), ("user", "u", 2.0)
+    arms, residuals = [1, 1, 0, 1], [0.0, 1.0, 3.0, 2.0]
+    for time, (arm, residual) in enumerate(zip(arms, residuals, strict=True)):
+        learn(model, arm, [level], residual, time)
     sums = model.of_contexts.sums
-    # Four observations of twice the effect, under the prior N(0, ρσ²).
-    precision = 16 + 1 / sums.ratios[0]
-    assert sums.effect(0, 1, 1.0) == pytest.approx((2 * 6 / precision, 1 / precision))
-    assert sums.effect(0, 0, 1.0) == pytest.approx((0, sums.ratios[0]))
+    sums.ratios[0] = 0.7, 0.2
+    design = 2 * np.eye(3)[arms]
+    covariance = np.linalg.inv(np.linalg.inv(0.7 + 0.2 * np.eye(3)) + design.T @ design)
+    expected = np.transpose([covariance @ design.T @ residuals, covariance.diagonal()])
+    found = [sums.effect(0, arm, 1.0, sums.main_effect(0, 1.0)) for arm in range(3)]
+    assert np.allclose(found, expected)
 
 
-@pytest.mark.parametrize("sd", [0.0, 0.7])
-def test_the_size_of_the_effects_is_learned(sd):
-    model, random = LevelEffects([()], None), np.random.default_rng(0)
-    truth = random.normal(0, sd, 400)
-    for time, user in enumerate(random.integers(400, size=12_000)):
-        learn(model, 0, [("user", str(user), 1.0)], truth[user] + random.normal(), time)
-    (ratio,) = model.to_dict()["of_contexts"]["ratios"]
-    assert ratio == pytest.approx(sd**2, rel=0.25, abs=0.02)
+def fitted_ratios(seed, users, rounds, main_sd, interaction_sd):
+    model, random = LevelEffects([(), ()], None), np.random.default_rng(seed)
+    truth = random.normal(0, main_sd, (users, 1)) + random.normal(0, interaction_sd, (users, 2))
+    for time, (user, arm) in enumerate(random.integers([users, 2], size=(rounds, 2)).tolist()):
+        learn(model, arm, [("user", str(user), 1.0)], truth[user, arm] + random.normal(), time)
+    return model.to_dict()["of_contexts"]["ratios"][0]
+
+
+@pytest.mark.parametrize("sds", [(0, 0), (0, 0.7), (1, 0)])
+def test_the_sizes_of_the_effects_are_learned(sds):
+    ratios = fitted_ratios(0, 600, 18_000, *sds)
+    assert ratios == pytest.approx(np.square(sds), rel=0.25, abs=0.02)
 
 
 def test_an_id_that_tells_nothing_gets_no_effects_from_the_start():
-    ratios = []
-    for seed in range(5):
-        model, random = LevelEffects([()], None), np.random.default_rng(seed)
-        for time, user in enumerate(random.integers(1000, size=1500)):
-            learn(model, 0, [("user", str(user), 1.0)], random.normal(), time)
-        ratios += model.to_dict()["of_contexts"]["ratios"]
-    assert np.median(ratios) < 0.001
+    assert np.median([fitted_ratios(seed, 1000, 1500, 0, 0) for seed in range(5)]) < 0.001
+
+
+def test_users_who_like_every_arm_more_do_not_hide_the_best_one():
+    bandit, random = ContextualBandit(3, seed=0), np.random.default_rng(0)
+    spending, chosen = random.normal(0, 3, 300), []
+    for users in random.integers(300, size=(80, 100)):
+        contexts = {"user": users.astype(str), "hour": random.random(100)}
+        chosen.append(arms := np.array(bandit.choose_many(contexts)))
+        bandit.update_many(arms, spending[users] + random.normal(0.5 * (arms == 2)), contexts)
+    assert np.mean(np.array(chosen[40:]) == 2) > 0.8
 
 
 def test_an_absurd_reward_does_not_settle_a_level_for_good(shop):

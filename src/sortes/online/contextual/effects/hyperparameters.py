@@ -10,7 +10,7 @@ class EffectHyperparameters(NamedTuple):
     """How many levels that guess counts as."""
     caution: float = 2.0
     """The variance of a context's effects is taken this many standard errors below its estimate."""
-    arm_optimism: float = 1.0
+    arm_optimism: float = 0.5
     """That of the arms' effects is taken this many above."""
     widening: float = 4.0
     """A draw's variance grows by this times the log of how far the trials lag an even share."""

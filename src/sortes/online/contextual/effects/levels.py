@@ -13,6 +13,7 @@ from sortes.core.labels import to_json
 from sortes.interfaces.contextual import LARGEST_FEATURE, RECENT
 from sortes.online.contextual.effects.hyperparameters import EffectHyperparameters
 from sortes.online.contextual.effects.posterior import EffectPosterior, Entries
+from sortes.online.contextual.effects.ratios import fit_ratios
 from sortes.online.contextual.effects.table import EffectTable, read_level
 from sortes.online.contextual.features import Level
 
@@ -81,11 +82,11 @@ class LevelEffects:
         self._updates += 1
         noise, memory = self._noise.item(), min(self._updates, self._tuned.noise_memory)
         self._noise[0] = noise = noise + (min(error * error, 1e250) - noise) / memory
-        if self._updates >= self._next_fit:
+        if self._updates >= self._next_fit and noise > 0:
             self._next_fit = math.ceil((1 + self._tuned.refit_growth) * self._updates) + 10
             # Contexts show their effects unasked, while those of arms show only if they are tried.
-            self.of_contexts.fit_ratios(noise, now, -self._tuned.caution)
-            self.of_arms.fit_ratios(noise, now, self._tuned.arm_optimism)
+            fit_ratios(self.of_contexts.sums, noise, now, -self._tuned.caution, self._tuned)
+            fit_ratios(self.of_arms.sums, noise, now, self._tuned.arm_optimism, self._tuned)
         self.recent[now] = levels
         if len(self.recent) > RECENT:
             del self.recent[next(iter(self.recent))]

@@ -1,7 +1,8 @@
 """The effects' Gaussian posteriors.
 
-Each effect has the prior N(0, ρσ²), where σ² is the variance of the noise and ρ its category's
-ratio. It is learned from the residuals of the agent's predictions, as if the others were noise.
+A level's effect on an arm is a main effect, which all arms share, plus an interaction. Each has the
+prior N(0, ρσ²), where σ² is the variance of the noise and ρ is one of its category's two ratios.
+An effect is learned from the residuals of the agent's predictions, as if the others were noise.
 """
 
 import math
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from sortes.core.arrays import Floats, Ints
 from sortes.core.jit import compiled
 from sortes.numerics.arrays import wide
+
+MAIN, INTERACTION = range(2)
 
 
 @compiled
@@ -30,17 +33,34 @@ class EffectSums(NamedTuple):
         age = (now - self.times[row]) / self.half_life
         return math.exp(-math.log(2.0) * age) if age > 0 else 1.0
 
-    def effect(self, row: int, column: int, kept: float) -> tuple[float, float]:
+    @compiled(inline=False)
+    def main_effect(self, row: int, kept: float) -> tuple[float, float]:
         """Its mean, and its variance in units of σ²."""
-        variance = 1 / (kept * self.weights[row, column] + 1 / self.ratios[self.categories[row]])
-        return kept * self.totals[row, column] * variance, variance
+        ratios = self.ratios[self.categories[row]]
+        total, precision = 0.0, 1 / ratios[MAIN]
+        for column in range(self.weights.shape[1]):
+            weight = kept * self.weights[row, column]
+            shrink = 1 / (1 + weight * ratios[INTERACTION])
+            total += kept * self.totals[row, column] * shrink
+            precision += weight * shrink
+        return total / precision, 1 / precision
+
+    def effect(
+        self, row: int, column: int, kept: float, main: tuple[float, float]
+    ) -> tuple[float, float]:
+        """The same for the whole effect, given those of the main one."""
+        ratio = self.ratios[self.categories[row], INTERACTION]
+        shrink = 1 / (1 + kept * self.weights[row, column] * ratio)
+        mean = shrink * (main[0] + kept * self.totals[row, column] * ratio)
+        return mean, shrink * (ratio + shrink * main[1])
 
     @compiled(inline=False)
     def predict(self, rows: Ints, xs: Floats, column: int, now: int) -> tuple[float, float]:
         """The mean and the variance of the sum of these effects, each times its x."""
         total = total_variance = 0.0
         for i in range(rows.size):
-            mean, variance = self.effect(rows[i], column, self.kept(rows[i], now))
+            kept = self.kept(rows[i], now)
+            mean, variance = self.effect(rows[i], column, kept, self.main_effect(rows[i], kept))
             total += xs[i] * mean
             total_variance += xs[i] * xs[i] * variance
         return total, total_variance
@@ -56,7 +76,7 @@ class EffectSums(NamedTuple):
                 self.weights[row, other] *= kept
                 self.totals[row, other] *= kept
             self.times[row] = now
-            mean, own = self.effect(row, column, 1.0)
+            mean, own = self.effect(row, column, 1.0, self.main_effect(row, 1.0))
             # The other effects are uncertain, and so count as noise for this one.
             weight = x / (1 + max(variance - x * x * own, 0.0))
             self.weights[row, column] += weight * x
@@ -92,8 +112,11 @@ class EffectPosterior(NamedTuple):
                 seen += kept * sums.weights[row, arm]
             # Exploring pays only if the level comes again, as one that has come often will.
             scale = x * x * self.noise[0] * (seen / (seen + 1) if widen else 1.0)
+            # Doubt about the main effect is no reason to try one arm rather than another.
+            main_mean, main_variance = sums.main_effect(row, kept)
+            main = main_mean, 0.0 if widen else main_variance
             for arm in range(means.size):
-                mean, variance = sums.effect(row, arm, kept)
+                mean, variance = sums.effect(row, arm, kept, main)
                 neglect = _neglect(kept * sums.weights[row, arm], seen / means.size)
                 means[arm] += x * mean
                 variances[arm] += scale * variance * (1 + widening * neglect)
@@ -103,7 +126,7 @@ class EffectPosterior(NamedTuple):
         for arm in range(means.size):
             for i in range(self.arm_starts[arm], self.arm_starts[arm + 1]):
                 x, kept = self.arm_entries.xs[i], sums.kept(rows[i], now)
-                mean, variance = sums.effect(rows[i], 0, kept)
+                mean, variance = sums.effect(rows[i], 0, kept, sums.main_effect(rows[i], kept))
                 neglect = _neglect(kept * sums.weights[rows[i], 0], seen / rows.size)
                 means[arm] += x * mean
                 variances[arm] += x * x * self.noise[0] * variance * (1 + widening * neglect)

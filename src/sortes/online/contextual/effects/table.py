@@ -1,8 +1,4 @@
-"""The levels that have effects: their rows, their categories' priors, and their saved form.
-
-Each category's ratio ρ is fitted by Fisher scoring of the marginal likelihood, so that a category
-that tells nothing costs next to nothing.
-"""
+"""The levels that have effects: their rows, their categories' priors, and their saved form."""
 
 import logging
 from typing import Any
@@ -15,12 +11,11 @@ from sortes.core.errors import InputError
 from sortes.core.labels import Label, Labels, from_json, to_json
 from sortes.online.contextual.effects.hyperparameters import EffectHyperparameters
 from sortes.online.contextual.effects.posterior import EffectSums
+from sortes.online.contextual.effects.ratios import MAX_RATIO, MIN_RATIO
 from sortes.online.contextual.packing import pack, unpack
 
 MAX_EFFECTS = 2**24
 
-_MIN_RATIO, _MAX_RATIO = 1e-4, 1e4
-_FIT_STEPS = 4
 _log = logging.getLogger(__name__)
 
 
@@ -33,7 +28,7 @@ class EffectTable:
         self._tuned, self._is_full = tuned, False
         weights, totals = np.zeros((0, width)), np.zeros((0, width))
         times, categories = np.zeros(0), np.zeros(0, np.int64)
-        self.sums = EffectSums(weights, totals, times, categories, np.zeros(0), half_life)
+        self.sums = EffectSums(weights, totals, times, categories, np.zeros((0, 2)), half_life)
 
     def add(self, name: Label, level: str) -> int | None:
         """The level's row, made if it is new. None if the table is full."""
@@ -56,26 +51,9 @@ class EffectTable:
             )
         if name not in self.categories:
             self.categories[name] = len(self.categories)
-            sums = sums._replace(ratios=np.append(sums.ratios, self._tuned.first_ratio))
+            sums = sums._replace(ratios=np.vstack([sums.ratios, [self._tuned.first_ratio] * 2]))
         self.sums, self.rows[name, level], sums.categories[row] = sums, row, self.categories[name]
         return row
-
-    def fit_ratios(self, noise: float, now: int, margin: float) -> None:
-        """Each is set `margin` standard errors above its estimate."""
-        sums, rows, first = self.sums, len(self.rows), self._tuned.first_ratio
-        tried, columns = np.nonzero(sums.weights[:rows])
-        kept = 0.5 ** ((now - sums.times[tried]) / sums.half_life)
-        weights, totals = kept * sums.weights[tried, columns], kept * sums.totals[tried, columns]
-        categories, ratios = sums.categories[tried], sums.ratios
-        for _ in range(_FIT_STEPS if noise > 0 else 0):
-            shrink = 1 / (1 + weights * ratios[categories])
-            squares = np.minimum((totals * shrink) ** 2, noise * 1e30) / noise
-            guessed = self._tuned.first_ratio_weight / (first + ratios) ** 2
-            score = np.bincount(categories, squares - weights * shrink, ratios.size)
-            information = np.bincount(categories, (weights * shrink) ** 2, ratios.size) + guessed
-            ratios += (score + guessed * (first - ratios)) / information
-            ratios += margin * np.sqrt(2 / information)
-            ratios.clip(_MIN_RATIO, _MAX_RATIO, out=ratios)
 
     def change_arms(self, kept: Bools, arms: int) -> None:
         weights, totals = np.zeros((2, self.sums.times.size, arms))
@@ -105,7 +83,7 @@ class EffectTable:
         sums.weights[:rows], sums.totals[:rows] = both[:, 0], both[:, 1]
         sums.times[:rows] = unpack("times", saved["times"], (rows,), 0, now)
         shape = sums.ratios.shape
-        sums.ratios[:] = unpack("ratios", saved["ratios"], shape, _MIN_RATIO, _MAX_RATIO)
+        sums.ratios[:] = unpack("ratios", saved["ratios"], shape, MIN_RATIO, MAX_RATIO)
 
 
 def read_level(name: Any, level: Any) -> tuple[Label, str]:
