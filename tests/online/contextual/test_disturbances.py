@@ -40,6 +40,13 @@ def test_a_leader_that_breaks_is_not_taken_for_a_trend():
         assert play(ContextualBandit(2, seed=seed), contexts, rewards)[-2000:].mean() < 0.1
 
 
+def test_the_gaps_between_rare_rewards_are_not_taken_for_a_trend():
+    for seed in range(3):
+        bandit, (contexts, rewards) = ContextualBandit(2, seed=seed), shop(seed)
+        play(bandit, contexts, 1.0 * (rewards > 3.2))
+        assert not bandit.to_dict()["learned"]["trend_level"][0]
+
+
 def test_sorted_batches_do_not_mislead_it():
     bandit, (contexts, rewards) = ContextualBandit(2, seed=0), shop(0)
     for day in np.arange(ROUNDS).reshape(10, -1):

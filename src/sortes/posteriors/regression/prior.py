@@ -69,7 +69,8 @@ def _learn_shared(shared: Floats, variances: Floats, sums: Floats, fitted: Float
     shared[0] += (sums[0] - 0.1 * shared[0]) / (fitted[0] + 1)
     evidence, by_chance = 1e-300, 0.0
     for j in range(1, sums.size):
-        evidence += (shared[j] * fitted[j] + sums[j]) ** 2 / variances[j]
+        total = shared[j] * fitted[j] + sums[j]
+        evidence += total * total / variances[j]
         by_chance += fitted[j]
     kept = max(1 - by_chance / evidence, 0.0)
     for j in range(1, sums.size):

@@ -198,7 +198,8 @@ class Ensemble(NamedTuple):
         return chosen
 
     def note_choice(self) -> None:
-        self.trend.end_batch(self.process.standardizer.weight())
+        seen = self.process.standardizer
+        self.trend.end_batch(seen.weight(), seen.squares[0])
 
     def reward_as_learned(self, reward: float) -> float:
         return self.detrended(reward) + float(self.trend.level[0])

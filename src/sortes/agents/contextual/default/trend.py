@@ -40,7 +40,8 @@ class Trend(NamedTuple):
         self.sums[_SIZE] += 1
         self.sums[_ERROR] += error
 
-    def end_batch(self, rounds: float) -> None:
+    def end_batch(self, rounds: float, squares: float) -> None:
+        """`squares` sums the squared deviations of the rewards of all those rounds."""
         sums, tuned = self.sums, self.tuned
         size, error = sums[_SIZE], sums[_ERROR]
         if size < 1:
@@ -48,8 +49,8 @@ class Trend(NamedTuple):
         kept, change = rounds / (rounds + size * tuned.signal_pace), error - sums[_LAST_ERROR]
         sums[_SIZE], sums[_ERROR], sums[_LAST_ERROR] = 0.0, 0.0, error
         sums[_SIGNAL] = signal = kept * sums[_SIGNAL] + error
-        # A shift hardly inflates successive differences, but a few of them may be small by chance.
-        variance = max(change * change / 2, error * error / size)
+        # A shift hardly inflates successive differences, but they miss a reward that is rare.
+        variance = max(change * change / 2, size * squares / rounds)
         sums[_VARIANCE] = kept * kept * sums[_VARIANCE] + variance
         if self.level[0] != 0 or signal * signal > tuned.trend_evidence * sums[_VARIANCE]:
             self.level[0] += error / (size + tuned.trend_window + rounds / tuned.trend_pace)
