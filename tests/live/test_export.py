@@ -105,6 +105,18 @@ def test_analyze_gives_the_experiments_own_verdict_through_its_life(
     assert "after the end: 600" in str(sortes.evaluate(tmp_path / "log.csv", "always:B"))
 
 
+def test_an_export_with_its_header_respelled_gives_the_same_report(create, tmp_path, clock):
+    e, path = create(control="B", counts={"A": (100, 10)}, window=60), tmp_path / "log.csv"
+    for _ in range(5):
+        e.reward_many({d.id: 1 for d in e.decide_many(40)[:5]})
+        clock.now += 20
+    e.export(path)
+    expected = sortes.analyze(path).to_dict()
+    header, _, rows = path.read_text(encoding="utf-8-sig").partition("\n")
+    path.write_text(f"{header.upper().replace('_', ' ')}\n{rows}", encoding="utf-8")
+    assert sortes.analyze(path).to_dict() == expected
+
+
 def test_a_part_of_an_export_keeps_the_control_but_not_the_past(create, tmp_path):
     e = create(control="B", counts={"A": (1000, 100)})
     e.reward_many({d.id: 0 for d in e.decide_many([{"unit": unit} for unit in range(20)])})

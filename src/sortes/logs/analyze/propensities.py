@@ -16,7 +16,7 @@ from sortes.logs.analyze.control import choose_control
 from sortes.logs.analyze.schema import Schema
 from sortes.logs.analyze.table_format import Format
 from sortes.logs.common.decisions import (
-    is_export,
+    export_columns,
     pending_columns,
     read_eligible,
     read_propensities,
@@ -63,7 +63,7 @@ def propensity_reports(
     schema: Schema, column: PropensityColumn, control: Any, **options: Any
 ) -> dict[Label, ArmsReport]:
     """The report on each experiment. The `options` are those of `propensity_report`."""
-    table, exported = schema.table, is_export(schema.table)
+    table, exported = schema.table, bool(export_columns(schema.table))
     reward, eligible = str(schema.form.reward), table.candidates("eligible")[:1]
     pending = pending_columns(table)
     # An experiment's own report counts decisions, so its export is read that way too.
@@ -83,7 +83,7 @@ def propensity_reports(
     kind = "binary" if ((seen == 0) | (seen == 1) | np.isnan(seen)).all() else "real"
     labels = [*arms.names, *names[len(arms.names) :]]
     control = choose_control(labels, control, schema.settings)
-    settings = schema.settings if reward in ("reward", COST) else None
+    settings = schema.settings if column_names.key(reward) in ("reward", COST) else None
     reports = {}
     for own in _by_experiment(order, experiments):
         codes = arms.codes[own].astype(np.int64)

@@ -10,7 +10,7 @@ from sortes.core import checks
 from sortes.core.errors import InputError, option, short_repr
 from sortes.logs.analyze.table_format import Format
 from sortes.logs.analyze.units import UnitColumn
-from sortes.logs.common.decisions import is_export
+from sortes.logs.common.decisions import export_columns
 from sortes.logs.common.export_format import SETTINGS
 from sortes.logs.common.reading import Spelling
 from sortes.logs.common.repeats import Repeats
@@ -42,8 +42,8 @@ class Schema:
     @cached_property
     def settings(self) -> LogSettings | None:
         """Those of the experiment that exported this table. Sorting may have moved their cell."""
-        table = self.table
-        text = is_export(table) and SETTINGS in table.columns and table.first_text(SETTINGS)
+        table, column = self.table, export_columns(self.table).get(SETTINGS)
+        text = column and table.first_text(column)
         return LogSettings.from_json(text, f"{table.name}'s {SETTINGS!r}") if text else None
 
     def arms(self, rows: Rows) -> Categorical:

@@ -131,10 +131,11 @@ def read_decisions(
     propensities = (
         (1 / sets.sum(axis=1))[set_of_row] if even else read_propensities(rows, logged[0])
     )
-    contexts = any(column.startswith(export_format.CONTEXT_PREFIX) for column in table.columns)
+    prefix = column_names.key(export_format.CONTEXT_PREFIX)
+    contexts = any(column_names.key(column).startswith(prefix) for column in table.columns)
     return Decisions(
         rows, names, chosen.codes.astype(np.int64), rewards, minimize, propensities, sets,
-        set_of_row, is_export(table) and not contexts, to_come,
+        set_of_row, bool(export_columns(table)) and not contexts, to_come,
         assignment.confounder() if even else None, notes,
     )  # fmt: skip
 
@@ -148,15 +149,18 @@ def _repeated(rows: Rows, column: str) -> Rows:
     return rows.keep(np.arange(len(rows)).repeat(counts.astype(np.int64)))
 
 
-def is_export(table: Table) -> bool:
-    """Whether a live experiment wrote it. Its rewards may be called costs."""
-    return {"id", "time", "arm", "propensity", "status", "unit", "eligible"} <= set(table.columns)
+def export_columns(table: Table) -> dict[str, str]:
+    """If a live experiment wrote the table: its columns, however they have been respelled."""
+    by_key = {column_names.key(column): column for column in table.columns}
+    names = *export_format.COLUMNS, *export_format.PENDING, export_format.SETTINGS
+    found = {name: by_key[key] for name in names if (key := column_names.key(name)) in by_key}
+    return found if {"arm", "propensity", "status", "unit", "eligible"} <= set(found) else {}
 
 
 def pending_columns(table: Table) -> list[str]:
     """An export's estimate, and its upper bound, of the probability that a reward is to come."""
-    has_them = is_export(table) and set(export_format.PENDING) <= set(table.columns)
-    return list(export_format.PENDING) if has_them else []
+    found, names = export_columns(table), export_format.PENDING
+    return [found[name] for name in names] if set(names) <= set(found) else []
 
 
 def _expect_pending(rows: Rows, reward: str, pending: str, arms: Codes) -> float:
