@@ -1,6 +1,6 @@
 """Checks on the lists of names and rewards that callers pass, and their cutting into parts."""
 
-from collections.abc import Mapping, Set, Sized
+from collections.abc import Callable, Mapping, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -40,11 +40,11 @@ def eligible_indexes(arms: Labels, eligible: Any) -> Ints:
     return np.fromiter(indexes, np.int64, len(indexes))
 
 
-def played(arms: Labels, names: list[Any], rewards: int) -> Ints:
+def played(index: Callable[[Any], int], names: list[Any], rewards: int) -> Ints:
     """The index of the arm of each of so many rewards."""
     if len(names) != rewards:
         raise InputError(f"there are {len(names):,} arms but {rewards:,} rewards")
-    return np.fromiter(map(arms.index, names), np.int64, rewards)
+    return np.fromiter(map(index, names), np.int64, rewards)
 
 
 def parts(count: int, step: int) -> list[slice]:

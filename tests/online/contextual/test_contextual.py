@@ -329,6 +329,7 @@ def test_damaged_data_is_refused_on_loading_or_harmless(data):
     [
         ("linear_products", 1e200),
         ("kernel_cluster_means", 1e200),
+        ("trend_sums", 1e200),
         ("logistic_column_factors", 1e40),
     ],
 )

@@ -58,10 +58,8 @@ class Bandit(OnlineAgent):
         super().__init__(agent, seed)
         self._arms = Labels("arm", arms)
         self._rewards = checks.one_of("kind of rewards", rewards, RANGES)
-        self._half_life, self._minimize = (
-            check_half_life(half_life),
-            checks.flag("minimize", minimize),
-        )
+        self._half_life = check_half_life(half_life)
+        self._minimize = checks.flag("minimize", minimize)
         if isinstance(self._agent, Thompson) and self._agent.half_life is not None:
             if half_life not in (None, self._agent.half_life):
                 raise InputError("half_life is given twice, to the bandit and to its agent")
@@ -113,7 +111,7 @@ class Bandit(OnlineAgent):
         """Learn rewards in order: all of them, or none if one is bad."""
         names, values = in_order("arms", arms), check_rewards(self._rewards, rewards)
         with self._lock:
-            self._engine.update_many(played(self._arms, names, values.size), values)
+            self._engine.update_many(played(self._arms.index, names, values.size), values)
 
     def observe(
         self,

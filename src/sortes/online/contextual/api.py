@@ -25,7 +25,7 @@ from sortes.online.contextual.model import Model
 from sortes.online.contextual.report import ContextualReport, contextual_report
 from sortes.online.rewards import RANGES, check_reward, check_rewards
 from sortes.online.serialization import read_agent
-from sortes.online.validation import eligible_indexes, in_order
+from sortes.online.validation import eligible_indexes, in_order, played
 
 Eligible = Iterable[Label] | None
 
@@ -118,11 +118,8 @@ class ContextualBandit(OnlineAgent):
     def update_many(self, arms: Iterable[Label], rewards: Iterable[float], contexts: Any) -> None:
         """`update` for each row in turn; or for none, if any is bad."""
         names, values = in_order("arms", arms), check_rewards(self.rewards, rewards)
-        if len(names) != values.size:
-            raise InputError(f"there are {len(names):,} arms but {values.size:,} rewards")
         with self._lock:
-            indexes = np.fromiter(map(self._index, names), np.int64, values.size)
-            model = self._model
+            model, indexes = self._model, played(self._index, names, values.size)
             rows, levels = growth.encode_many(model, contexts, learn=True, expected=indexes.size)
             if (indexes >= 0).all():
                 model.update_many(indexes, values, Encoded(rows, levels))

@@ -71,10 +71,8 @@ class ContextualEngine(Engine):
         self._stored = dict(self.state.stored()) if self.resizable else {}
         self._keeps_history = "updates" not in self._stored
         if self._keeps_history:
-            self._stored["trials"], self._stored["updates"] = (
-                ("a", np.zeros(arms)),
-                ("-", np.zeros(1)),
-            )
+            self._stored["trials"] = "a", np.zeros(arms)
+            self._stored["updates"] = "-", np.zeros(1)
             self._stored["recent_contexts"] = "-x", np.zeros((RECENT, self.capacity))
         self.trials, self._updates = self._stored["trials"][1], self._stored["updates"][1]
 

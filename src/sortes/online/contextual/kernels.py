@@ -133,7 +133,7 @@ def predict_with_effects(state: WithEffects, count: int, now: int, to_choose: bo
         means[arm], sds[arm] = bound.agent.to_reward(score), sd * sd / 4
     state.effects.add_to(count, now, to_choose, means, sds)
     for arm in range(sds.size):
-        sds[arm] = math.sqrt(sds[arm])
+        sds[arm] = math.sqrt(min(sds[arm], 1e300))
     if to_choose:
         _fill_draws(bound, state.draws)
 

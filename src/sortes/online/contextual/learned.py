@@ -12,7 +12,7 @@ from sortes.interfaces.contextual import LARGEST_FEATURE
 from sortes.online.contextual.packing import pack, unpack
 
 _MEMBERS = "linear_", "logistic_", "kernel_"
-_VAST, _LARGE = 1e150, 1e30
+_VAST, _REWARDS, _LARGE = 1e150, 1e120, 1e30
 _RANGES = {
     "trials": (0, checks.MAX_COUNT),
     "updates": (0, checks.MAX_COUNT),
@@ -45,7 +45,7 @@ _RANGES = {
     "paused": (0, 1),
     "cov_sqrt": (-_VAST, _VAST),
     "score_widths": (1, _VAST),
-    "trend_level": (-2 * checks.MAX_REWARD, 2 * checks.MAX_REWARD),
+    "trend_level": (-_REWARDS, _REWARDS),
 }
 # Files before version 3 lack these, and their models are fitted anew.
 _SINCE_VERSION_3 = {
@@ -89,6 +89,9 @@ def read_learned(saved: Mapping[str, Any], learned: Mapping[str, Floats], versio
     updates = checks.integer("updates", learned["updates"].item())
     if learned["trials"].sum() > updates:
         raise InputError("there are more trials than updates")
+    size, *errors, variance = learned.get("trend_sums", np.zeros(3))
+    if not (0 <= size <= updates and variance >= 0 and max(map(abs, errors)) <= _REWARDS):
+        raise InputError("trend_sums does not agree with the other arrays")
     for prefix in ("", *_MEMBERS):
         own = {name.removeprefix(prefix): array for name, array in learned.items()}
         if f"{prefix}clock" in learned:

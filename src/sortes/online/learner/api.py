@@ -196,16 +196,15 @@ class Learner(OnlineAgent):
 
     def _contents(self) -> dict[str, Any]:
         engine, states, actions = self._engine, self._states, self._actions
+        available = (
+            (states.names[state], tuple(actions.take(self._available[state].nonzero()[0])))
+            for state in np.flatnonzero(~self._available.all(axis=1))
+        )
         contents = {
             **self._written_agent,
             "states": to_json(states.names),
             "actions": to_json(actions.names),
-            "available": [
-                to_json(
-                    (states.names[state], tuple(actions.take(self._available[state].nonzero()[0])))
-                )
-                for state in np.flatnonzero(~self._available.all(axis=1))
-            ],
+            "available": to_json(tuple(available)),
             "reward_range": self._range and list(self._range),
             "discount": self._discount,
             "pairs": format.write_pairs(engine.pairs(), states, actions, self._low, self._high),

@@ -127,7 +127,7 @@ class Ensemble(NamedTuple):
         selector, history, process = self.selector, self.history, self.process
         model, row, rounds = history.model(arm), history.latest, history.rounds[0]
         success_reward, seen = selector.success_reward[0], process.standardizer
-        reward, leader = self.detrended(reward), selector.leader()
+        reward, leader = self.reward_as_learned(reward) - self.trend.level[0], selector.leader()
         selector.note_reward(reward)
         # One outlying context must not count against a member for ever.
         worst = max(seen.highs[0], reward) - min(seen.lows[0], reward) if rounds > 1 else 0.0
@@ -152,14 +152,13 @@ class Ensemble(NamedTuple):
         limit = self.tuned.pause_at * (self.tuned.resume_share if process.paused[0] else 1.0)
         process.set_paused(selector.kernel_deficit(seen.weight()) > limit)
 
-    def detrended(self, reward: float) -> float:
-        """It is winsorized too, within limits that widen with each reward that they stop."""
-        seen, reward = self.process.standardizer, reward - self.trend.level[0]
-        low, high = seen.lows[0], seen.highs[0]
-        reach = self.tuned.reward_reach * (high - low)
+    def reward_as_learned(self, reward: float) -> float:
+        """Winsorized, within limits that widen with each reward that they stop."""
+        seen, level = self.process.standardizer, self.trend.level[0]
+        reach = self.tuned.reward_reach * (seen.highs[0] - seen.lows[0])
         if reach == 0 or self.history.rounds[0] < self.tuned.reward_rounds:
-            return float(reward)
-        return float(min(max(reward, low - reach), high + reach))
+            return reward
+        return float(min(max(reward, level + seen.lows[0] - reach), level + seen.highs[0] + reach))
 
     def predict(self, context: Floats, means: Floats, sds: Floats) -> None:
         leader = self.selector.leader()
@@ -200,9 +199,6 @@ class Ensemble(NamedTuple):
     def note_choice(self) -> None:
         seen = self.process.standardizer
         self.trend.end_batch(seen.weight(), seen.squares[0])
-
-    def reward_as_learned(self, reward: float) -> float:
-        return self.detrended(reward) + float(self.trend.level[0])
 
     def as_learned(self, rows: Floats) -> Floats:
         return winsorized(rows, self.process.standardizer, self.tuned.outlier_reach)
