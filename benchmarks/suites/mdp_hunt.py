@@ -3,9 +3,12 @@
 A random search is followed by a local one from the worst finds, which are then run again with new
 seeds. In the ratio, psrl's regret counts as at least that of 30 steps at the full range of mean
 rewards. No agent can do without that allowance: with no range given, a reward of 0 looks like a
-rare large one until it has been tried about a hundred times. A run is stuck if the second half of
+rare large one until it has been tried some hundreds of times. A run is stuck if the second half of
 it loses over 5% of the gap between the best and the worst mean reward, at each step. The last
 row is not from this search, but is the worst problem that any search has found.
+
+The second table has no range given. One path of unpaid steps ends in a sure reward, and another in
+a gamble that is worth half as much again. A cell is the share of runs that are stuck at 1e6 steps.
 """
 
 import itertools
@@ -21,6 +24,8 @@ from sortes import envs
 STEPS, ALLOWANCE, STUCK = 10**6, 30, 0.05
 RANDOM_TRIES, LOCAL_TRIES, FINDS = 30, 15, 4
 SEARCH_RUNS, FINAL_RUNS, FINAL_PSRL_RUNS = 4, 200, 20
+CLIMBS, CLIMB_PROBS = [(1, 1), (2, 2), (4, 4), (4, 1), (8, 2)], (0.3, 0.1, 0.03)
+CLIMB_LIFT, CLIMB_RUNS = 0.5, 100
 KINDS = [(known, episodic) for known in (True, False) for episodic in (False, True)]
 
 
@@ -133,6 +138,33 @@ def rows():
         ]
 
 
+def climb(to_gamble, to_sure, prob, episodic):
+    """Action 1 goes on along a path, and action 0 gives it up. In state 0 each takes its own."""
+    end = to_gamble + to_sure - 1 if episodic else 0
+    prize = (1 + CLIMB_LIFT) / prob * (1 if episodic else to_gamble / to_sure)
+    gamble, sure = range(1, to_gamble), range(to_gamble, to_gamble + to_sure - 1)
+    rows = [(end, action, end, 1.0, 0.0) for action in range(2 * episodic)]
+    for first, path, payouts in (0, sure, {1.0: 1.0}), (1, gamble, {prize: prob, 0.0: 1 - prob}):
+        pairs = [(0, first), *((state, 1) for state in path)]
+        rows += [(*pair, state, 1.0, 0.0) for pair, state in zip(pairs, path, strict=False)]
+        rows += [(*pairs[-1], end, p, reward) for reward, p in payouts.items()]
+        rows += [(state, 0, end, 1.0, 0.0) for state in path]
+    mdp = sortes.MDP.from_outcomes(*map(np.array, zip(*rows, strict=True)), 0)
+    return UnknownRange(mdp, horizon=max(to_gamble, to_sure) if episodic else None)
+
+
+def climb_rows():
+    for episodic, (to_gamble, to_sure) in itertools.product((False, True), CLIMBS):
+        gap = CLIMB_LIFT / (max(to_gamble, to_sure) if episodic else to_sure)
+        row = ["episodic" if episodic else "continuing", to_gamble, to_sure]
+        for prob in CLIMB_PROBS:
+            lost = regrets(climb(to_gamble, to_sure, prob, episodic), "opsrl", CLIMB_RUNS, 1000)
+            row.append(f"{(np.diff(lost) > 0.9 * gap * STEPS / 2).mean():.0%}")
+        yield row
+
+
 def main(data):
     header = ["range", "kind", "states x actions", "rewards", "mean regret", "worst run"]
     show([*header, "psrl's mean", "its worst run", "ratio", f"stuck of {FINAL_RUNS}"], rows())
+    header = [f"{CLIMB_RUNS} runs", "steps to the gamble", "to the sure reward"]
+    show([*header, *(f"it pays in {prob:.0%}" for prob in CLIMB_PROBS)], climb_rows())

@@ -25,7 +25,7 @@ FLOORS = {
     "draws_per_visit": 0.03,
     "exception_count": 2.3,
     "door_odds": 3.6,
-    "headroom": 0.7,
+    "headroom": 1.4,
 }
 # The weights of a short, a medium and a long run.
 WEIGHTS = 0.3, 0.3, 0.4

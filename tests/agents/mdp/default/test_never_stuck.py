@@ -32,6 +32,12 @@ DOOR = model(
     (0, 0, 0, 1.0, 0.1), (0, 1, 1, 0.05, 0.0), (0, 1, 0, 0.95, 0.0),
     (1, 0, 1, 0.9, 1.0), (1, 0, 0, 0.1, 1.0), (1, 1, 0, 1.0, 0.0),
 )  # fmt: skip
+# Two paths of four steps, which action 0 gives up. One ends in a sure reward, and one in a gamble.
+CLIMB = model(
+    (0, 0, 4, 1.0, 0.0), *[(s, 0, 0, 1.0, 0.0) for s in range(1, 7)],
+    *[(s, 1, s + 1, 1.0, 0.0) for s in (0, 1, 2, 4, 5)],
+    (6, 1, 0, 1.0, 1.0), (3, 1, 0, 0.1, 15.0), (3, 1, 0, 0.9, 0.0),
+)  # fmt: skip
 
 
 def stuck_runs(env, agent="opsrl"):
@@ -42,7 +48,9 @@ def stuck_runs(env, agent="opsrl"):
 
 @pytest.mark.parametrize("horizon", [None, 30])
 @pytest.mark.parametrize("kind", [envs.Tabular, UnknownRange])
-@pytest.mark.parametrize("mdp", [SWAPS, JACKPOT, DOOR], ids=["swaps", "jackpot", "door"])
+@pytest.mark.parametrize(
+    "mdp", [SWAPS, JACKPOT, DOOR, CLIMB], ids=["swaps", "jackpot", "door", "climb"]
+)
 def test_no_run_is_stuck(mdp, kind, horizon):
     assert stuck_runs(kind(mdp, horizon=horizon)) == 0
 

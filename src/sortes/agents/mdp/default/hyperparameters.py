@@ -24,7 +24,7 @@ class Hyperparameters(NamedTuple):
     """A discovery's reward, as a multiple of the possible improvement times ln(age)."""
     shortfall_weight: float = 0.15
     """The share of the mean reward's shortfall that counts as possible improvement."""
-    headroom: float = 0.7
+    headroom: float = 1.4
     """With no range given, how far the top may lie above the rewards seen."""
     growth: float = 0.2
     """An epoch ends when the visits of some pair have grown by this share."""

@@ -123,19 +123,19 @@ class Optimism(NamedTuple):
         # A loss that was seen becomes less likely, but never impossible.
         to_best = -math.expm1(-value_gain / value_gap) if value_gap > 0 else 0.0
 
-        # In the tail, a pair may be an exception, about which the prior tells nothing. That is
-        # likelier where a better reward seems to be hidden.
-        exceptions = tuned.exception_count / (1 + rewards.fitted[0].tried) * neglect / (n + 1)
-        exceptions *= 1 + summary.hidden_reward / tuned.shortfall_weight
-        exceptional = _tail(exceptions, max(n, 1.0) / (tuned.tail + summary.hidden_reward))
+        # In the tail, a pair may be an exception, about which the prior tells nothing.
+        samples = tuned.exception_count / (1 + rewards.fitted[0].tried) * neglect / (n + 1)
+        exceptional = jackpot = _exception(samples, n, summary.hidden_reward, tuned)
         top = 1.0
         if not rewards.has_range():
-            top += tuned.headroom * summary.upside * math.sqrt(exceptions)
+            jackpot = _exception(samples, n, summary.hidden_jackpot, tuned)
+            samples *= 1 + summary.hidden_jackpot / tuned.shortfall_weight
+            top += tuned.headroom * summary.upside * math.sqrt(samples)
         # Or its rewards vary, as other pairs' do, and it has been unlucky.
         noisy = rewards.fitted[0].noisy_share * neglect / reward_evidence
         # Rare rewards take long to tell apart, so a long neglect counts for more where they are.
         noisy /= max(rewards.fitted[0].earned, 0.0) + 1 / (1 + noisy)
-        jackpot = max(exceptional, _tail(noisy, reward_evidence))
+        jackpot = max(jackpot, _tail(noisy, reward_evidence))
 
         if self.known_rewards.size:
             reward = rewards.to_unit(self.known_rewards[pair])
@@ -162,6 +162,13 @@ def _tail(samples: float, n: float) -> float:
     With one pseudo-count it is Beta(1, n), of which one sample in m exceeds 1 - m^(-1/n).
     """
     return -math.expm1(-math.log(1 + samples) / n)
+
+
+@compiled
+def _exception(samples: float, n: float, hidden: float, tuned: Hyperparameters) -> float:
+    """The tail of an exception, which is likelier where a better reward seems to be hidden."""
+    samples *= 1 + hidden / tuned.shortfall_weight
+    return _tail(samples, max(n, 1.0) / (tuned.tail + hidden))
 
 
 @compiled

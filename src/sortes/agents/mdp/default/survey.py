@@ -32,6 +32,7 @@ class Survey(NamedTuple):
             age=0.0,  # The mean visits of the pairs that were tried.
             random_share=0.5,  # Of the pairs, that can lead to more than one state.
             hidden_reward=0.0,  # From 0 to 1: the sign that a better reward is hidden somewhere.
+            hidden_jackpot=0.0,  # With no range given, the sign that one is seldom paid.
             upside=1.0,  # The unit in which such a reward is measured, as a share of the range.
             mean_value=0.0,  # Of a state drawn from `anywhere`.
             variance=0.0,
@@ -64,6 +65,7 @@ class Survey(NamedTuple):
             lowest, highest, summary.upside = _read_means(posterior)
             share = (rewards.earned - lowest) / max(highest - lowest, _ROUNDING)
             summary.hidden_reward = min(max(share, 0.0), 1.0) ** 2
+            summary.hidden_jackpot = _earned_at_the_top(posterior, lowest, highest) ** 2
 
     @compiled(inline=False)
     def read_values(self, anywhere: Floats, values: Floats) -> None:
@@ -115,3 +117,14 @@ def _read_means(posterior: HierarchicalPosterior) -> tuple[float, float, float]:
             if mean < 1 - _ROUNDING:
                 logs, below = logs + math.log(1 - mean), below + 1
     return lowest, highest, math.exp(logs / max(below, 1.0))
+
+
+@compiled
+def _earned_at_the_top(posterior: HierarchicalPosterior, lowest: float, highest: float) -> float:
+    """From 0 to 1: how near the highest mean the earnings come from. Unpaid steps do not count."""
+    earned = squares = 0.0
+    for pair in range(posterior.counts.visits.size):
+        height = posterior.rewards.to_unit(posterior.counts.reward_means[pair]) - lowest
+        earned += posterior.counts.visits[pair] * height
+        squares += posterior.counts.visits[pair] * height * height
+    return min(squares / max(earned * (highest - lowest), _ROUNDING), 1.0)
