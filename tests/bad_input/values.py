@@ -18,6 +18,7 @@ _PLAIN = {
     "1e18": 10**18,
     "5000 digits": 10**5000,
     "complex": 1j,
+    "duration": np.timedelta64(2, "D"),
     "no text": "",
     "text": "x",
     "long text": "x" * 100_000,

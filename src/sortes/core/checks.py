@@ -27,7 +27,7 @@ _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
     """`value` as an int in [low, high]. A whole float such as 1e6 counts."""
-    if not (_is_number(value) and low <= value <= high and value == int(value)):
+    if not (is_number(value) and low <= value <= high and value == int(value)):
         raise InputError(
             f"{name} must be a whole number from {low:,} to {high:,}, not {short_repr(value)}"
         )
@@ -36,14 +36,14 @@ def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a finite float in [low, high]."""
-    if not (_is_number(value) and low <= value <= high and -1e308 < value < 1e308):
+    if not (is_number(value) and low <= value <= high and -1e308 < value < 1e308):
         raise InputError(f"{name} must be {_describe(low, high)}, not {short_repr(value)}")
     return float(value)
 
 
 def positive(name: str, value: Any, high: float = math.inf) -> float:
     """`value` as a finite float in (0, high]."""
-    if _is_number(value) and value <= 0:
+    if is_number(value) and value <= 0:
         raise InputError(f"{name} must be above 0, not {short_repr(value)}")
     return number(name, value, 0, high)
 
@@ -132,8 +132,11 @@ def seed(value: Any) -> int:
     return integer("seed", value, 0, 2**128)
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) or (isinstance(value, Real) and not isinstance(value, bool))
+def is_number(value: Any) -> bool:
+    if type(value) in (int, float):
+        return True
+    # A NumPy duration passes for an integer, in whatever unit it has.
+    return isinstance(value, Real) and not isinstance(value, bool | np.timedelta64)
 
 
 def _describe(low: float, high: float) -> str:

@@ -93,7 +93,7 @@ def _plain(name: Any, depth: int = 0) -> Label | None:
         return bool(name) if depth else None
     if isinstance(name, str):
         return str(name)
-    if isinstance(name, Integral):
+    if isinstance(name, Integral) and checks.is_number(name):
         return int(name) if int(name).bit_length() <= _MAX_BITS else None
     if isinstance(name, float | np.floating):
         return float(name) if math.isfinite(name) else None

@@ -33,7 +33,7 @@ def text(what: str, given: Any) -> str:
 
 def identifier(what: str, given: Any) -> str:
     """A unit or a key. An integer or a UUID stands for its text."""
-    is_integer = isinstance(given, Integral) and not isinstance(given, bool)
+    is_integer = isinstance(given, Integral) and checks.is_number(given)
     spelled = abs(given) < 10**MAX_TEXT if is_integer else isinstance(given, UUID)
     return text(f"a {what}", str(given) if spelled else given)
 

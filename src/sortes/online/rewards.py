@@ -2,7 +2,6 @@
 
 import math
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,8 @@ Prior = tuple[float, float]
 def as_float(value: Any) -> float:
     """A number of any type, with True and False as 1 and 0. Anything else gives NaN."""
     try:
-        return float(value) if isinstance(value, Real | np.bool_ | Decimal) else math.nan
+        is_number = checks.is_number(value) or isinstance(value, bool | np.bool_ | Decimal)
+        return float(value) if is_number else math.nan
     except (OverflowError, ValueError):
         return math.nan
 

@@ -100,18 +100,13 @@ def read_log(
     if not by:
         check_spellings(table, rows, "arm")
 
-    if status and UNCOUNTED in rows.coded[status[0]].names:
-        later = rows.coded[status[0]].equal_to(UNCOUNTED)
-        if later.all():
-            raise InputError(f"{table.name}: every decision came after the experiment's end")
-        notes.append(f"Decisions left out as made after the end: {rows.count(later):,}.")
-        rows = rows.keep(~later)
-    if status and STAND_IN in rows.coded[status[0]].names:
-        stand_ins = rows.coded[status[0]].equal_to(STAND_IN)
-        if stand_ins.all():
-            raise InputError(f"{table.name}: every decision stands in for an earlier one")
-        notes.append(f"Decisions left out as stand-ins: {rows.count(stand_ins):,}.")
-        rows = rows.keep(~stand_ins)
+    for word, what in ((UNCOUNTED, "made after the end"), (STAND_IN, "stand-ins")):
+        if status and word in rows.coded[status[0]].names:
+            left_out = rows.coded[status[0]].equal_to(word)
+            if left_out.all():
+                raise InputError(f"{table.name}: all its decisions are left out as {what}")
+            notes.append(f"Decisions left out as {what}: {rows.count(left_out):,}.")
+            rows = rows.keep(~left_out)
     due = np.zeros(len(rows), bool)
     if reward and status and WAITING in rows.coded[status[0]].names:
         due = rows.coded[status[0]].equal_to(WAITING) & np.isnan(rows.values[reward])
