@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import asdict, astuple, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from sortes.core import text
 from sortes.core.arrays import Bools, Floats, Ints
 from sortes.core.errors import SortesError
 from sortes.core.labels import Label
-from sortes.core.report import Report
+from sortes.core.report import Report, columns_of
 from sortes.online.learner.engine import END, PairCounts
 from sortes.planning.evaluation import evaluate_policy
 from sortes.planning.model.empirical import empirical_mdp
@@ -66,8 +66,7 @@ class LearnerReport(Report):
         return f"{self._heading()}\n\n{text.table(header, rows, labels=2)}{more}"
 
     def _columns(self) -> dict[str, Any]:
-        names = (field.name for field in fields(StateRow))
-        return {name: [getattr(row, name) for row in self.states] for name in names}
+        return columns_of(self.states, StateRow)
 
     def _heading(self) -> str:
         estimate = f"gain of this policy {text.cell(self.gain)}"
