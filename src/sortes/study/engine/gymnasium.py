@@ -69,18 +69,20 @@ class GymnasiumEnvironment(Environment):
 def as_problem(given: Any) -> Environment:
     """As `as_environment`, where a Gymnasium environment, or its spec, need not have a table."""
     if hasattr(given, "observation_space") and hasattr(given, "unwrapped"):
-        inner = given.unwrapped
-        if altering_layer(given) is None:
-            if isinstance(own := getattr(inner, "problem", None), Environment):
-                return own
-            if isinstance(getattr(inner, "P", None), Mapping | list):
-                return sortes.envs.Tabular(given)
-        return GymnasiumEnvironment(given)
+        own = getattr(given.unwrapped, "problem", None)
+        if isinstance(own, Environment) and altering_layer(given) is None:
+            return own
+        return sortes.envs.Tabular(given) if _follows_table(given) else GymnasiumEnvironment(given)
     env = as_environment(given)
     if env.name == "gym" and isinstance(env, sortes.envs.Gym) and env == type(env)(env.id):
-        made = as_problem(make_env(env.id))
-        return env if isinstance(made, sortes.envs.Tabular) else made
+        made = make_env(env.id)
+        return env if _follows_table(made) else as_problem(made)
     return env
+
+
+def _follows_table(env: Any) -> bool:
+    has_table = isinstance(getattr(env.unwrapped, "P", None), Mapping | list)
+    return has_table and altering_layer(env) is None
 
 
 class GymnasiumWorker:
